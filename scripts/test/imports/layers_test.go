@@ -22,6 +22,7 @@ var layers = []struct {
 	{"mains", []string{"functions", "infra", "scripts", "events", "docs"}},
 	{"app", []string{"core/app"}},
 	{"api", []string{"core/api"}},
+	{"this machine", []string{"core/machine", "core/recheck", "core/replay"}},
 	{"service", []string{"core/service"}},
 	{"store and adapters", []string{"core/store", "core/outbound"}},
 	{"pure", []string{"core"}},

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/machine/ledger"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
-	"handoffwatch/scripts/handoffwatch/internal/ledger"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"handoffwatch/scripts/handoffwatch/internal/gitrepo"
-	"handoffwatch/scripts/handoffwatch/internal/ledger"
+	"handoffwatch/core/machine/gitrepo"
+	"handoffwatch/core/machine/ledger"
 	"handoffwatch/scripts/handoffwatch/internal/shell"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"handoffwatch/core/machine/gitrepo"
 	"handoffwatch/core/service/gates/after"
-	"handoffwatch/scripts/handoffwatch/internal/gitrepo"
 	"handoffwatch/scripts/handoffwatch/internal/shell"
 	"handoffwatch/scripts/test/env"
 )

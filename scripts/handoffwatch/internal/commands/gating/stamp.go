@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/gate/stages"
+	"handoffwatch/core/machine/ledger"
 	"handoffwatch/core/service/gates/after"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
-	"handoffwatch/scripts/handoffwatch/internal/ledger"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
 

@@ -12,14 +12,14 @@ import (
 
 	"handoffwatch/core/args"
 	"handoffwatch/core/gate/verify"
+	"handoffwatch/core/machine/gitrepo"
+	"handoffwatch/core/machine/ledger"
+	"handoffwatch/core/recheck"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/gates/after"
 	"handoffwatch/core/task"
 	"handoffwatch/core/text"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
-	"handoffwatch/scripts/handoffwatch/internal/gitrepo"
-	"handoffwatch/scripts/handoffwatch/internal/ledger"
-	"handoffwatch/scripts/handoffwatch/internal/recheck"
 )
 
 // repoFlag gives a command --repo-dir, and returns the way to open that repository.

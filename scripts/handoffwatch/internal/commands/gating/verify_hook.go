@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/gate/verify"
+	"handoffwatch/core/machine/gitrepo"
+	"handoffwatch/core/machine/ledger"
+	"handoffwatch/core/recheck"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
-	"handoffwatch/scripts/handoffwatch/internal/gitrepo"
-	"handoffwatch/scripts/handoffwatch/internal/ledger"
-	"handoffwatch/scripts/handoffwatch/internal/recheck"
 )
 
 // To Claude Code, status 2 keeps the task open and gives standard error to the agent. Any other failure only warns the user.

@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/recheck"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
-	"handoffwatch/scripts/handoffwatch/internal/recheck"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"handoffwatch/core/recheck"
 	"handoffwatch/core/service/gates/after"
-	"handoffwatch/scripts/handoffwatch/internal/recheck"
 	"handoffwatch/scripts/handoffwatch/internal/shell"
 )
 

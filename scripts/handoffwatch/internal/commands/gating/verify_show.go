@@ -5,9 +5,9 @@ import (
 
 	"handoffwatch/core/gate/testresults"
 	"handoffwatch/core/gate/verify"
+	"handoffwatch/core/machine/gitrepo"
+	"handoffwatch/core/recheck"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
-	"handoffwatch/scripts/handoffwatch/internal/gitrepo"
-	"handoffwatch/scripts/handoffwatch/internal/recheck"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
 

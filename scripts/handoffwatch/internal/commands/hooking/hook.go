@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/machine/harness"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
-	"handoffwatch/scripts/handoffwatch/internal/harness"
 )
 
 // A hook ends within 2 seconds. Its calls are cancelled first, which leaves time to record the failure and say its cause.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/machine/harness"
 	"handoffwatch/core/text"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
-	"handoffwatch/scripts/handoffwatch/internal/harness"
 )
 
 // settingsCommand makes a command that edits the settings of the harness that it names.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/machine/harness"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
-	"handoffwatch/scripts/handoffwatch/internal/harness"
 )
 
 const (

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/replay"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/task"
 	"handoffwatch/scripts/handoffwatch/internal/boardfile"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
-	"handoffwatch/scripts/handoffwatch/internal/replay"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"handoffwatch/scripts/handoffwatch/internal/replay"
+	"handoffwatch/core/replay"
 	"handoffwatch/scripts/handoffwatch/internal/shell"
 	"handoffwatch/scripts/test/env"
 )

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"handoffwatch/core/ladder"
-	"handoffwatch/scripts/handoffwatch/internal/replay"
+	"handoffwatch/core/replay"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
 

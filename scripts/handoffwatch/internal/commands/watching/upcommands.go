@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"handoffwatch/core/machine/script"
 	"handoffwatch/core/text"
 	"handoffwatch/core/tracker"
-	"handoffwatch/scripts/handoffwatch/internal/script"
 )
 
 // A step's wait for its turn and its run together stay under the delivery's lease of a minute.

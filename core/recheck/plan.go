@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"handoffwatch/core/gate/verify"
+	"handoffwatch/core/machine/gitrepo"
 	"handoffwatch/core/text"
-	"handoffwatch/scripts/handoffwatch/internal/gitrepo"
 )
 
 // Plan is a range that has been read, and whose suites have yet to run.

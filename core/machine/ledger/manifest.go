@@ -16,9 +16,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/gate/verify"
+	"handoffwatch/core/machine/gitrepo"
+	"handoffwatch/core/recheck"
 	"handoffwatch/core/service/gates/after"
-	"handoffwatch/scripts/handoffwatch/internal/gitrepo"
-	"handoffwatch/scripts/handoffwatch/internal/recheck"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoffwatch/scripts/handoffwatch/internal/gitrepo"
+	"handoffwatch/core/machine/gitrepo"
 )
 
 // injected holds the files that a suite's Python and Node load. Each says what it is for.

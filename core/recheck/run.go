@@ -16,8 +16,8 @@ import (
 
 	"handoffwatch/core/gate/testresults"
 	"handoffwatch/core/gate/verify"
-	"handoffwatch/scripts/handoffwatch/internal/gitrepo"
-	"handoffwatch/scripts/handoffwatch/internal/script"
+	"handoffwatch/core/machine/gitrepo"
+	"handoffwatch/core/machine/script"
 )
 
 // Run is one run of one suite on one commit.

@@ -12,8 +12,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"handoffwatch/core/gate/stages"
+	"handoffwatch/core/machine/gitrepo"
 	"handoffwatch/core/text"
-	"handoffwatch/scripts/handoffwatch/internal/gitrepo"
 )
 
 // line is one line of a stamp file.

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"handoffwatch/core/args"
+	"handoffwatch/core/machine/gitrepo"
 	"handoffwatch/core/tracker"
-	"handoffwatch/scripts/handoffwatch/internal/gitrepo"
 )
 
 // History is the first-parent commits that changed one file, oldest first.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"handoffwatch/scripts/handoffwatch/internal/harness"
+	"handoffwatch/core/machine/harness"
 )
 
 var ada = harness.Install{Program: "handoffwatch", Agent: []string{"--agent", "ada"}, Shared: []string{"--board", "shop"}}

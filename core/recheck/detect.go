@@ -16,8 +16,8 @@ import (
 
 	"handoffwatch/core/args"
 	"handoffwatch/core/gate/verify"
+	"handoffwatch/core/machine/gitrepo"
 	"handoffwatch/core/text"
-	"handoffwatch/scripts/handoffwatch/internal/gitrepo"
 )
 
 // The globs of tests, with all else that can change their outcome without changing the code: helpers, data and the runner's settings.

@@ -13,9 +13,9 @@ import (
 
 	"handoffwatch/core/gate/stages"
 	"handoffwatch/core/gate/verify"
+	"handoffwatch/core/machine/gitrepo"
+	"handoffwatch/core/recheck"
 	"handoffwatch/core/text"
-	"handoffwatch/scripts/handoffwatch/internal/gitrepo"
-	"handoffwatch/scripts/handoffwatch/internal/recheck"
 )
 
 // The reasons of an audit, besides those of a stamp that is out of order.
