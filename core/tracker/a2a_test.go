@@ -8,7 +8,7 @@ func TestA2A(t *testing.T) {
 		{"id":"3","status":{"state":"TASK_STATE_CANCELED"}}, {"id":"4","status":{"state":"TASK_STATE_UNSPECIFIED"}},
 		{"id":"5","status":{"state":"TASK_STATE_QA","timestamp":"soon"}}]}}`, Options{StatusMap: testStatuses})
 	wantTasks(t, board, "a2a", "1 in_progress idle=90", "2 need_review", "3 cancelled", "4 unknown", "5 need_review BAD")
-	wantWarnings(t, board, "tasks[3].status.state", "tasks[4].status.timestamp")
+	wantWarnings(t, board, "tasks[3].status.state", "tasks[4].status.timestamp", "tasks[1]")
 }
 
 func TestSubmittedA2AWorkWasHandedOver(t *testing.T) {

@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -14,6 +15,10 @@ const maxNamedColumns = 30
 
 // advise warns of a list that was read, but may give a wrong picture of the board.
 func (r *reading) advise(list *listing) {
+	for t := range untimed(r.board.Tasks) {
+		r.warnAt(t.Row, "", "has no time for the task %s, although other rows have one. "+
+			"Its idle time counts only from when we see it change, which takes a key or the local command.", quote(t.ID))
+	}
 	if r.unshown > 0 {
 		r.warnOfList("has %d more problems like these, which are not shown", r.unshown)
 	}
@@ -30,6 +35,44 @@ func (r *reading) advise(list *listing) {
 			r.unnamedWaits, r.format.nameBlockers)
 	}
 	r.warnOfMissingColumns(list)
+}
+
+// untimed yields the tasks that lack a time while others have one, and whose verdict depends on it.
+// A backlog that nobody has begun or waits for often has no times, and needs none.
+func untimed(tasks []task.Task) iter.Seq[*task.Task] {
+	return func(yield func(*task.Task) bool) {
+		timed := 0
+		for i := range tasks {
+			if !tasks[i].UpdatedAt.IsZero() {
+				timed++
+			}
+		}
+		if timed == 0 || timed == len(tasks) {
+			return
+		}
+		awaited := awaitedIDs(tasks)
+		for i := range tasks {
+			t := &tasks[i]
+			judged := !t.Unreadable && !t.Status.Finished() && t.Status != task.Unknown && t.Status != task.Deferred
+			begun := t.Held() || t.Status != task.Open
+			if t.UpdatedAt.IsZero() && judged && (begun || awaited[t.ID]) && !yield(t) {
+				return
+			}
+		}
+	}
+}
+
+// awaitedIDs returns the ids of the blockers of the tasks that somebody holds.
+func awaitedIDs(tasks []task.Task) map[string]bool {
+	awaited := map[string]bool{}
+	for i := range tasks {
+		if tasks[i].Held() {
+			for _, id := range tasks[i].BlockedBy {
+				awaited[id] = true
+			}
+		}
+	}
+	return awaited
 }
 
 func (r *reading) warnOfList(format string, values ...any) {

@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -45,6 +46,39 @@ func TestAColumnThatIsOnlyEmptyIsNotMissing(t *testing.T) {
 	for _, input := range []string{`[{"id":1,"status":"doing","idle_minutes":5}]`, "id,status,idle_minutes\n1,doing,5\n"} {
 		same(t, "with a default holder", read(t, input, Options{DefaultHolder: "crew"}).Warnings, nil)
 	}
+}
+
+func TestARowThatLacksTheTimeOfTheOthersIsNamed(t *testing.T) {
+	const plain = `[{"id":1,"status":"doing","assignee":"ada","updatedAt":"$old"},{"id":2,"status":"doing"%s}]`
+	const table = "id,status,assignee,updated\n1,doing,ada,$old\n2,doing,bo,%s\n"
+	inputs := []string{
+		`[{"id":1,"status":"doing","assignee":"ada","idle_minutes":5,"blocked_by":[2]},{"id":2,"status":"open"}]`,
+		`[{"id":1,"issue_type":"bug","updated_at":"$old"},{"id":2,"status":"blocked"}]`,
+		`[{"number":1,"state":"open","updated_at":"$old"},{"number":2,"state":"open","assignees":["bo"],"updated_at":null}]`,
+		`[{"key":"1","fields":{"updated":"$old"}},{"key":"2","fields":{"assignee":{"displayName":"Bo"},"updated":null}}]`,
+		`[{"id":1,"status":{"state":"working","timestamp":"$old"}},{"id":2,"status":{"state":"submitted"}}]`,
+		`{"master":{"tasks":[{"id":1,"updatedAt":"$old"},{"id":5,"subtasks":[{"id":2,"status":"in-progress","assignee":"bo"}]}]}}`,
+	}
+	for _, time := range []string{"", `,"updatedAt":null`, `,"updatedAt":" "`, `,"updatedAt":"0001-01-01T00:00:00Z"`, `,"idle_minutes":""`} {
+		inputs = append(inputs, fmt.Sprintf(plain, time))
+	}
+	for _, cell := range []string{"", "n/a", "null", "-"} {
+		inputs = append(inputs, fmt.Sprintf(table, cell))
+	}
+	for _, input := range inputs {
+		t.Run(input, func(t *testing.T) {
+			board := read(t, input, Options{})
+			wantWarnings(t, board, "tasks[1]")
+			same(t, "names the task", strings.Contains(board.Warnings[0].Message, `2", although`), true)
+		})
+	}
+	wantWarnings(t, read(t, fmt.Sprintf(plain, `,"updatedAt":"n/a"`), Options{}), "tasks[1].updatedAt")
+}
+
+func TestARowWhoseTimeDoesNotCountMayLackIt(t *testing.T) {
+	board := read(t, `[{"id":1,"status":"doing","assignee":"ada","updatedAt":"$old"},{"id":2,"status":"done","assignee":"bo"},
+		{"id":3,"status":"deferred","assignee":"bo"},{"id":4,"status":"open","blocked_by":[5]},{"id":5}]`, Options{})
+	same(t, "warnings", board.Warnings, nil)
 }
 
 func TestDependenciesThatAreOnlyCounted(t *testing.T) {

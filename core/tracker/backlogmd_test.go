@@ -12,7 +12,7 @@ func TestBacklogMD(t *testing.T) {
 		{"id":"TASK-2","status":"In Progress","assignees":["@ada","@bo"],"parentTaskId":"TASK-3","dependencies":["TASK-1"],
 			"updatedAt":"$old"}]}`, Options{})
 	wantTasks(t, board, "backlog-md", `TASK-1 open "Fix"`, "TASK-2 in_progress @@ada idle=90 on=TASK-1 parent=TASK-3 with=@bo")
-	wantWarnings(t, board)
+	wantWarnings(t, board, "tasks[0]")
 }
 
 func TestBacklogMDViewsOneAfterAnother(t *testing.T) {

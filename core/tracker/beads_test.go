@@ -15,7 +15,7 @@ func TestBeads(t *testing.T) {
 {"id":"s-8","issue_type":"message"} {"id":"s-9","issue_type":"event"}`, Options{})
 	wantTasks(t, board, "beads", "b-1 open idle=90",
 		"b-2 in_progress @rig/ada on=b-1+b-5+b-6+b-7 parent=b-3 until=2027-03-02T08:55:00Z", "b-3 done on=b-1", "b-4 open BAD")
-	wantWarnings(t, board, "tasks[3].dependencies")
+	wantWarnings(t, board, "tasks[3].dependencies", "tasks[1]")
 	same(t, "skipped", board.Skipped, 9)
 }
 

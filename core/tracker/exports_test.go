@@ -19,7 +19,8 @@ func TestLinearCSV(t *testing.T) {
 `, Options{})
 	wantTasks(t, board, "csv", `E-1 in_progress "Fix" @ada idle=90 on=E-2+E-3`, "E-2 deferred parent=E-1", "E-3 need_review", "E-4 done",
 		"E-5 cancelled", "E-6 open", "E-7 cancelled")
-	same(t, "warnings", board.Warnings, nil)
+	wantWarnings(t, board, "tasks[2]")
+	same(t, "warnings", len(board.Warnings), 1)
 }
 
 func TestJiraCSV(t *testing.T) {
@@ -32,7 +33,8 @@ Plan,J-4,10004,Selected for Development,,,,,,
 `, Options{Zone: time.UTC})
 	wantTasks(t, board, "csv", `J-1 in_progress "Fix" @Ada L idle=90 on=J-2+J-3 parent=J-2`, `J-2 open "Epic"`, `J-3 done "Ship"`,
 		`J-4 open "Plan"`)
-	same(t, "warnings", board.Warnings, nil)
+	wantWarnings(t, board, "tasks[1]")
+	same(t, "warnings", len(board.Warnings), 1)
 }
 
 func TestJirasParentKeyBeatsItsNumber(t *testing.T) {
@@ -48,7 +50,8 @@ func TestAsanaCSV(t *testing.T) {
 `, Options{Zone: time.UTC})
 	wantTasks(t, board, "csv", `11 in_progress "Launch" @Ada idle=0 on=13+14`, `12 open "Copy" parent=11`, `13 done "Launch"`,
 		`14 open "Book a hall" parent=13`)
-	same(t, "warnings", board.Warnings, nil)
+	wantWarnings(t, board, "tasks[3]")
+	same(t, "warnings", len(board.Warnings), 1)
 }
 
 func TestGitHubProjectsTSV(t *testing.T) {

@@ -46,6 +46,9 @@ func readFast(input []byte, o Options) (Board, bool) {
 	// A list that lacks one of these is warned of.
 	s.require(len(tasks) == 0 || s.seen&(1<<partStatus) != 0 && s.seen&(1<<partUpdated|1<<partIdle) != 0 &&
 		(s.seen&(1<<partHolder) != 0 || o.DefaultHolder != ""))
+	for range untimed(tasks) {
+		return Board{}, false
+	}
 	s.peek()
 	if s.gaveUp || s.at < len(s.text) || checkUnfinished(tasks, o.MaxUnfinished) != nil {
 		return Board{}, false
@@ -226,7 +229,7 @@ func (s *fastScanner) skipScalar() {
 
 // isMeaningful reports whether a field of this name could change how the general path reads rows that all have an id.
 func isMeaningful(name string) bool {
-	return isOneOf(name, otherStatus, "jsonrpc") ||
+	return isOneOf(name, otherStatus, "jsonrpc", "details") ||
 		slices.ContainsFunc(plainPaths[:], func(names []string) bool { return isOneOf(name, names...) }) ||
 		slices.ContainsFunc(trackers, func(f *format) bool { return isOneOf(name, f.marks...) })
 }

@@ -169,6 +169,9 @@ func appendSlim(out []byte, v value) []byte {
 		if readNames()[fold(member.name)] {
 			out, _ = jsontext.AppendQuote(out, member.name) // It is valid UTF-8.
 			out = append(appendSlim(append(out, ':'), member.value), ',')
+		} else if times := progressNotes(member.value); spells(member.name, "details") && len(times) > 0 {
+			out, _ = jsontext.AppendQuote(out, member.name)
+			out = append(out, `:"`+noteStart+strings.Join(times, ">"+noteStart)+`>",`...)
 		}
 	}
 	return append(bytes.TrimSuffix(out, []byte(",")), v[len(v)-1])

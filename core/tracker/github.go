@@ -19,7 +19,7 @@ var gitHub = format{
 	paths:  paths{partID: {"number"}, partStatus: {"state"}, partHolder: {"assignees"}, partParent: {"parentissueurl"}},
 	uses: []string{
 		"pullrequest", "statereason", "url", "htmlurl", "repository", "namewithowner",
-		"issuedependenciessummary", "closedbypullrequestsreferences",
+		"issuedependenciessummary", "closedbypullrequestsreferences", "closed",
 	},
 	listsHolders: true,
 	survey:       indexIssues,
@@ -63,8 +63,8 @@ func gitHubStatus(r *row) {
 
 func hasOpenPull(r *row) bool {
 	for pull := range r.fields.find("closedbypullrequestsreferences").nodes().items() {
-		// gh gives no state, and leaves out those that were closed.
-		if state := pull.get("state").word(); pull.isObject() && (state == "" || spells(state, "open")) {
+		// GitHub lists merged ones here too, as on an issue that was reopened, so one with no state proves nothing.
+		if spells(pull.get("state").word(), "open") || pull.get("closed").isFalse() {
 			return true
 		}
 	}

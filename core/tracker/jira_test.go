@@ -17,5 +17,5 @@ func TestJira(t *testing.T) {
 		Options{StatusMap: testStatuses})
 	wantTasks(t, board, "jira", `J-1 in_progress "Fix" @Ada L idle=90`, "J-2 need_review parent=J-1", "J-3 open on=J-1", "J-4 done",
 		"J-5 need_review", "J-6 unknown")
-	wantWarnings(t, board, "tasks[5].fields.status.name")
+	wantWarnings(t, board, "tasks[5].fields.status.name", "tasks[1]", "tasks[4]")
 }

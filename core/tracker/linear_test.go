@@ -15,7 +15,7 @@ func TestLinearGraphQL(t *testing.T) {
 		{"id":"u5","identifier":"E-5","state":{"name":"In Preview","type":"started"}}]}}}`, Options{})
 	wantTasks(t, board, "linear", `E-1 in_progress "Fix" @bot idle=90`, "E-2 need_review @bo parent=E-1",
 		"E-3 deferred until=2027-03-02T08:55:00Z", "E-4 open on=E-1+E-2", "E-5 in_progress")
-	wantWarnings(t, board)
+	wantWarnings(t, board, "tasks[1]", "tasks[4]")
 }
 
 func TestLinearMCP(t *testing.T) {

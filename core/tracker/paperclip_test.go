@@ -11,7 +11,7 @@ func TestPaperclip(t *testing.T) {
 	board := read(t, list, Options{})
 	wantTasks(t, board, "paperclip", `P-1 deferred "Fix" parent=P-2`, "P-2 in_progress @agent-1 idle=5",
 		"P-3 need_review @user-1 on=P-2 person")
-	wantWarnings(t, board)
+	wantWarnings(t, board, "tasks[2]")
 	same(t, "mapped", describe(read(t, list, Options{StatusMap: testStatuses}))[0], `P-1 open "Fix" parent=P-2`)
 }
 

@@ -3,6 +3,7 @@ package tracker
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"handoffwatch/core/task"
 )
@@ -14,6 +15,7 @@ var taskMaster = format{
 	tells: func(o object) bool {
 		return o.find("dependencies").isList() || o.find("subtasks.0.dependencies").isList()
 	},
+	hints:       func(o object) bool { return o.has("id") && len(progressNotes(o.find("details").value)) > 0 },
 	denies:      func(o object) bool { return o.mentions("assignees") }, // Backlog.md has subtasks and dependencies too.
 	paths:       paths{partBlockedBy: {"dependencies"}},
 	nested:      "subtasks",
@@ -23,7 +25,30 @@ var taskMaster = format{
 		if r.outer != nil && r.task.UpdatedAt.IsZero() {
 			r.task.UpdatedAt, r.task.TimeField = r.outer.task.UpdatedAt, r.outer.task.TimeField
 		}
+		details := r.fields.find("details")
+		for _, written := range progressNotes(details.value) {
+			r.takeActivity(field{name: details.name, value: value(`"` + written + `"`)})
+		}
 	},
+}
+
+// noteStart begins each note that Task Master appends to a task's details: <info added on 2026-03-02T12:00:00.000Z>.
+const noteStart = "<info added on "
+
+// progressNotes returns the times of the notes in a task's details. Details are free text, so what is no time is passed over.
+func progressNotes(details value) []string {
+	var times []string
+	_, rest, found := strings.Cut(details.text(), noteStart)
+	if !found {
+		return nil
+	}
+	for note := range strings.SplitSeq(rest, noteStart) {
+		written, _, closed := strings.Cut(note, ">")
+		if _, err := time.Parse(time.RFC3339, written); closed && err == nil {
+			times = append(times, written)
+		}
+	}
+	return times
 }
 
 // taskMasterTags returns the tags of {"<tag>": {"tasks": [...]}}, each with its list.

@@ -26,3 +26,19 @@ func TestASubtaskWithNoTimeTakesItsParents(t *testing.T) {
 	board := read(t, `{"master":{"tasks":[{"id":1,"updatedAt":"$new","subtasks":[{"id":1},{"id":2,"updatedAt":"$old"}]}]}}`, Options{})
 	wantTasks(t, board, "task-master", "1 open idle=5", "1.1 open idle=5 parent=1", "1.2 open idle=90 parent=1")
 }
+
+func TestANoteInTheDetailsIsActivity(t *testing.T) {
+	board := read(t, `{"master":{"tasks":[
+		{"id":1,"updatedAt":"$old","details":"Plan\n<info added on $new>\nHalf done.\n</info added on $new>\n<info added on $old>"},
+		{"id":2,"updatedAt":"$old","subtasks":[{"id":1,"details":"\u003cinfo added on 2027-03-02T08:55:00.000Z\u003e"},{"id":2}]},
+		{"id":3,"updatedAt":"$new","subtasks":[{"id":1,"details":"<info added on $old>"}]},
+		{"id":4,"updatedAt":"$old","details":"Log it as <info added on TIME>, or <info added on $new"}]}}`, Options{})
+	wantTasks(t, board, "task-master", "1 open idle=5", "2 open idle=90", "2.1 open idle=5 parent=2", "2.2 open idle=90 parent=2",
+		"3 open idle=5", "3.1 open idle=5 parent=3", "4 open idle=90")
+	wantWarnings(t, board)
+}
+
+func TestANoteIsEnoughToTellTaskMaster(t *testing.T) {
+	board := read(t, `[{"id":1,"status":"in-progress","assignee":"ada","updatedAt":"$old","details":"<info added on $new>"}]`, Options{})
+	wantTasks(t, board, "task-master", "1 in_progress @ada idle=5")
+}
