@@ -62,6 +62,28 @@ func (m Memory) WithoutLadders() Memory {
 	return kept
 }
 
+// LeavingMode is the Memory to go on with after a change between Acting and Shadow, given the mode in which it was made.
+// The ladders start afresh, since a step in shadow mode must not count as taken. Only a question that was really asked stays open.
+func (m Memory) LeavingMode(mode Mode) Memory {
+	kept := m.WithoutLadders()
+	for id, record := range m.Tasks {
+		if record.Ladder == nil || mode != Acting && !record.Ladder.HeldOver {
+			continue
+		}
+		ladder := *record.Ladder
+		record.Earlier = record.steps()
+		record.Ladder = nil
+		if ladder.Asked || ladder.LostQuestion {
+			ladder.HeldOver = true
+			record.Ladder = &ladder
+		}
+		if !record.empty() {
+			kept.Tasks[id] = record
+		}
+	}
+	return kept
+}
+
 // WithoutOldest forgets up to count tasks that are not listed, the longest absent first, and says how many.
 func (m Memory) WithoutOldest(count int, listed func(id string) bool) (Memory, int) {
 	absent := slices.DeleteFunc(slices.Collect(maps.Keys(m.Tasks)), listed)
@@ -115,7 +137,12 @@ func (m Memory) Undelivered(steps map[string]Step) Memory {
 		case step.Action == Reassign && stands:
 			ladder.LostOffer = true
 		}
+		ladder.Last.Lost = ladder.Last.Lost || ladder.Last.is(step)
 		record.Ladder = &ladder
+		record.Earlier = slices.Clone(record.Earlier)
+		if i := slices.IndexFunc(record.Earlier, step.is); i >= 0 {
+			record.Earlier[i].Lost = true
+		}
 		m.Tasks[id] = record
 	}
 	return m

@@ -24,6 +24,8 @@ func (c *call) choose(n *node, ladder *Ladder) choice {
 	cooling := c.within(ladder.Last.At, almost(c.cooldown(n)))
 	switch {
 	case c.nudgeOrdered(n):
+	case ladder.HeldOver && c.policy.Mode == Shadow: // A reminder that is only described must not put off the next real one.
+		return none(WhyPersonAsked)
 	case cooling:
 		return none(WhyCooldown)
 	case c.recovering(n, ladder):
@@ -188,6 +190,9 @@ func (c *call) ladderOf(n *node) *Ladder {
 
 // nextAt is when a task's next step is due if nothing changes, or zero if it is not the clock that holds it back.
 func (c *call) nextAt(n *node, ladder *Ladder) time.Time {
+	if ladder.HeldOver && c.policy.Mode == Shadow {
+		return time.Time{}
+	}
 	due, hours := c.now, c.policy.AgentHours
 	if !c.nudgeOrdered(n) {
 		due = latest(due, ladder.Last.At.Add(c.cooldown(n)))

@@ -56,6 +56,7 @@ func (c *call) climb() {
 // take records a step.
 func (c *call) take(n *node, ladder *Ladder, step choice) {
 	c.out.steps++
+	n.record.Earlier = c.realSteps(n)
 	n.record.Ladder = ladder
 	if n.record.Job == "" {
 		n.record.Job = fingerprint(n.ID)
@@ -110,7 +111,7 @@ func (c *call) finding(n *node, ladder *Ladder, chosen choice) Finding {
 	if chosen.why != WhyRecovering {
 		found.NextAt = c.nextAt(n, ladder)
 	}
-	found.Repeat = chosen.action == None && c.policy.Mode == Shadow && ladder.begun()
+	found.Repeat = chosen.action == None && c.policy.Mode == Shadow && ladder.begun() && !ladder.HeldOver
 	if chosen.action != None || found.Repeat {
 		step := ladder.Last
 		found.Action, found.Why, found.Message = step.Action, step.Why, c.message(n, ladder)

@@ -188,10 +188,10 @@ func (c *call) progress(n *node, ladder *Ladder) string {
 		done = append(done, "brought to the person")
 	}
 	said := "at its foot."
-	if len(done) > 0 && c.policy.Mode != Acting {
+	if len(done) > 0 && c.policy.Mode != Acting && !ladder.HeldOver {
 		said = "nothing was sent. On Pro it would have been " + List(done, len(done)) + "."
 	} else if len(done) > 0 {
-		said = List(done, len(done)) + "." + lostSteps(ladder)
+		said = List(done, len(done)) + "." + c.missedSteps(n, ladder)
 	}
 	if ladder.LostQuestion {
 		said += " The last question never arrived."

@@ -34,6 +34,8 @@ type Record struct {
 	// Ladder is nil until the first step.
 	Ladder *Ladder `json:"ladder,omitzero"`
 	Offers []Offer `json:"offers,omitempty"`
+	// Earlier holds the real steps of its present trouble before the ladder's last, in case that one does not arrive.
+	Earlier []Step `json:"earlier,omitempty"`
 	// Turns are the latest times within a day at which it was passed on or sent back.
 	Turns []time.Time `json:"turns,omitempty"`
 	// Few tasks have these, so each may be nil.
@@ -88,6 +90,8 @@ type Climb struct {
 	// Offered is the task that its reassign asked for. Zero means not reassigned.
 	Offered NewTask `json:"offered,omitzero"`
 	Asked   bool    `json:"asked,omitzero"`
+	// HeldOver says that its question was really asked, before a change of mode. See Memory.LeavingMode.
+	HeldOver bool `json:"held_over,omitzero"`
 	// Busy says that it has been busy_no_progress, so that no check-in restarts it.
 	Busy bool `json:"busy,omitzero"`
 	// LostNudges, LostOffer and LostQuestion are the steps that never arrived.
@@ -105,6 +109,8 @@ type Step struct {
 	// Nudge is a nudge's number on its ladder. Ordered says that the person asked for it.
 	Nudge   int  `json:"nudge,omitzero"`
 	Ordered bool `json:"ordered,omitzero"`
+	// Lost says that it never arrived.
+	Lost bool `json:"lost,omitzero"`
 }
 
 func (l *Ladder) begun() bool { return l != nil && !l.Began.IsZero() }
@@ -135,6 +141,7 @@ func (r *Record) clone() Record {
 	twin := *r
 	twin.Ladder, twin.Reply, twin.Gate, twin.Limit = copyOf(r.Ladder), copyOf(r.Reply), copyOf(r.Gate), copyOf(r.Limit)
 	twin.Turns = slices.Clone(r.Turns)
+	twin.Earlier = slices.Clone(r.Earlier)
 	twin.Offers = slices.Clone(r.Offers)
 	for i := range twin.Offers {
 		twin.Offers[i].Successors = slices.Clone(twin.Offers[i].Successors)
@@ -145,7 +152,8 @@ func (r *Record) clone() Record {
 func sameRecord(a, b *Record) bool {
 	return a.Seen == b.Seen && a.Facts == b.Facts && samePointee(a.Ladder, b.Ladder) &&
 		samePointee(a.Reply, b.Reply) && samePointee(a.Gate, b.Gate) && samePointee(a.Limit, b.Limit) &&
-		slices.EqualFunc(a.Turns, b.Turns, time.Time.Equal) && slices.EqualFunc(a.Offers, b.Offers, sameOffer)
+		slices.EqualFunc(a.Turns, b.Turns, time.Time.Equal) && slices.EqualFunc(a.Offers, b.Offers, sameOffer) &&
+		slices.Equal(a.Earlier, b.Earlier)
 }
 
 // sameBoard compares all but the records and the tried agents.

@@ -31,7 +31,7 @@ func (c *call) message(n *node, ladder *Ladder) string {
 	if n.Assignee != "" && (ladder.Last.Action != Nudge || len(n.Others) > 0) {
 		said += ", held by " + c.namedHolders(n) + ","
 	}
-	said += " " + c.symptom(n) + "." + gateFindings(n) + lostSteps(ladder)
+	said += " " + c.symptom(n) + "." + gateFindings(n) + c.missedSteps(n, ladder)
 	switch ladder.Last.Action {
 	case Nudge:
 		said += c.listAge() + orderedNudge(n, ladder)
@@ -176,17 +176,6 @@ func (n *node) waitReason() Reason {
 	}
 }
 
-func lostSteps(ladder *Ladder) string {
-	lost := ""
-	if ladder.LostNudges > 0 {
-		lost = " " + Count(ladder.LostNudges, "earlier nudge") + " never arrived."
-	}
-	if ladder.LostOffer {
-		lost += " The offer to " + ladder.Offered.AssignedTo + " never arrived."
-	}
-	return lost
-}
-
 func (c *call) listAge() string {
 	if sweep := c.policy.Sweep; sweep != nil && sweep.ListAge > 0 {
 		return " This is from a task list that is " + Span(sweep.ListAge) + " old."
@@ -238,18 +227,18 @@ func (c *call) question(n *node, ladder *Ladder) string {
 	switch {
 	case questions[why] != "":
 		return questions[why]
+	case why == WhyNotPickedUp && (ladder.LostOffer || c.awaited(n, ladder, Reassign) > 0):
+		return "Who should take it?"
 	case why == WhyNotPickedUp && sent:
 		return "It was offered to " + ladder.Offered.AssignedTo + ", but no task for it has appeared. Who should take it?"
 	case why == WhyNotPickedUp:
 		return "It would have been offered to " + ladder.Offered.AssignedTo + " by now, and no task for it has appeared. Who should take it?"
-	case why == WhyNoProgress && sent:
-		return "It keeps recovering and getting stuck again, so nudges are not helping. Please take a look."
 	case why == WhyNoProgress:
 		return "It keeps recovering and getting stuck again. Please take a look."
 	case why == WhyUnreachable:
 		return "No webhook reaches " + ladder.Last.To + ". Please check on it, or add one."
 	}
-	tried, arrived := "", ladder.Nudges-ladder.LostNudges
+	tried, arrived := "", ladder.Nudges-ladder.LostNudges-c.awaited(n, ladder, Nudge)
 	if arrived > 0 && sent {
 		tried = Count(arrived, "nudge") + " did not help. "
 	} else if arrived > 0 {
@@ -263,7 +252,7 @@ func (c *call) question(n *node, ladder *Ladder) string {
 
 // notes brief the backup.
 func (c *call) notes(n *node, ladder *Ladder) string {
-	return brief("Taken over from "+c.holderOf(n)+": "+n.ID+" "+c.symptom(n)+"."+gateFindings(n)+lostSteps(ladder), c.policy.Criteria[n.ID])
+	return brief("Taken over from "+c.holderOf(n)+": "+n.ID+" "+c.symptom(n)+"."+gateFindings(n)+c.missedSteps(n, ladder), c.policy.Criteria[n.ID])
 }
 
 // givenNotes brief the agent that the person chose.

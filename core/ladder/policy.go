@@ -66,6 +66,9 @@ type Policy struct {
 	Paused map[string]time.Time
 	// Criteria holds done criteria by task id, for the notes of a reassign.
 	Criteria map[string]string
+	// Unarrived holds, by task id, those of Memory.Steps that have not reached their recipient, such as
+	// a message that waits in an inbox. They are neither credited with a recovery nor said not to have helped.
+	Unarrived map[string][]Step
 	// CheckIns are the agents' latest reports on this board.
 	CheckIns []CheckIn
 	// Routed reports whether an agent, named as written, has a route, which may restart it. Nil means that none has.

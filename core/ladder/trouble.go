@@ -42,27 +42,10 @@ type Change struct {
 	Since time.Time `json:"since"`
 	// Holder is the default holder, where the task names nobody and that applies.
 	Holder string `json:"holder,omitzero"`
-	// Cancelled and After are set on Recovered. After is the last step of this trouble:
+	// Cancelled and After are set on Recovered. After is the last step of this trouble that arrived:
 	// "nudge_1", "nudge_2" (or a later one), "reassign", "person" or "nothing".
 	Cancelled bool   `json:"cancelled,omitzero"`
 	After     string `json:"after,omitzero"`
-}
-
-// after names the last step of a task's present trouble.
-func (r *Record) after() string {
-	ladder, since := r.Ladder, r.Trouble.Since
-	switch {
-	case ladder == nil || ladder.Last.At.Before(since):
-		return "nothing"
-	case ladder.Last.Action == Reassign:
-		return "reassign"
-	case ladder.Last.Action == AskPerson, r.Reply != nil && r.Reply.At.After(ladder.Last.At):
-		return "person"
-	case max(ladder.Last.Nudge, ladder.Nudges) > 1:
-		return "nudge_2"
-	default:
-		return "nudge_1"
-	}
 }
 
 func (c *call) change(kind ChangeKind, n *node) Change {
@@ -71,7 +54,7 @@ func (c *call) change(kind ChangeKind, n *node) Change {
 		change.Holder = c.holderOf(n)
 	}
 	if kind == Recovered {
-		change.Cancelled, change.After = n.Status == task.Cancelled, n.record.after()
+		change.Cancelled, change.After = n.Status == task.Cancelled, c.credit(n)
 	}
 	return change
 }
@@ -98,7 +81,7 @@ func (c *call) trackTrouble() {
 		case n.troubled() || trouble.State == "" || n.state == Unknown || outdated(&n.record):
 		case n.state == OK || n.state == Done:
 			c.out.Changes = append(c.out.Changes, c.change(Recovered, n))
-			*trouble = Trouble{}
+			*trouble, n.record.Earlier = Trouble{}, nil
 		default:
 			trouble.Dormant, trouble.Left = true, false
 		}
