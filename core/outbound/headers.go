@@ -1,6 +1,7 @@
 package outbound
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"regexp"
@@ -70,7 +71,7 @@ func MaskValues[V any](values map[string]V) map[string]string {
 	return hidden
 }
 
-// rateLimits are the prefixes of "Remaining" and "Reset": GitHub's and Jira's, GitLab's, and Linear's two.
+// rateLimits are the prefixes of "Remaining" and "Reset": GitHub's, Jira's and Discord's, GitLab's, and Linear's two.
 var rateLimits = []string{"X-RateLimit-", "RateLimit-", "X-RateLimit-Requests-", "X-RateLimit-Complexity-"}
 
 // Wait is how long a reply asks us to stay away, by Retry-After or by the reset of a rate limit that is used up.
@@ -78,21 +79,29 @@ var rateLimits = []string{"X-RateLimit-", "RateLimit-", "X-RateLimit-Requests-",
 func Wait(now time.Time, header http.Header) time.Duration {
 	wait := until(now, header.Get("Retry-After"))
 	for _, prefix := range rateLimits {
-		if header.Get(prefix+"Remaining") == "0" {
-			wait = max(wait, untilReset(now, header.Get(prefix+"Reset")))
+		if UsedUp(header.Get(prefix + "Remaining")) {
+			// Discord also gives the reset as a number of seconds, which does not depend on either clock.
+			reset := cmp.Or(header.Get(prefix+"Reset-After"), header.Get(prefix+"Reset"))
+			wait = max(wait, untilReset(now, reset))
 		}
 	}
 	return min(max(wait, 0), MaxWait)
 }
 
-// untilReset also reads a Unix time, which GitHub gives in seconds and Linear in milliseconds.
+// UsedUp reports whether a rate limit's "Remaining" leaves no whole request.
+func UsedUp(remaining string) bool {
+	number, err := strconv.ParseFloat(remaining, 64)
+	return err == nil && number >= 0 && number < 1
+}
+
+// untilReset also reads a Unix time: GitHub's in seconds, Discord's with a fraction, and Linear's in milliseconds.
 func untilReset(now time.Time, value string) time.Duration {
-	number, _ := strconv.ParseInt(value, 10, 64) // Anything else is for until.
+	number, _ := strconv.ParseFloat(value, 64) // Anything else is for until.
 	switch {
-	case number > 1e12:
-		return time.UnixMilli(number).Sub(now)
-	case number > 1e9:
-		return time.Unix(number, 0).Sub(now)
+	case number > 1e9 && number <= 1e12:
+		return time.UnixMilli(int64(number * 1000)).Sub(now)
+	case number > 1e12 && number <= 1e15:
+		return time.UnixMilli(int64(number)).Sub(now)
 	}
 	return until(now, value)
 }

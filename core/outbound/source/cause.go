@@ -32,7 +32,7 @@ func statusFailure(reply *http.Response) error {
 	status := reply.StatusCode
 	cause := outbound.StatusCause(status)
 	switch {
-	case status == http.StatusForbidden && (reply.Header.Get("X-RateLimit-Remaining") == "0" || reply.Header.Get("Retry-After") != ""):
+	case status == http.StatusForbidden && (outbound.UsedUp(reply.Header.Get("X-RateLimit-Remaining")) || reply.Header.Get("Retry-After") != ""):
 		return failure("%s, because too many requests were made", cause) // GitHub's way to say 429.
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return failure("%s; check the source's headers", cause)
