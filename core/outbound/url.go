@@ -69,7 +69,7 @@ func ServiceOf(address *url.URL) Service {
 	switch strings.TrimSuffix(strings.ToLower(address.Hostname()), ".") {
 	case "hooks.slack.com", "hooks.slack-gov.com":
 		return Slack
-	case "discord.com", "ptb.discord.com", "canary.discord.com", "discordapp.com":
+	case "discord.com", "ptb.discord.com", "canary.discord.com", "discordapp.com", "ptb.discordapp.com", "canary.discordapp.com":
 		return Discord
 	case "ntfy.sh":
 		return Ntfy

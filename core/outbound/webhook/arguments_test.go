@@ -68,3 +68,26 @@ func TestAMaskedRouteKeepsOnlyNames(t *testing.T) {
 		t.Errorf("got %v of %v", got, route)
 	}
 }
+
+func TestAURLsHostPicksItsKind(t *testing.T) {
+	for url, want := range map[string]Kind{
+		"https://default1.2b.environment.api.powerplatform.com:443/powerautomate/automations/direct/workflows/1": Teams,
+
+		"https://prod-12.westeurope.LOGIC.azure.com.:443/workflows/1/triggers/manual/paths/invoke": Teams,
+
+		"https://acme.webhook.office.com/webhookb2/1":  Teams,
+		"https://outlook.office.com/webhook/1":         Teams,
+		"https://canary.discordapp.com/api/webhooks/1": Discord,
+		"https://notlogic.azure.com/workflows/1":       Signed,
+		"https://webhook.office.com.example/":          Signed,
+		"https://acme.webhook.office.com@a.example/":   Signed,
+	} {
+		routes, err := readRoutes(`{"bare":"` + url + `","whole":{"url":"` + url + `"}}`)
+		if err != nil || routes["bare"].Kind != want || routes["whole"].Kind != want {
+			t.Errorf("%s: got %v, %v, want %s", url, routes, err, want)
+		}
+		if shown := routes["bare"].Masked().URL; want == Teams && shown != "https://***" {
+			t.Errorf("a tenant's host is shown: %s", shown)
+		}
+	}
+}

@@ -52,14 +52,26 @@ func RouteTo(raw string) Route {
 	if raw == "" {
 		return Route{}
 	}
-	route := Route{Kind: Signed, URL: raw}
-	if address, err := url.Parse(raw); err == nil && outbound.ServiceOf(address) != "" {
-		route.Kind = hostKinds[outbound.ServiceOf(address)]
+	address, err := url.Parse(raw)
+	if err != nil {
+		return Route{Kind: Signed, URL: raw}
 	}
-	return route
+	return Route{Kind: kindOf(address), URL: raw}
 }
 
-var hostKinds = map[outbound.Service]Kind{outbound.Slack: Slack, outbound.Discord: Discord, outbound.Ntfy: Ntfy}
+func kindOf(address *url.URL) Kind {
+	switch service := outbound.ServiceOf(address); {
+	case service == outbound.Slack:
+		return Slack
+	case service == outbound.Discord:
+		return Discord
+	case service == outbound.Ntfy:
+		return Ntfy
+	case atTeams(address):
+		return Teams
+	}
+	return Signed
+}
 
 // A notifier writes a message as one kind of receiver wants it. It starts from a JSON POST to the route's URL, with its headers.
 type notifier interface {
@@ -73,6 +85,6 @@ type post struct {
 	body   []byte
 	// gone lists the statuses after which no retry can succeed.
 	gone []int
-	// check, if set, reads a successful reply and returns why it is a miss all the same, or "".
+	// check reads a successful reply and returns why it is a miss all the same, or "". With none, the status decides.
 	check func(body io.Reader) string
 }

@@ -20,7 +20,7 @@ import (
 const (
 	// timeout keeps an attempt, with its clearing up, under 3 seconds.
 	timeout = 2900 * time.Millisecond
-	// A reply's body is read only to keep its connection, and only if that is cheap.
+	// The rest of a reply's body is read only to keep its connection, and only if that is cheap.
 	drainBytes = 64 << 10
 	drainTime  = 100 * time.Millisecond
 )
@@ -82,7 +82,7 @@ func newRequest(ctx context.Context, now time.Time, m Message) (*http.Request, *
 	if !known {
 		return nil, nil, errors.New("its kind of route is not known to this release")
 	}
-	p := &post{url: *address, header: http.Header{"Content-Type": {"application/json"}}, gone: []int{http.StatusGone}}
+	p := &post{url: *address, header: http.Header{"Content-Type": {"application/json"}}, gone: []int{http.StatusGone}, check: hiddenFailure}
 	for name, value := range m.Headers {
 		p.header.Set(name, value)
 	}

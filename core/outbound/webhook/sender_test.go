@@ -144,3 +144,42 @@ func TestWhatCanNeverBeSentIsPermanent(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailureInsideA200IsNoDelivery(t *testing.T) {
+	for body, cause := range map[string]string{
+		"Webhook message delivery failed with error: Microsoft Teams endpoint returned HTTP error 429 with ContextId s3cret": "HTTP 429",
+
+		"Webhook message delivery failed with error: s3cret": "did not take",
+		`{"ok":false,"error":"s3cret"}`:                      "refused",
+		`{"success":false}`:                                  "refused",
+		"\n<!DOCTYPE html><title>Sign in</title>":            "HTML page",
+
+		"": "", "1": "", "ok": "", `{"ok":true}`: "", `{"success":true}`: "",
+		// Discord and ntfy echo the message, and a task may have any title.
+		`{"id":"1","content":"Fix: Microsoft Teams endpoint returned HTTP error 429"}`:                   "",
+		`{"content":"Webhook message delivery failed","more":"` + strings.Repeat("x", replyBytes) + `"}`: "",
+	} {
+		m := message(receiver(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }))
+		if got := send(t.Context(), now, m); !got.Delivered {
+			t.Errorf("a signed webhook that answers %.60q: %+v", body, got)
+		}
+		for _, m.Kind = range []Kind{Teams, Slack, Discord, Ntfy, Text, GitHub} {
+			got := send(t.Context(), now, m)
+			if got.Delivered != (cause == "") || got.Permanent || !strings.Contains(got.Cause, cause) || strings.Contains(got.Cause, "s3cret") {
+				t.Errorf("%s that answers %.60q: %+v", m.Kind, body, got)
+			}
+		}
+	}
+}
+
+func TestDiscordsLimitOfTwoSecondsIsTwoSeconds(t *testing.T) {
+	url := receiver(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "2")
+		w.Header().Set("X-RateLimit-Remaining", "0")
+		w.Header().Set("X-RateLimit-Reset", fmt.Sprintf("%d.250", now.Unix()+2))
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	if got := send(t.Context(), now, message(url)); got.RetryAfter != 2250*time.Millisecond {
+		t.Errorf("got %+v", got)
+	}
+}

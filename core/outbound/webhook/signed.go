@@ -25,6 +25,7 @@ type eventData struct {
 }
 
 func (signedEvent) write(m Message, p *post) (err error) {
+	p.check = nil // By Standard Webhooks any 2xx is success, whatever its body.
 	steps := make([]Step, len(m.Steps))
 	for i, step := range m.Steps {
 		steps[i] = step.withCommand()

@@ -1,6 +1,8 @@
 package webhook
 
 import (
+	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -8,6 +10,18 @@ import (
 
 // Teams refuses a message of about 28 KB. A TextRun shows no Markdown, but does expand {{DATE(...)}}.
 var teams = chat{limit: 20_000, length: jsonLength, perStep: 600, escape: strings.NewReplacer("{", "{"+invisible)}
+
+// teamsDomains are those under which each tenant has a host: for workflows, then for the older connectors.
+var teamsDomains = []string{
+	"api.powerplatform.com", "powerplatform.microsoft.us", "logic.azure.com", "logic.azure.us", "powerautomate.com", "flow.microsoft.com",
+	"webhook.office.com", "webhook.office365.us", "outlook.office.com", "outlook.office365.com",
+}
+
+// atTeams recognises a webhook of Teams. A workflow accepts any body, and fails unseen on one that has no card.
+func atTeams(address *url.URL) bool {
+	host := "." + strings.TrimSuffix(strings.ToLower(address.Hostname()), ".")
+	return slices.ContainsFunc(teamsDomains, func(domain string) bool { return strings.HasSuffix(host, "."+domain) })
+}
 
 // teamsMessage is an Adaptive Card, as a Teams workflow's webhook takes it.
 type teamsMessage struct{}
