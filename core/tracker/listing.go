@@ -40,6 +40,8 @@ type listing struct {
 	notes int
 	// more says that another page follows, and paged that the rows came from several.
 	more, paged bool
+	// leftOut says that some page lacked rows, so more holds whatever the later ones say.
+	leftOut bool
 	// header is a CSV's, and keepsCells says that its rows are to be written again.
 	header     *header
 	keepsCells bool
@@ -173,7 +175,7 @@ func (l *listing) addJSON(text []byte, depth int) error {
 
 func (l *listing) addPart(v value, reply bool, depth int) error {
 	if reply {
-		l.more = false
+		l.more = l.leftOut
 		return l.addReply(v, depth)
 	}
 	if l.key == "edges" { // A GraphQL connection in its longer form.

@@ -1,6 +1,9 @@
 package tracker
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // pagingKeys name the objects in which replies speak of their pages.
 var pagingKeys = []string{"pageinfo", "pagination", "paging", "meta", "links"}
@@ -11,12 +14,26 @@ var (
 	totalKeys = []string{"total", "totalcount", "totalsize"}
 )
 
-// saysMore reports whether a reply that held count rows, of seen so far, says that more follow.
-func saysMore(reply object, count, seen int) bool {
+// pagingPlaces returns a reply and those of its members that speak of pages.
+func pagingPlaces(reply object) []object {
 	places := []object{reply}
 	for _, key := range pagingKeys {
 		places = append(places, object(nil).split(reply.find(key).value))
 	}
+	return places
+}
+
+// leavesOut reports whether a reply says that it left rows out. Atlassian's next page does not bring those.
+func leavesOut(reply object) bool {
+	return slices.ContainsFunc(pagingPlaces(reply), func(place object) bool {
+		remaining, err := strconv.Atoi(place.find("remainingcount").word())
+		return err == nil && remaining > 0
+	})
+}
+
+// saysMore reports whether a reply that held count rows, of seen so far, says that more follow.
+func saysMore(reply object, count, seen int) bool {
+	places := pagingPlaces(reply)
 	for _, place := range places {
 		if last := place.find("islast"); last.value != "" {
 			return last.isFalse()

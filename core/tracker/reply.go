@@ -80,7 +80,8 @@ func (l *listing) addReply(v value, depth int) error {
 	if err := l.addInner(reply, depth+1); err != nil {
 		return err
 	}
-	l.more = l.more || saysMore(reply, len(l.entries)-before, len(l.entries))
+	l.leftOut = l.leftOut || leavesOut(reply)
+	l.more = l.more || l.leftOut || saysMore(reply, len(l.entries)-before, len(l.entries))
 	return nil
 }
 

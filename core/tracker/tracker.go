@@ -98,7 +98,7 @@ func ReadPages(pages [][]byte, o Options) (Board, error) {
 func readGeneral(pages [][]byte, o Options) (Board, error) {
 	list := listing{maxRows: o.MaxRows, paged: len(pages) > 1}
 	for _, page := range pages {
-		list.more = false
+		list.more = list.leftOut
 		if err := list.addText(page, 0); err != nil {
 			return Board{}, err
 		}

@@ -103,10 +103,38 @@ func nextInGraphQL(value jsontext.Value, depth int) cursor {
 // nextInToolResult finds the cursor in the JSON of an MCP tool's result.
 func nextInToolResult(text []byte) cursor {
 	result := parseObject(text)
-	if result.is("hasNextPage", "false") || result.is("hasMore", "false") {
+	if result.is("hasNextPage", "false") || result.is("hasMore", "false") || result.is("isLast", "true") {
 		return cursor{}
 	}
-	return cmp.Or(result.cursor("nextCursor", "cursor"), result.cursor("next_cursor", "cursor"))
+	next := cmp.Or(
+		result.cursor("nextCursor", "cursor"),
+		result.cursor("next_cursor", "cursor"),
+		result.cursor("nextPageToken", "nextPageToken"),
+		nextInGraphQL(text, 0),
+	)
+	switch {
+	case next.name == "" && (result.is("hasNextPage", "true") || result.is("hasMore", "true")):
+		// Linear's. With no such flag, a member of this name may be the cursor that was asked with.
+		return result.cursor("cursor", "cursor")
+	case next.name == "after" && holdsJiraIssues(parseObject(result["issues"])):
+		next.name = "nextPageToken" // Atlassian wraps Jira's token as a connection's cursor.
+	}
+	return next
+}
+
+func holdsJiraIssues(connection object) bool {
+	var nodes []object
+	return json.Unmarshal(connection["nodes"], &nodes, lenient) == nil && len(nodes) > 0 && nodes[0]["fields"] != nil
+}
+
+// namedBy gives the cursor the name under which a tool's schema takes one. A result does not say that name.
+func (c cursor) namedBy(parameters map[string]any) cursor {
+	for _, name := range []string{c.name, "after", "cursor", "nextPageToken", "pageToken", "page_token"} {
+		if parameters[name] != nil {
+			return cursor{name, c.value}
+		}
+	}
+	return c
 }
 
 // inBody returns a POST's body with the cursor where its protocol takes parameters.

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -34,6 +34,7 @@ func (r *reading) callTool(ctx context.Context) error {
 		defer time.AfterFunc(closeTimeout, cancel).Stop()
 		_ = session.Close() // A failed close does not affect the list.
 	}()
+	parameters := sync.OnceValue(func() map[string]any { return parametersOf(ctx, session, r.source.Tool) })
 	for arguments := r.source.Arguments; ; {
 		page, next, err := r.toolPage(ctx, session, wire, json.RawMessage(arguments))
 		if err != nil {
@@ -45,6 +46,9 @@ func (r *reading) callTool(ctx context.Context) error {
 		}
 		if err := r.add(page, next.name != ""); err != nil || next.name == "" {
 			return err
+		}
+		if next.name != "cursor" { // MCP's own convention needs no look-up.
+			next = next.namedBy(parameters())
 		}
 		arguments = next.in(arguments)
 	}
@@ -85,6 +89,14 @@ func call(ctx context.Context, session *mcp.ClientSession, params *mcp.CallToolP
 	if rpcCode(err) != mcp.CodeHeaderMismatch {
 		return result, err
 	}
+	if _, err := findTool(ctx, session, params.Name); err != nil {
+		return nil, err
+	}
+	return session.CallTool(ctx, params)
+}
+
+// findTool reads the server's list of tools as far as the one with this name. It is nil if it is not listed.
+func findTool(ctx context.Context, session *mcp.ClientSession, name string) (*mcp.Tool, error) {
 	// The SDK keeps every page, so a list without end must not be followed.
 	const maxListPages = 10
 	for page, after := 0, ""; page < maxListPages; page++ {
@@ -92,12 +104,27 @@ func call(ctx context.Context, session *mcp.ClientSession, params *mcp.CallToolP
 		if err != nil {
 			return nil, err
 		}
-		after = listed.NextCursor
-		if after == "" || slices.ContainsFunc(listed.Tools, func(tool *mcp.Tool) bool { return tool.Name == params.Name }) {
+		for _, tool := range listed.Tools {
+			if tool.Name == name {
+				return tool, nil
+			}
+		}
+		if after = listed.NextCursor; after == "" {
 			break
 		}
 	}
-	return session.CallTool(ctx, params)
+	return nil, nil
+}
+
+// parametersOf returns a tool's parameters by name, or none if the server does not list it.
+func parametersOf(ctx context.Context, session *mcp.ClientSession, name string) map[string]any {
+	tool, err := findTool(ctx, session, name)
+	if err != nil || tool == nil {
+		return nil
+	}
+	schema, _ := tool.InputSchema.(map[string]any)
+	parameters, _ := schema["properties"].(map[string]any)
+	return parameters
 }
 
 func rpcCode(err error) int64 {

@@ -114,6 +114,65 @@ func TestAnMCPToolIsReadToItsEnd(t *testing.T) {
 	wantTasks(t, spec.Source{MCPURL: address, Tool: "list", Arguments: []byte(`{"team":"x"}`)}, "A B C")
 }
 
+// pagedTool is an MCP source whose tool declares one parameter, and answers each exact set of arguments.
+func pagedTool(t *testing.T, parameter string, results map[string]string) spec.Source {
+	t.Helper()
+	server := mcp.NewServer(&mcp.Implementation{Name: "tracker", Version: "1"}, nil)
+	list := &mcp.Tool{Name: "list", InputSchema: json.RawMessage(`{"type":"object","properties":{"` + parameter + `":{"type":"string"}}}`)}
+	server.AddTool(list, func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		result, known := results[string(call.Params.Arguments)]
+		return &mcp.CallToolResult{Content: texts(result), IsError: !known}, nil
+	})
+	address := serve(t, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil).ServeHTTP)
+	return spec.Source{MCPURL: address, Tool: "list"}
+}
+
+const (
+	moreFollow = `"pageInfo":{"hasNextPage":true,"endCursor":"p2"}`
+	noneFollow = `"pageInfo":{"hasNextPage":false,"endCursor":"p3"}`
+)
+
+func TestEachTrackersMCPToolIsReadToItsEnd(t *testing.T) {
+	a, b := `{"issues":[`+row("A")+`],`, `{"issues":[`+row("B")+`],`
+	for name, c := range map[string]struct{ declared, taken, first, last string }{
+		"Linear":    {"cursor", "cursor", a + `"hasNextPage":true,"cursor":"p2"}`, b + `"hasNextPage":false,"cursor":"p3"}`},
+		"an echo":   {"cursor", "cursor", a + `"hasNextPage":true,"cursor":"p2"}`, b + `"cursor":"p2"}`},
+		"GitHub":    {"after", "after", a + moreFollow + `,"totalCount":2}`, b + noneFollow + `,"totalCount":2}`},
+		"Atlassian": {"nextPageToken", "nextPageToken", a + `"nextPageToken":"p2","isLast":false}`, b + `"nextPageToken":"p3","isLast":true}`},
+		"Atlassian's connection": {
+			"jql", "nextPageToken", `{"issues":{"nodes":[` + issue("A") + `],"remainingCount":0,` + moreFollow + `}}`,
+			`{"issues":{"nodes":[` + issue("B") + `],"remainingCount":0,` + noneFollow + `}}`,
+		},
+		"a name of its own": {"page_token", "page_token", a + moreFollow + `}`, b + noneFollow + `}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := pagedTool(t, c.declared, map[string]string{`{}`: c.first, `{"` + c.taken + `":"p2"}`: c.last})
+			board, err := read(t.Context(), s)
+			if err != nil || len(board.Tasks) != 2 || board.MorePages {
+				t.Errorf("got %+v, %v", board, err)
+			}
+		})
+	}
+}
+
+// Atlassian leaves rows out of a page, and its cursor then passes over them.
+func TestRowsLeftOutOfAnyPageCutTheListShort(t *testing.T) {
+	page := func(key string, remaining int, info string) string {
+		return fmt.Sprintf(`{"issues":{"nodes":[%s],"remainingCount":%d,%s}}`, issue(key), remaining, info)
+	}
+	for name, s := range map[string]spec.Source{
+		"the only page": pagedTool(t, "nextPageToken", map[string]string{`{}`: page("A", 3, noneFollow)}),
+		"the first page": pagedTool(t, "nextPageToken", map[string]string{
+			`{}`: page("A", 3, moreFollow), `{"nextPageToken":"p2"}`: page("B", 0, noneFollow),
+		}),
+		"a URL": {URL: serve(t, answer(200, `{"issues":[`+issue("A")+`],"isLast":true,"remainingCount":3}`))},
+	} {
+		if board, err := read(t.Context(), s); err != nil || !board.MorePages || len(board.Warnings) == 0 {
+			t.Errorf("%s: got %+v, %v", name, board, err)
+		}
+	}
+}
+
 func TestAFailedJiraLoginIsNoEmptyBoard(t *testing.T) {
 	const empty = `{"issues":[],"isLast":true}`
 	for _, reason := range []string{"AUTHENTICATED_FAILED", "AUTHENTICATION_DENIED", "OUT, AUTHORISATION_FAILED"} {
@@ -136,7 +195,12 @@ func TestASourceSaysHowLongToStayAway(t *testing.T) {
 		"calls left":  {answer(200, "[]", "X-RateLimit-Remaining", "7", "X-RateLimit-Reset", seconds), 0},
 		"Jira":        {answer(429, "", "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", "2047-03-04T09:10Z"), 10 * time.Minute},
 		"Linear":      {answer(400, "", "X-RateLimit-Requests-Remaining", "0", "X-RateLimit-Requests-Reset", milliseconds), 10 * time.Minute},
-		"past":        {answer(429, "", "RateLimit-Remaining", "0", "RateLimit-Reset", "1500000000"), 0},
+		"Discord":     {answer(429, "", "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", seconds+".5"), 600500 * time.Millisecond},
+		"fractions":   {answer(429, "", "RateLimit-Remaining", "0.0", "RateLimit-Reset", milliseconds+".0"), 10 * time.Minute},
+		"skewed clock": {
+			answer(429, "", "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", seconds, "X-RateLimit-Reset-After", "1.5"), 1500 * time.Millisecond,
+		},
+		"past": {answer(429, "", "RateLimit-Remaining", "0", "RateLimit-Reset", "1500000000"), 0},
 	} {
 		for _, s := range bothKinds(serve(t, c.handler)) {
 			var visit spec.Visit
