@@ -53,6 +53,9 @@ linters:
       - path: _test\.go
         linters: [errcheck]
         text: 'Close` is not checked'
+      # A struct tag cannot be wrapped.
+      - linters: [lll]
+        source: '`json:"[^`]* (arg|doc):"'
 
 issues:
   max-issues-per-linter: 0

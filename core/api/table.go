@@ -146,7 +146,7 @@ func (t *Table) run(ctx context.Context, declared *tool.Tool, call tool.Call) (r
 	if err != nil {
 		return nil, err
 	}
-	if warner, ok := result.(tool.Warner); ok {
+	if warner, ok := result.(tool.Warner); ok && !declared.Typed {
 		if unknown := call.Args.Unknown(declared.Params); len(unknown) > 0 {
 			warner.Warn(unknown...)
 		}

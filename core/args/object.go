@@ -24,13 +24,16 @@ const (
 	MaxBytes = 4 << 20
 	// MaxDepth is how deeply arrays and objects may nest.
 	MaxDepth = 64
-	// maxProblems keeps a refusal smaller than the input that it refuses.
-	maxProblems = 200
 )
 
 // Object is a JSON object of arguments. Its getters return a fallback for a
 // bad value and note the mistake; Err reports them all.
 type Object struct {
+	// all has the members in their order: first those that were parsed from written, then those that were added.
+	all     []member
+	parsed  int
+	written []byte
+
 	path     string
 	members  []member
 	byName   map[string]int
@@ -48,7 +51,7 @@ func Parse(body []byte) (*Object, error) {
 	if err := CheckLimits(body); err != nil {
 		return nil, err
 	}
-	root := &Object{problems: new([]fault.Field)}
+	root := &Object{written: body, problems: new([]fault.Field)}
 	body = bytes.TrimSpace(text.UTF8(body))
 	if len(body) == 0 || string(body) == "null" {
 		return root, nil
@@ -59,6 +62,7 @@ func Parse(body []byte) (*Object, error) {
 	if err := root.split(body); err != nil {
 		return nil, fault.New(fault.Invalid, "The arguments are not valid JSON: %s.", SyntaxCause(err))
 	}
+	root.parsed = len(root.all)
 	return root, nil
 }
 
@@ -119,9 +123,13 @@ func Fold(name string) string {
 	}, strings.ToLower(name))
 }
 
+func newDecoder(text []byte) *jsontext.Decoder {
+	return jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
 // walk calls visit for each member of an object or element of an array, with a slice of text.
 func walk(text []byte, visit func(name string, value jsontext.Value)) error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := newDecoder(text)
 	open, err := decoder.ReadToken()
 	if err != nil {
 		return err
@@ -156,6 +164,7 @@ func (o *Object) split(text []byte) error { return walk(text, o.Add) }
 
 // Add gives the object one more argument, such as one from a URL's query. The value must be valid JSON.
 func (o *Object) Add(name string, value jsontext.Value) {
+	o.all = append(o.all, member{name, value})
 	if absent(value) {
 		return
 	}
@@ -172,8 +181,6 @@ func (o *Object) Add(name string, value jsontext.Value) {
 	o.byName[folded] = len(o.members)
 	o.members = append(o.members, member{name, value})
 }
-
-func absent(value jsontext.Value) bool { return string(value) == "null" || string(value) == `""` }
 
 // Raw returns an argument's JSON, or nil if it is absent.
 func (o *Object) Raw(name string) jsontext.Value {

@@ -11,27 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"handoffwatch/core/task"
 )
-
-// unquote returns a JSON string's text, with U+FFFD for bytes that are not UTF-8.
-func unquote(value jsontext.Value) string {
-	text, _ := jsontext.AppendUnquote(nil, value) // The syntax was checked; only bad UTF-8 is left, and that is replaced.
-	return string(text)
-}
-
-// scalar returns the text of a string or number.
-func scalar(value jsontext.Value) (string, bool) {
-	switch value.Kind() {
-	case '"':
-		return unquote(value), true
-	case '0':
-		return string(value), true
-	default:
-		return "", false
-	}
-}
 
 func (o *Object) text(name string, value jsontext.Value, limit int) string {
 	if value == nil {
@@ -131,26 +111,6 @@ func (o *Object) Time(name string) time.Time {
 	return parsed
 }
 
-// ParseTime reads a time that names its zone, in UTC: RFC 3339, also with a space for the T,
-// no seconds or an offset such as +0100, or RFC 1123 with GMT or an offset.
-func ParseTime(text string) (time.Time, bool) {
-	iso := strings.ReplaceAll(strings.ToUpper(text), " ", "T")
-	for _, try := range [...]struct{ layout, text string }{
-		{time.RFC3339, iso},
-		{"2006-01-02T15:04:05Z0700", iso},
-		{"2006-01-02T15:04Z07:00", iso},
-		{"2006-01-02T15:04Z0700", iso},
-		{"Mon, 2 Jan 2006 15:04:05 -0700", strings.Replace(text, " GMT", " +0000", 1)},
-	} {
-		parsed, err := time.Parse(try.layout, try.text)
-		parsed = parsed.UTC()
-		if err == nil && parsed.Year() >= 1 && parsed.Year() <= 9999 {
-			return parsed, true
-		}
-	}
-	return time.Time{}, false
-}
-
 // each walks a value that is the container that open begins, or text that holds one.
 func each(value jsontext.Value, open byte, visit func(string, jsontext.Value)) bool {
 	text, ok := container(value, open)
@@ -243,12 +203,4 @@ func (o *Object) StringMap(name string, limit, length int) map[string]string {
 		o.Fail(name, "must be an object")
 	}
 	return texts
-}
-
-// ShowKey is a caller's own key as a path may show it. A URL put where a name belongs is still a secret.
-func ShowKey(key string) string {
-	if strings.Contains(key, "://") {
-		return "(a URL)"
-	}
-	return task.Cut(key, task.MaxName)
 }

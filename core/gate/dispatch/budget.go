@@ -30,11 +30,11 @@ const (
 
 // Window is the use of one rate-limit window.
 type Window struct {
-	Name     string
-	UsedPct  float64
-	ResetsAt time.Time
-	// PauseAtPct is this window's own limit. Nil means the default for its name.
-	PauseAtPct *float64
+	Name string `json:"window" arg:"required,name" doc:"The window's name, such as five_hour or seven_day."`
+	// UsedPct may be above 100 because meters do overshoot, and that must pause, not fail.
+	UsedPct    float64   `json:"used_pct" arg:"required,max=1000" doc:"How much of it is used, in percent."`
+	ResetsAt   time.Time `json:"resets_at" arg:"required" doc:"When it resets, with a zone."`
+	PauseAtPct *float64  `json:"pause_at_pct" arg:"max=100" doc:"The percentage at which to pause: by default 80, or 95 for seven_day."`
 }
 
 func (w Window) limit() float64 {

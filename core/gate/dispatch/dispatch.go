@@ -2,15 +2,13 @@ package dispatch
 
 import "time"
 
-// Request is a dispatch about to be made.
+// Request is a dispatch about to be made. Model, Tier and Tiers are judged only when all three are given.
 type Request struct {
-	Usage      []Window
-	MeasuredAt time.Time
-	// Model, Tier and Tiers are judged only when all three are given.
-	Model string
-	Tier  Tier
-	// Tiers binds each tier to a model id or an alias. Nil means not given.
-	Tiers map[Tier]string
+	Usage      []Window  `json:"usage" arg:"required,entries=50" doc:"The agent's rate-limit windows."`
+	MeasuredAt time.Time `json:"measured_at" arg:"required" doc:"When the usage was measured, with a zone. Older than 10 minutes is STALE."`
+	Model      string    `json:"model" arg:"name" doc:"The id of the model that would do the work."`
+	Tier       Tier      `json:"tier" doc:"The tier that the work needs."`
+	Tiers      *Bindings `json:"tiers" doc:"The model bound to each tier."`
 }
 
 // Decision says whether a dispatch may go ahead.

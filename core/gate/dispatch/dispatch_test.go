@@ -46,11 +46,11 @@ func TestBudget(t *testing.T) {
 }
 
 func TestTier(t *testing.T) {
-	tiers := map[Tier]string{Judgment: "opus", Routing: "claude-sonnet-4-5", Mechanical: "haiku"}
+	tiers := &Bindings{Judgment: "opus", Routing: "claude-sonnet-4-5", Mechanical: "haiku"}
 	for _, c := range []struct {
 		model string
 		tier  Tier
-		tiers map[Tier]string
+		tiers *Bindings
 		want  Fit
 	}{
 		{"claude-opus-4-1", Judgment, tiers, FitOK},
@@ -62,8 +62,8 @@ func TestTier(t *testing.T) {
 		{"claude-sonnet-4", Mechanical, tiers, FitUnbound},
 		{"claude-opusx-4", Mechanical, tiers, FitUnbound},
 		{"opus-mini", Mechanical, tiers, FitUnbound},
-		{"a--b", Mechanical, map[Tier]string{}, FitUnbound},
-		{"claude-opus-4", Judgment, map[Tier]string{Judgment: "opus", Mechanical: "opus"}, FitOK},
+		{"a--b", Mechanical, &Bindings{}, FitUnbound},
+		{"claude-opus-4", Judgment, &Bindings{Judgment: "opus", Mechanical: "opus"}, FitOK},
 		{"", Judgment, tiers, FitUnknown},
 		{"claude-3-haiku", "", tiers, FitUnknown},
 		{"claude-3-haiku", Judgment, nil, FitUnknown},

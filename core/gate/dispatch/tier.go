@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"handoffwatch/core/args"
 )
 
 // Tier is how much judgment a piece of work needs.
@@ -16,8 +18,24 @@ const (
 	Mechanical Tier = "mechanical"
 )
 
-// Tiers lists the tiers, highest first.
-func Tiers() []Tier { return []Tier{Judgment, Routing, Mechanical} }
+// Choices lists the tiers, highest first.
+func (Tier) Choices() []string {
+	return []string{string(Judgment), string(Routing), string(Mechanical)}
+}
+
+// Bindings names the model of each tier.
+type Bindings struct {
+	Judgment   string `json:"judgment" arg:"name" doc:"A model id, or an alias such as opus."`
+	Routing    string `json:"routing" arg:"name" doc:"A model id, or an alias such as opus."`
+	Mechanical string `json:"mechanical" arg:"name" doc:"A model id, or an alias such as opus."`
+}
+
+// Check refuses a name that is no tier: ignoring a misspelt one would block its model for no visible reason.
+func (*Bindings) Check(c *args.Checker) {
+	for _, name := range c.Unknown {
+		c.Key(name).Fail("is not a tier: the tiers are judgment, routing and mechanical")
+	}
+}
 
 // Fit is the verdict on a model for a tier.
 type Fit string
@@ -49,13 +67,14 @@ func (d *Decision) judgeTier(r Request) {
 		d.Tier = FitUnknown
 		return
 	}
-	tiers := Tiers()
-	highest := slices.IndexFunc(tiers, func(tier Tier) bool { return binds(r.Tiers[tier], r.Model) })
+	tiers := r.Tier.Choices()
+	bindings := []string{r.Tiers.Judgment, r.Tiers.Routing, r.Tiers.Mechanical}
+	highest := slices.IndexFunc(bindings, func(binding string) bool { return binds(binding, r.Model) })
 	switch {
 	case highest < 0:
 		d.Tier = FitUnbound
 		d.explain("model_unbound", true, fmt.Sprintf("The model %s is bound to no tier.", r.Model))
-	case highest > slices.Index(tiers, r.Tier):
+	case highest > slices.Index(tiers, string(r.Tier)):
 		d.Tier = FitBelow
 		d.explain("model_below_tier", true,
 			fmt.Sprintf("The model %s is bound at %s, and this work needs %s.", r.Model, tiers[highest], r.Tier))

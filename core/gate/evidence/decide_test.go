@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"handoffwatch/core/args"
 	"handoffwatch/core/gate/evidence"
 )
 
@@ -38,9 +39,18 @@ func body(with changes) []byte {
 	return []byte("{" + strings.Join(members, ",") + "}")
 }
 
+func decode(body []byte) (evidence.Request, error) {
+	given, err := args.Parse(body)
+	if err != nil {
+		return evidence.Request{}, err
+	}
+	request, check := args.Decode[evidence.Request](given, args.Options{Strict: true})
+	return *request, check.Err()
+}
+
 func read(t *testing.T, with changes) evidence.Request {
 	t.Helper()
-	request, err := evidence.Read(body(with))
+	request, err := decode(body(with))
 	if err != nil {
 		t.Fatal(err)
 	}

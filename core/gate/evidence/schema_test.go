@@ -39,7 +39,7 @@ func TestSchemasThatWork(t *testing.T) {
 
 func TestALongEnumOnALongListIsTooMuchWork(t *testing.T) {
 	numbers := list(slices.Repeat([]string{"1"}, 5000)...)
-	if _, err := evidence.Read(body(changes{"schema": `{"items":{"enum":` + numbers + `}}`, "artifact": numbers})); !fault.Is(err,
+	if _, err := decode(body(changes{"schema": `{"items":{"enum":` + numbers + `}}`, "artifact": numbers})); !fault.Is(err,
 		fault.TooLarge) {
 		t.Errorf("got %v", err)
 	}
@@ -75,7 +75,7 @@ func TestSchemasThatAreRefused(t *testing.T) {
 		{`{"pattern":"(?i)` + strings.Repeat("[B-𞤀]", 1000) + `"}`, fault.TooLarge, "limit of work"},
 		{`{"title":"` + strings.Repeat("a", evidence.MaxSchemaBytes) + `"}`, fault.TooLarge, "256 KiB"},
 	} {
-		_, err := evidence.Read(body(changes{"schema": c.schema, "artifact": deep}))
+		_, err := decode(body(changes{"schema": c.schema, "artifact": deep}))
 		if !fault.Is(err, c.code) || !strings.HasPrefix(err.Error(), "schema: ") || !strings.Contains(err.Error(), c.words) {
 			t.Errorf("%.100s: got %v, want %s with %q", c.schema, err, c.code, c.words)
 		}

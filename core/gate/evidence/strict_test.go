@@ -11,7 +11,6 @@ import (
 	"github.com/gowebpki/jcs"
 
 	"handoffwatch/core/fault"
-	"handoffwatch/core/gate/evidence"
 )
 
 func TestStrictReadingNamesEachField(t *testing.T) {
@@ -37,9 +36,9 @@ func TestStrictReadingNamesEachField(t *testing.T) {
 			"handoff_id min_sources required_facts target"},
 		{changes{"min_sources": "0", "artifact_sha256": `"abc"`, "risk_tags": `[""]`, "facts": "[3]"},
 			"artifact_sha256 facts[0] min_sources risk_tags[0]"},
-		{changes{"facts": list(slices.Repeat([]string{row}, evidence.MaxFacts+1)...)}, "facts"},
+		{changes{"facts": list(slices.Repeat([]string{row}, 5001)...)}, "facts"},
 	} {
-		_, err := evidence.Read(body(c.with))
+		_, err := decode(body(c.with))
 		var paths []string
 		for _, field := range fault.From(err).Fields {
 			paths = append(paths, field.Path)
@@ -61,7 +60,7 @@ func TestStrictReadingTakesWhatLeavesNoDoubt(t *testing.T) {
 
 func TestWhatIsNotOneObjectIsRefused(t *testing.T) {
 	for _, text := range []string{"", "null", "[]", `{"a":`, `{"a":[1,}`, string(body(nil)) + "{}"} {
-		if _, err := evidence.Read([]byte(text)); !fault.Is(err, fault.Invalid) {
+		if _, err := decode([]byte(text)); !fault.Is(err, fault.Invalid) {
 			t.Errorf("%q: %v", text, err)
 		}
 	}
@@ -87,7 +86,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(`{"b":[1.5e3,null],"a":"\u00e9"}`, `{"properties":{"b":{"items":{"$ref":"#"}}},"anyOf":[true,{"pattern":"a+"}]}`)
 	f.Add(`[9007199254740993,"\ud800"]`, `{"$id":"x:a","$defs":{"a b":{"$anchor":"n"}},"not":{"$ref":"#/$defs/a%20b"},"if":{"$ref":"#n"}}`)
 	f.Fuzz(func(t *testing.T, artifact, schema string) {
-		request, err := evidence.Read(body(changes{"artifact": artifact, "schema": schema}))
+		request, err := decode(body(changes{"artifact": artifact, "schema": schema}))
 		if err != nil {
 			if !fault.Is(err, fault.Invalid) && !fault.Is(err, fault.TooLarge) {
 				t.Fatalf("not a refusal: %v", err)

@@ -22,6 +22,9 @@ const (
 	Low    Level = "low"
 )
 
+// Choices lists the levels.
+func (Level) Choices() []string { return []string{string(High), string(Medium), string(Low)} }
+
 // Route is what should happen to a request.
 type Route string
 
@@ -44,18 +47,31 @@ const (
 
 // Levels holds the four factors.
 type Levels struct {
-	Clarity       Level `json:"clarity"`
-	Granularity   Level `json:"granularity"`
-	Verifiability Level `json:"verifiability"`
-	Risk          Level `json:"risk"`
+	Clarity       Level `json:"clarity" doc:"High: it says what changes, and to what end."`
+	Granularity   Level `json:"granularity" doc:"High: it is one task."`
+	Verifiability Level `json:"verifiability" doc:"High: the result can be observed."`
+	Risk          Level `json:"risk" doc:"High: it can lose data or expose something."`
 }
 
 // Options are the caller's own findings.
 type Options struct {
-	// Judgment replaces the levels that it sets.
-	Judgment Levels
+	Judgment Levels `json:"judgment" doc:"Your own reading of any factor, which replaces that of the rules."`
 	// OperatorOverride sets a strong shape aside.
-	OperatorOverride bool
+	OperatorOverride bool `json:"operator_override" default:"false" doc:"True only if the operator has ruled that a request shaped like a programme of work goes ahead whole."`
+}
+
+// Size says how many tasks a request is.
+type Size string
+
+// Choices lists the sizes.
+func (Size) Choices() []string { return []string{SingleTask, MultiTask, Unclear} }
+
+// Dependency says what the work waits on.
+type Dependency string
+
+// Choices lists the kinds of dependency.
+func (Dependency) Choices() []string {
+	return []string{NoDependency, InternalDependency, ExternalDependency}
 }
 
 // The values of a Summary's Granularity and Dependency.
@@ -71,11 +87,11 @@ const (
 
 // Summary is a verdict in the form that a contract records.
 type Summary struct {
-	Clarity       Level  `json:"clarity"`
-	Granularity   string `json:"granularity"`
-	Verifiability Level  `json:"verifiability"`
-	Risk          Level  `json:"risk"`
-	Dependency    string `json:"dependency"`
+	Clarity       Level      `json:"clarity" arg:"required"`
+	Granularity   Size       `json:"granularity" arg:"required"`
+	Verifiability Level      `json:"verifiability" arg:"required"`
+	Risk          Level      `json:"risk" arg:"required"`
+	Dependency    Dependency `json:"dependency" arg:"required"`
 }
 
 // Signal is a rule that matched.

@@ -22,7 +22,7 @@ func harmlessDrop(p *passage, i int) bool {
 }
 
 // dependency says whether the work waits on something. It does not change the route.
-func (r *reading) dependency() string {
+func (r *reading) dependency() Dependency {
 	const factor = "dependency"
 	var inside []string
 	for _, p := range r.work {

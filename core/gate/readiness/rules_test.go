@@ -190,7 +190,7 @@ func TestTheRouteFollowsTheFinalLevels(t *testing.T) {
 }
 
 func TestSummaryNamesGranularityAsAContractDoes(t *testing.T) {
-	for level, want := range map[Level]string{High: SingleTask, Medium: Unclear, Low: MultiTask} {
+	for level, want := range map[Level]Size{High: SingleTask, Medium: Unclear, Low: MultiTask} {
 		if got := Check(ready, Options{Judgment: Levels{Granularity: level}}).Readiness; got != (Summary{High, want, High,
 			Low, NoDependency}) {
 			t.Errorf("%s: %+v", level, got)

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/tool"
@@ -99,7 +100,7 @@ func identify(t *testing.T, service *accounts.Service, now time.Time, key, addre
 
 func usage(t *testing.T, service *accounts.Service, now time.Time, caller tool.Caller) *accounts.Usage {
 	t.Helper()
-	run, err := service.Tools()[0].Prepare(t.Context(), tool.Call{Caller: caller, Now: now})
+	run, err := service.Tools()[0].Prepare(t.Context(), tool.Call{Caller: caller, Now: now, Args: &args.Object{}})
 	check(t, err)
 	result, err := run(t.Context())
 	check(t, err)

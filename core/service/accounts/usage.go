@@ -46,23 +46,15 @@ type Upgrade struct {
 
 // Tools declares usage.
 func (s *Service) Tools() []tool.Tool {
-	return []tool.Tool{{
-		Name:  "usage",
-		Title: "Plan and calls left",
+	return []tool.Tool{tool.New(tool.Spec{
+		Name: "usage", Title: "Plan and calls left", Set: tool.Watch, ReadOnly: true, Idempotent: true, Unmetered: true,
 		Description: "Shows your plan, today's calls used and left, stored bytes, the sweep allowance and how to upgrade to Pro. " +
 			"Never counted, so it works when the quota is used up.",
-		Set:        tool.Watch,
-		Result:     Usage{},
-		ReadOnly:   true,
-		Idempotent: true,
-		Unmetered:  true,
-		Prepare: func(_ context.Context, call tool.Call) (tool.Run, error) {
-			return func(ctx context.Context) (any, error) { return s.usage(ctx, call.Now, call.Caller) }, nil
-		},
-	}}
+	}, s.usage)}
 }
 
-func (s *Service) usage(ctx context.Context, now time.Time, caller tool.Caller) (*Usage, error) {
+func (s *Service) usage(ctx context.Context, call tool.Call, _ *struct{}) (*Usage, error) {
+	now, caller := call.Now, call.Caller
 	usage := &Usage{Account: caller.Account, IdentifiedBy: "ip", ResetsAt: nextMidnight(now)}
 	if !caller.Keyless() {
 		// Someone who has just paid looks here first, and must not be offered the link again.

@@ -19,6 +19,9 @@ const (
 	Gates Set = "gates"
 )
 
+// Spec is what New needs to know of a tool besides its types.
+type Spec = Tool
+
 // Tool declares one tool. Making a declaration does no I/O, so a service with no store can list its tools.
 type Tool struct {
 	Name        string
@@ -41,6 +44,10 @@ type Tool struct {
 	NeedsKey, Supervisor bool
 	// BoundWorker refuses a worker key that is not bound to an agent.
 	BoundWorker bool
+	// Strict reads the arguments with no leniency.
+	Strict bool
+	// Typed says that New or Prepared made the tool.
+	Typed bool
 
 	// Prepare checks a call. It may read but never writes, and a call that it refuses is not metered.
 	Prepare func(ctx context.Context, call Call) (Run, error)
@@ -57,6 +64,8 @@ type Call struct {
 	Args *args.Object
 	// Raw is the JSON that Args was parsed from, for a tool that reads strictly.
 	Raw []byte
+	// LocalURLs lets the URLs among the arguments be http.
+	LocalURLs bool
 	// Quota is filled in when the call is metered, so only its Run may read it. The table never leaves it nil.
 	Quota *Quota
 }

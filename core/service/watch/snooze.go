@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
-	"handoffwatch/core/task"
 )
 
 // Snoozed is what snooze returns.
@@ -20,48 +18,48 @@ type Snoozed struct {
 	tool.Warned
 }
 
-func (s *Service) snoozeTool() tool.Tool {
-	return tool.Tool{
-		Name: "snooze", Title: "Snooze a task", Set: tool.Watch, Result: Snoozed{}, NeedsKey: true, Supervisor: true,
-		Description: "Leave one task alone for a while, such as during a long build. Afterwards it has a full stall time. " +
-			"The task need not have been seen yet.",
-		Params: []args.Param{
-			board.Param,
-			{Name: "task_id", Kind: args.String, Required: true, Description: "The task's id."},
-			{Name: "minutes", Kind: args.Number, Required: true, Description: "How long, at most 10080 (a week). 0 cancels the snooze."},
-		},
-		Prepare: s.prepareSnooze,
-	}
+// SnoozeArgs are the arguments of snooze.
+type SnoozeArgs struct {
+	board.Named
+	TaskID  string  `json:"task_id" arg:"required,id" doc:"The task's id."`
+	Minutes float64 `json:"minutes" arg:"required,max=10080" doc:"How long, at most 10080 (a week). 0 cancels the snooze."`
 }
 
-func (s *Service) prepareSnooze(ctx context.Context, call tool.Call) (tool.Run, error) {
-	a := call.Args
-	a.Require("task_id", "minutes")
-	name, id := board.Name(a), a.String("task_id", task.MaxID)
-	minutes, _ := a.Float("minutes", 0, board.MaxSnoozeMinutes)
-	span := board.Minutes(minutes)
-	err := a.Err()
-	if err == nil && span > 0 {
-		err = s.Boards.CheckRoomFor(ctx, call.Now, call.Caller, name)
+func (s *Service) snoozeTool() tool.Tool {
+	return tool.Prepared(tool.Spec{
+		Name: "snooze", Title: "Snooze a task", Set: tool.Watch, NeedsKey: true, Supervisor: true,
+		Description: "Leave one task alone for a while, such as during a long build. Afterwards it has a full stall time. " +
+			"The task need not have been seen yet.",
+	}, s.prepareSnooze)
+}
+
+func (s *Service) prepareSnooze(ctx context.Context, call tool.Call, a *SnoozeArgs) (tool.Work[Snoozed], error) {
+	if a.Minutes > 0 {
+		if err := s.Boards.CheckRoomFor(ctx, call.Now, call.Caller, a.Board); err != nil {
+			return nil, err
+		}
 	}
-	return func(ctx context.Context) (any, error) {
-		result := &Snoozed{}
-		if span > 0 {
-			result.Until = new(call.Now.Add(span).Truncate(time.Second))
-		}
-		var unseen fault.Field
-		err := s.Boards.Update(ctx, call.Now, call.Caller, name, func(b *board.Board, _ *store.Batch) error {
-			unseen = unseenBy(b, id)
-			b.Memory = b.Memory.Snooze(id, span, call.Now)
-			b.Dirty = span > 0 || b.Meta.Found() // Cancelling is no reason to make a board.
-			return nil
-		})
-		if err == nil && unseen.Path != "" {
-			unseen.Message += " " + s.Boards.Hint(ctx, call.Now, call.Caller.Account)
-			result.Warn(unseen)
-		}
-		return result, err
-	}, err
+	return func(ctx context.Context) (*Snoozed, error) { return s.snooze(ctx, call, a) }, nil
+}
+
+func (s *Service) snooze(ctx context.Context, call tool.Call, a *SnoozeArgs) (*Snoozed, error) {
+	result := &Snoozed{}
+	span := board.Minutes(a.Minutes)
+	if span > 0 {
+		result.Until = new(call.Now.Add(span).Truncate(time.Second))
+	}
+	var unseen fault.Field
+	err := s.Boards.Update(ctx, call.Now, call.Caller, a.Board, func(b *board.Board, _ *store.Batch) error {
+		unseen = unseenBy(b, a.TaskID)
+		b.Memory = b.Memory.Snooze(a.TaskID, span, call.Now)
+		b.Dirty = span > 0 || b.Meta.Found() // Cancelling is no reason to make a board.
+		return nil
+	})
+	if err == nil && unseen.Path != "" {
+		unseen.Message += " " + s.Boards.Hint(ctx, call.Now, call.Caller.Account)
+		result.Warn(unseen)
+	}
+	return result, err
 }
 
 // unseenBy warns of a board or task that may have been mistyped. The zero Field means that both are known.

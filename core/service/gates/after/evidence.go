@@ -46,33 +46,24 @@ type EvidenceReceipt struct {
 }
 
 func (s *Service) evidenceTool() tool.Tool {
-	return tool.Tool{
-		Name:  EvidenceTool,
-		Title: "Check an artifact's evidence",
+	return tool.Prepared(tool.Spec{
+		Name: EvidenceTool, Title: "Check an artifact's evidence", Set: tool.Gates, NeedsKey: true, Supervisor: true, Strict: true,
 		Description: "May this exact artifact cross this boundary now? Holds it on missing, stale or conflicting evidence, " +
 			"escalates a replay or a risk, and otherwise allows a draft. It never authorises an outside action, and cannot " +
 			"know that the facts it is told are true. Strict: unknown arguments and repeated keys are refused, and null is a value.",
-		Set:        tool.Gates,
-		Params:     evidence.Params(board.Param),
-		Result:     EvidenceResult{},
-		NeedsKey:   true,
-		Supervisor: true,
-		Prepare: func(ctx context.Context, call tool.Call) (tool.Run, error) {
-			request, err := evidence.Read(call.Raw)
-			if err != nil {
-				return nil, err
-			}
-			name := board.Name(call.Args)
-			err = call.Args.Err()
-			if err == nil && request.TaskID != "" {
-				err = s.boards.CheckRoomFor(ctx, call.Now, call.Caller, name)
-			}
-			return func(ctx context.Context) (any, error) { return s.checkEvidence(ctx, call, name, request) }, err
-		},
-	}
+	}, s.prepareEvidence)
 }
 
-func (s *Service) checkEvidence(ctx context.Context, call tool.Call, name string, request evidence.Request) (*EvidenceResult, error) {
+func (s *Service) prepareEvidence(ctx context.Context, call tool.Call, request *evidence.Request) (tool.Work[EvidenceResult], error) {
+	if request.TaskID != "" {
+		if err := s.boards.CheckRoomFor(ctx, call.Now, call.Caller, request.Board); err != nil {
+			return nil, err
+		}
+	}
+	return func(ctx context.Context) (*EvidenceResult, error) { return s.checkEvidence(ctx, call, *request) }, nil
+}
+
+func (s *Service) checkEvidence(ctx context.Context, call tool.Call, request evidence.Request) (*EvidenceResult, error) {
 	result := &EvidenceResult{ArtifactSHA256: request.ArtifactSHA256, HumanReview: "required"}
 	err := store.Retry(ctx, func() error {
 		var first EvidenceReceipt
@@ -91,7 +82,7 @@ func (s *Service) checkEvidence(ctx context.Context, call tool.Call, name string
 			ID: store.NewVersion(), At: call.Now.Truncate(time.Second),
 			HandoffID: request.HandoffID, Target: request.Target, ArtifactSHA256: request.ArtifactSHA256,
 			Decision: outcome.Decision, Reason: outcome.Reason, RiskTags: request.RiskTags,
-			Board: name, TaskID: request.TaskID, Owner: request.Owner, MustRefuse: request.MustRefuse,
+			Board: request.Board, TaskID: request.TaskID, Owner: request.Owner, MustRefuse: request.MustRefuse,
 		}
 		return s.recordEvidence(ctx, call, claim, result, len(request.RequiredFacts) == 0)
 	})

@@ -115,10 +115,10 @@ func readSummary(owner *args.Object, warnings tool.Warner) *readiness.Summary {
 	}
 	return &readiness.Summary{
 		Clarity:       readLevel(a, "clarity"),
-		Granularity:   a.OneOf("granularity", granularities...),
+		Granularity:   readiness.Size(a.OneOf("granularity", granularities...)),
 		Verifiability: readLevel(a, "verifiability"),
 		Risk:          readLevel(a, "risk"),
-		Dependency:    a.OneOf("dependency", dependencies...),
+		Dependency:    readiness.Dependency(a.OneOf("dependency", dependencies...)),
 	}
 }
 

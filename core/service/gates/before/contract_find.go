@@ -3,7 +3,6 @@ package before
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"handoffwatch/core/gate/contract"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
-	"handoffwatch/core/task"
 )
 
 // One result holds at most this much, to stay within a Lambda's reply and time.
@@ -49,66 +47,58 @@ func jsonSize(sealed contract.Sealed) int {
 	return len(text)
 }
 
+// FindArgs are the arguments of find_contract.
+type FindArgs struct {
+	IssueURL    string `json:"issue_url" arg:"max=2000" doc:"The issue's URL."`
+	Repo        string `json:"repo" arg:"max=2000" doc:"The issue's repository, such as acme/app."`
+	IssueNumber int    `json:"issue_number" arg:"min=1,max=9007199254740991" doc:"The issue's number within repo."`
+	RequestID   string `json:"request_id" arg:"id" doc:"The id of a contract that has no issue."`
+	Skip        int    `json:"skip" arg:"max=2147483647" default:"0" doc:"How many of the newest contracts to pass over."`
+}
+
+// Check wants something to search by.
+func (a *FindArgs) Check(c *args.Checker) {
+	switch {
+	case a.RequestID != "" || a.IssueURL != "" || c.Given(&a.IssueNumber):
+	case a.Repo != "":
+		c.Field(&a.IssueNumber).Fail("is required with repo")
+	default:
+		c.Field(&a.IssueURL).Fail("is required, unless repo with issue_number, or request_id, is given")
+	}
+}
+
+func init() { tools.Add((*Service).findTool) }
+
 func (s *Service) findTool() tool.Tool {
-	return tool.Tool{
-		Name:  "find_contract",
-		Title: "Find what was agreed",
+	return tool.New(tool.Spec{
+		Name: "find_contract", Title: "Find what was agreed", Set: tool.Gates, ReadOnly: true, Idempotent: true,
 		Description: "Find the contracts of an issue, newest first, by issue_url or by repo with issue_number. " +
 			"request_id finds only a contract that recorded no issue. It cannot know that the issue has changed since.",
-		Set: tool.Gates,
-		Params: append(slices.Clone(issueParams),
-			args.Param{Name: "request_id", Kind: args.String, Description: "The id of a contract that has no issue."},
-			args.Param{Name: "skip", Kind: args.Integer, Default: 0, Description: "How many of the newest contracts to pass over."}),
-		Result:   Found{},
-		ReadOnly: true, Idempotent: true,
-		Prepare: s.prepareFind,
+	}, s.find)
+}
+
+func (s *Service) find(ctx context.Context, call tool.Call, wanted *FindArgs) (*Found, error) {
+	if call.Caller.Keyless() {
+		return &Found{Note: "Contracts belong to an account, so finding one needs a key."}, nil
 	}
-}
-
-type search struct {
-	account   string
-	source    contract.Source
-	requestID string
-	skip      int
-}
-
-func (s *Service) prepareFind(_ context.Context, call tool.Call) (tool.Run, error) {
-	a := call.Args
-	wanted := search{account: call.Caller.Account, source: readIssue(a), requestID: a.String("request_id", task.MaxID)}
-	wanted.skip, _ = a.Int("skip", 0, math.MaxInt32)
-	if wanted.requestID == "" && wanted.source.IssueURL == "" && !a.Has("issue_number") {
-		if wanted.source.Repo != "" {
-			a.Fail("issue_number", "is required with repo")
-		} else {
-			a.Fail("issue_url", "is required, unless repo with issue_number, or request_id, is given")
-		}
-	}
-	return func(ctx context.Context) (any, error) {
-		if call.Caller.Keyless() {
-			return &Found{Note: "Contracts belong to an account, so finding one needs a key."}, nil
-		}
-		return s.find(ctx, call.Now, wanted)
-	}, a.Err()
-}
-
-func (s *Service) find(ctx context.Context, now time.Time, wanted search) (*Found, error) {
-	entries, note, err := s.matches(ctx, now, wanted)
+	now, account := call.Now, call.Caller.Account
+	entries, note, err := s.matches(ctx, now, account, wanted)
 	if err != nil {
 		return nil, err
 	}
-	entries = entries[min(wanted.skip, len(entries)):]
+	entries = entries[min(wanted.Skip, len(entries)):]
 	found, size := &Found{Note: note}, 0
 	for _, entry := range entries[:min(len(entries), maxFound)] {
 		var sealed *contract.Sealed
 		there, err := store.Await(ctx, func() (_ bool, err error) {
-			sealed, err = s.loadContract(ctx, now, wanted.account, entry.RequestID)
+			sealed, err = s.loadContract(ctx, now, account, entry.RequestID)
 			return sealed != nil, err
 		})
 		if err != nil {
 			return nil, err
 		}
 		if !there {
-			return nil, store.Damaged(contractKey(wanted.account, entry.RequestID), errors.New("its issue lists it, but it is gone"))
+			return nil, store.Damaged(contractKey(account, entry.RequestID), errors.New("its issue lists it, but it is gone"))
 		}
 		size += jsonSize(*sealed)
 		if size > maxFoundBytes {
@@ -121,11 +111,12 @@ func (s *Service) find(ctx context.Context, now time.Time, wanted search) (*Foun
 }
 
 // matches lists the contracts that answer a search, newest first. If there are none, note may say why.
-func (s *Service) matches(ctx context.Context, now time.Time, wanted search) (entries []issueEntry, note string, err error) {
+func (s *Service) matches(ctx context.Context, now time.Time, account string, wanted *FindArgs) (entries []issueEntry, note string, err error) {
+	source := contract.Source{Repo: wanted.Repo, IssueNumber: wanted.IssueNumber, IssueURL: wanted.IssueURL}
 	listed := map[string]bool{}
-	for _, issue := range wanted.source.Issues() {
+	for _, issue := range source.Issues() {
 		var record issueRecord
-		if _, err := s.records.Load(ctx, now, issueKey(wanted.account, issue), &record); err != nil {
+		if _, err := s.records.Load(ctx, now, issueKey(account, issue), &record); err != nil {
 			return nil, "", err
 		}
 		for _, entry := range slices.Backward(record.Contracts) {
@@ -135,11 +126,11 @@ func (s *Service) matches(ctx context.Context, now time.Time, wanted search) (en
 			}
 		}
 	}
-	if wanted.source.IssueNumber != 0 && wanted.source.Repo == "" {
+	if wanted.IssueNumber != 0 && wanted.Repo == "" {
 		note = "A number names an issue only within its repository: give repo too."
 	}
-	if wanted.requestID != "" && !listed[wanted.requestID] {
-		sealed, err := s.loadContract(ctx, now, wanted.account, wanted.requestID)
+	if wanted.RequestID != "" && !listed[wanted.RequestID] {
+		sealed, err := s.loadContract(ctx, now, account, wanted.RequestID)
 		switch {
 		case err != nil:
 			return nil, "", err

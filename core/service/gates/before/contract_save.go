@@ -23,6 +23,8 @@ type Saved struct {
 	tool.Warned
 }
 
+func init() { tools.Add((*Service).saveTool) }
+
 func (s *Service) saveTool() tool.Tool {
 	return tool.Tool{
 		Name:  "save_contract",

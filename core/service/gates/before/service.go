@@ -28,10 +28,10 @@ func New(records store.Records, accounts Accounts) *Service {
 	return &Service{records, accounts}
 }
 
+var tools tool.List[*Service]
+
 // Tools declares the tools.
-func (s *Service) Tools() []tool.Tool {
-	return []tool.Tool{readyTool(), s.saveTool(), s.findTool(), s.dispatchTool(), questionTool()}
-}
+func (s *Service) Tools() []tool.Tool { return tools.Of(s) }
 
 // warnUnknown warns of the members of a nested object that were ignored. The table does so only for the top level.
 func warnUnknown(result tool.Warner, object *args.Object, params []args.Param) {
