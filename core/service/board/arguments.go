@@ -47,6 +47,7 @@ func SettingsParams() []args.Param {
 		OfferViaParam,
 		{Name: "status_map", Kind: args.Map, Each: text, Description: `Your status words to ours, such as {"QA": "need_review"}.`},
 		{Name: "timezone", Kind: args.String, Description: "IANA zone for hours, and times that name none. By default UTC."},
+		{Name: "default_timezone", Kind: args.String, Description: "As timezone, unless the board has saved one."},
 		{Name: "require_verification", Kind: args.Boolean, Description: "A task that turns done without passing a gate is failing."},
 	}
 }
@@ -97,14 +98,20 @@ func ReadSettings(a *args.Object, allowLocalURLs bool) Settings {
 		PersonWebhook:       outbound.ReadURL(a, "person_webhook", allowLocalURLs),
 		StatusMap:           readStatusMap(a),
 		Timezone:            a.String("timezone", 100),
+		DefaultTimezone:     a.String("default_timezone", 100),
 		RequireVerification: given(a.Bool("require_verification"), a.Has("require_verification")),
 	}
 	settings.checkRoutes(a)
-	// "Local" would mean one thing on a laptop and another on Lambda.
-	if _, err := time.LoadLocation(settings.Timezone); err != nil || settings.Timezone == "Local" {
-		a.Fail("timezone", "must be an IANA time zone, such as Europe/Berlin")
-	}
+	checkZone(a, "timezone", settings.Timezone)
+	checkZone(a, "default_timezone", settings.DefaultTimezone)
 	return settings
+}
+
+func checkZone(a *args.Object, name, zone string) {
+	// "Local" would mean one thing on a laptop and another on Lambda.
+	if _, err := time.LoadLocation(zone); err != nil || zone == "Local" {
+		a.Fail(name, "must be an IANA time zone, such as Europe/Berlin")
+	}
 }
 
 // checkRoutes refuses a recipient that is given in both the short and the long form.

@@ -40,14 +40,26 @@ type Settings struct {
 	StatusMap           map[string]task.Status   `json:"status_map,omitzero"`
 	Timezone            string                   `json:"timezone,omitzero"`
 	RequireVerification *bool                    `json:"require_verification,omitzero"`
+	// DefaultTimezone is the zone of the caller's machine. Over makes it the Timezone, or drops it, so it is never stored.
+	DefaultTimezone string `json:"default_timezone,omitzero"`
 }
 
 // Over returns s, with what it leaves out taken from a board's saved arguments.
 func (s Settings) Over(board *Record) Settings {
+	s = s.zoned(board)
 	if board.Schedule == nil {
 		return s
 	}
 	return s.Or(&board.Schedule.Settings)
+}
+
+// zoned applies DefaultTimezone, unless the board has saved a zone. Hours that were saved with none are in UTC, as sweeps read them.
+func (s Settings) zoned(board *Record) Settings {
+	if saved := board.Schedule; saved == nil || saved.Settings.Timezone+saved.Settings.PersonHours+saved.Settings.AgentHours == "" {
+		s.Timezone = cmp.Or(s.Timezone, s.DefaultTimezone)
+	}
+	s.DefaultTimezone = ""
+	return s
 }
 
 // Or returns s, with what it leaves out taken from saved. The short and long forms of routes count as one setting.
@@ -175,7 +187,7 @@ func (s Settings) Masked() Settings {
 
 // RememberSettings keeps a call's settings, without their secrets, for explain and for retries. The same settings change nothing.
 func (b *Board) RememberSettings(settings *Settings) {
-	masked := settings.Masked()
+	masked := settings.zoned(&b.Record).Masked()
 	if !reflect.DeepEqual(masked, b.LastSettings) {
 		b.LastSettings, b.Dirty = masked, true
 	}

@@ -12,6 +12,7 @@ import (
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/tool"
+	"handoffwatch/core/task"
 )
 
 const (
@@ -130,6 +131,7 @@ func (s *Service) boardsTool() tool.Tool {
 		Description: "Each board as last seen: counts, first 20 findings, agents, schedule and last error.",
 		Params: []args.Param{
 			{Name: "board", Kind: args.String, Description: "Only this board."},
+			{Name: "task_id", Kind: args.String, Description: "Only boards on which this task is under way."},
 			{Name: "limit", Kind: args.Integer, Description: "By default all that fit."},
 			{Name: "cursor", Kind: args.String, Description: "The next_cursor of the page before."},
 		},
@@ -142,6 +144,7 @@ func (s *Service) prepareBoards(_ context.Context, call tool.Call) (tool.Run, er
 	if listing.After != "" && !board.IsCursor(listing.After) {
 		call.Args.Fail("cursor", "must be the next_cursor of an earlier page")
 	}
+	taskID := call.Args.String("task_id", task.MaxID)
 	limit, given := call.Args.Int("limit", 1, maxBoardsPage)
 	if !given {
 		limit = maxBoardsPage
@@ -153,15 +156,18 @@ func (s *Service) prepareBoards(_ context.Context, call tool.Call) (tool.Run, er
 		if call.Caller.Keyless() {
 			return list, nil
 		}
-		return list, s.listBoards(ctx, call, listing, limit, list)
+		return list, s.listBoards(ctx, call, listing, taskID, limit, list)
 	}, call.Args.Err()
 }
 
-func (s *Service) listBoards(ctx context.Context, call tool.Call, listing board.Listing, limit int, list *BoardList) error {
+func (s *Service) listBoards(ctx context.Context, call tool.Call, listing board.Listing, taskID string, limit int, list *BoardList) error {
 	view := board.NewView(call.Caller)
 	schedules := map[string]*board.Schedule{}
 	var scheduled []string
 	err := s.boards.Each(ctx, call.Now, view, listing, func(listed *board.Listed) bool {
+		if taskID != "" && !listed.Memory.Knows(taskID) {
+			return true
+		}
 		if len(list.Boards) == limit {
 			list.NextCursor = list.Boards[limit-1].cursor
 			return false
@@ -210,8 +216,8 @@ func showBoard(listed *board.Listed, now time.Time) Board {
 			PersonHours: last.PersonHours, AgentHours: last.AgentHours, Timezone: last.Timezone,
 		},
 	}
-	for i, task := range shown.SetAside {
-		shown.SetAside[i].Title = cmp.Or(task.Title, snapshot.TitleOf(task.ID))
+	for i, quiet := range shown.SetAside {
+		shown.SetAside[i].Title = cmp.Or(quiet.Title, snapshot.TitleOf(quiet.ID))
 	}
 	for _, found := range snapshot.Findings {
 		// The snapshot is of the last list, and a task may have been set aside since.

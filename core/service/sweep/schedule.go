@@ -51,7 +51,8 @@ func (s *Service) readSchedule(a *args.Object) (schedule *board.Schedule, remova
 	minutes, given := a.Int("every_minutes", 0, maxEveryMinutes)
 	schedule = &board.Schedule{
 		ID: store.NewVersion(), EveryMinutes: cmp.Or(minutes, pausedMinutes), Paused: a.Bool("paused"),
-		SilentAfterMinutes: board.ReadMinutes(a, "silent_after_minutes", 1), Settings: board.ReadSettings(a, s.config.AllowLocalURLs),
+		SilentAfterMinutes: board.ReadMinutes(a, "silent_after_minutes", 1),
+		Settings:           board.ReadSettings(a, s.config.AllowLocalURLs).Over(&board.Record{}),
 	}
 	if !schedule.Paused {
 		a.Require("every_minutes")
