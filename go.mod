@@ -22,6 +22,7 @@ require (
 	github.com/standard-webhooks/standard-webhooks/libraries v1.3.0
 	github.com/stripe/stripe-go/v85 v85.0.0
 	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
+	github.com/thlib/go-timezone-local v0.1.0
 	github.com/yuin/goldmark v1.8.7
 	golang.org/x/exp v0.0.0-20261009195045-ca0d7ba23607
 	golang.org/x/sync v0.25.0

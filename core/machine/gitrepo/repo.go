@@ -40,7 +40,7 @@ func Environ() []string {
 	}
 	return slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(setting), "=")
-		return strings.HasPrefix(name, "HANDOFFWATCH_") || slices.Contains(located, name)
+		return strings.HasPrefix(strings.TrimPrefix(name, "GEMINI_CLI_"), "HANDOFFWATCH_") || slices.Contains(located, name)
 	})
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"handoffwatch/core/machine/project"
 )
 
 // The states of check_in.
@@ -21,6 +23,10 @@ type Harness struct {
 	Name, Title string
 	// SettingsFile is where a project keeps its hooks, relative to the project's folder.
 	SettingsFile string
+	// TeamFile, if there is one, is the harness's tracked settings file. SettingsFile is then for one checkout, and kept out of git.
+	TeamFile string
+	// KeptPrefix begins the names of the variables that always reach a hook, if the harness may strip others.
+	KeptPrefix string
 	// ProjectVariable names the project's folder in a hook's environment.
 	ProjectVariable string
 	// Advice is what the user still has to do after an install.
@@ -51,7 +57,8 @@ const (
 
 // Claude is Claude Code, the one harness that can wake an idle agent and verify a completed task.
 var Claude = &Harness{
-	Name: "claude", Title: "Claude Code", SettingsFile: ".claude/settings.json", ProjectVariable: "CLAUDE_PROJECT_DIR",
+	Name: "claude", Title: "Claude Code", ProjectVariable: "CLAUDE_PROJECT_DIR",
+	SettingsFile: ".claude/settings.local.json", TeamFile: ".claude/settings.json",
 	Advice:  "Restart Claude Code if it is running.",
 	timeout: 5,
 	events: []eventKind{
@@ -84,8 +91,9 @@ var all = []*Harness{
 	},
 	{
 		Name: "gemini", Title: "Gemini CLI", SettingsFile: ".gemini/settings.json", ProjectVariable: "GEMINI_PROJECT_DIR",
-		Advice:  "Restart Gemini CLI if it is running. It runs a project's hooks only in a folder that you trust.",
-		timeout: 5000, comments: true,
+		KeptPrefix: "GEMINI_CLI_",
+		Advice:     "Restart Gemini CLI if it is running. It runs a project's hooks only in a folder that you trust.",
+		timeout:    5000, comments: true,
 		events: []eventKind{
 			{"SessionStart", Working, asContext},
 			{"BeforeAgent", Working, asContext},
@@ -112,4 +120,25 @@ func Named(name string) (*Harness, error) {
 		return nil, fmt.Errorf("the harness must be one of %s", strings.Join(Names(), ", "))
 	}
 	return all[i], nil
+}
+
+// Variable reads one of our variables, or else the copy of it that a harness does not strip, such as GEMINI_CLI_HANDOFFWATCH_KEY.
+func Variable(getenv func(string) string, name string) string {
+	value := getenv(name)
+	for _, h := range all {
+		if value == "" && h.KeptPrefix != "" {
+			value = getenv(h.KeptPrefix + name)
+		}
+	}
+	return value
+}
+
+// SessionFolder is the folder that says in which project an agent works: its working directory, or where the session
+// began if it has only moved down from there. What lies below may be a submodule, or in no repository at all.
+func (h *Harness) SessionFolder(workingDirectory string, getenv func(string) string) string {
+	began := getenv(h.ProjectVariable)
+	if began != "" && (workingDirectory == "" || project.Within(project.Real(workingDirectory), project.Real(began))) {
+		return began
+	}
+	return workingDirectory
 }

@@ -37,7 +37,9 @@ func (h *Harness) Edit(data []byte, install Install) ([]byte, error) {
 	if len(events) > 0 && !h.comments && !root.IsStandard() {
 		return nil, fmt.Errorf("has a comment or a trailing comma, and %s needs plain JSON", h.Title)
 	}
-	if maps.EqualFunc(removeOurs(settings), wanted, slices.Equal) {
+	copied, _ := root.Clone().Value.(*hujson.Object) // As settings is.
+	installed := remove(copied, func(handler) bool { return true })
+	if maps.EqualFunc(remove(settings, h.ours(installed)), wanted, slices.Equal) {
 		return data, nil
 	}
 	style := styleOf(source)
@@ -78,8 +80,8 @@ func prune(value hujson.ValueTrimmed, drop func(hujson.Value) bool) bool {
 	return len(array.Elements) == 0
 }
 
-// removeOurs takes out our hooks, with each group, event and "hooks" object that this empties. It returns them by event.
-func removeOurs(settings *hujson.Object) map[string][]handler {
+// remove takes out the chosen hooks, with each group, event and "hooks" object that this empties. It returns them by event.
+func remove(settings *hujson.Object, chosen func(handler) bool) map[string][]handler {
 	removed := map[string][]handler{}
 	hooks, ok := member(settings, "hooks").(*hujson.Object)
 	if !ok || len(hooks.Members) == 0 {
@@ -91,7 +93,7 @@ func removeOurs(settings *hujson.Object) map[string][]handler {
 				plain := value.Clone()
 				plain.Standardize()
 				var hook handler
-				if json.Unmarshal(plain.Pack(), &hook) != nil || !isOurs(hook.Command) {
+				if json.Unmarshal(plain.Pack(), &hook) != nil || !chosen(hook) {
 					return false
 				}
 				removed[nameOf(event)] = append(removed[nameOf(event)], hook)

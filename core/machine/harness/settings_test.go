@@ -114,3 +114,19 @@ func FuzzEdit(f *testing.F) {
 		}
 	})
 }
+
+func TestAnotherToolsHooksAreNeverTouched(t *testing.T) {
+	for _, name := range harness.Names() {
+		h, _ := harness.Named(name)
+		for _, command := range []string{
+			"kanban hook --board sprint", "kanban verify --hook --board sprint", "kanban hook --harness " + name + " --board sprint",
+			"kanban hook wait --agent ada --board shop", "/opt/handoffwatch/kanban hook", "handoffwatch-notify hook", "handoffwatch guard",
+		} {
+			own := `{"hooks": {"SessionEnd": [{"hooks": [{"type": "command", "command": "` + command + `", "timeout": 5}]}]}}`
+			installed := edit(t, h, own, ada)
+			if removed := edit(t, h, installed, harness.Install{}); !strings.Contains(installed, command) || removed != own {
+				t.Errorf("%s, %s: the install gave\n%s\nand the uninstall\n%s", name, command, installed, removed)
+			}
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"handoffwatch/core/machine/project"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 )
 
@@ -22,20 +23,17 @@ type Found struct {
 	Kind string
 	// Path is the file or folder to read. It is empty where the board needs an export.
 	Path string
-	// Command is that export, to run in the project's folder. It is one of ours: no file has a say in it.
-	Command string
+	// Command is that export, to run in Folder. It is one of ours: no file has a say in it.
+	Command, Folder string
 }
 
 func (f Found) String() string { return f.Kind + " (" + cmp.Or(f.Path, f.Command) + ")" }
 
 // signs are the paths that show a tracker in a project's folder, the best first.
 var signs = []struct{ path, kind, command string }{
-	// With a Dolt database, issues.jsonl is only an export, and may be stale.
-	{".beads/embeddeddolt", "beads", "bd export"},
-	{".beads/dolt", "beads", "bd export"},
 	{".beads/issues.jsonl", "beads", ""},
 	{".beads/beads.jsonl", "beads", ""},
-	{".beads", "beads", "bd export"},
+	{".beads", "beads", beadsExport},
 	{".taskmaster/tasks/tasks.json", "Task Master", ""},
 	{"tasks/tasks.json", "Task Master", ""},
 	{"backlog/tasks", "Backlog.md", "backlog task list --json"},
@@ -45,13 +43,20 @@ var signs = []struct{ path, kind, command string }{
 	{"tasks.csv", "a task list", ""},
 }
 
-// Find looks for the board of a project's folder: a tracker's files in it, or else Claude Code's tasks for it.
+// Find looks for the board of a project: a tracker's files, or else Claude Code's tasks. It tries a folder, then those above
+// it in its repository, then the main checkout.
 func Find(dir string, getenv func(string) string) (Found, error) {
-	if found, ok := inProject(dir); ok {
-		return found, nil
+	folders := project.Of(dir, getenv("HOME")).Folders()
+	folders[0] = dir // Paths are shown as they were typed.
+	for _, folder := range folders {
+		if found, ok := inProject(folder); ok {
+			return found, nil
+		}
 	}
-	if list := claudeList(dir, getenv); list != "" {
-		return Found{Kind: ClaudeCode, Path: list}, nil
+	for _, folder := range folders {
+		if list := claudeList(folder, getenv); list != "" {
+			return Found{Kind: ClaudeCode, Path: list}, nil
+		}
 	}
 	return Found{}, fmt.Errorf("found no board in %s: looked for beads (.beads), Task Master (.taskmaster), Backlog.md (backlog), "+
 		"prd.json, tasks.json, tasks.csv and Claude Code's tasks. Name the board's file or folder", dir)
@@ -62,6 +67,9 @@ func At(path string, getenv func(string) string) (Found, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return Found{}, frame.Unreadable(path, err)
+	}
+	if export, stale := Live(path); stale {
+		return export, nil
 	}
 	if !info.IsDir() {
 		return Found{Kind: "a task list", Path: path}, nil
@@ -84,14 +92,23 @@ func FileIn(dir string) string {
 	return ""
 }
 
+// HasList reports whether a folder keeps a tracker of its own.
+func HasList(dir string) bool {
+	_, found := inProject(dir)
+	return found
+}
+
 func inProject(dir string) (Found, bool) {
 	for _, sign := range signs {
 		path := filepath.Join(dir, filepath.FromSlash(sign.path))
 		switch {
 		case !exists(path):
 		case sign.command != "":
-			return Found{Kind: sign.kind, Command: sign.command}, true
+			return Found{Kind: sign.kind, Command: sign.command, Folder: dir}, true
 		default:
+			if export, stale := Live(path); stale {
+				return export, true
+			}
 			return Found{Kind: sign.kind, Path: path}, true
 		}
 	}

@@ -95,7 +95,7 @@ func Attach(s *frame.Session, arguments *frame.Arguments, tasks jsontext.Value) 
 
 // Rules reads the arguments of watch, and gives the options by which the command itself reads a board.
 func Rules(s *frame.Session, given *args.Object) (board.Settings, tracker.Options, error) {
-	settings := board.ReadSettings(given, true) // No URL is called from here.
+	settings := board.ReadSettings(given, true).Over(&board.Record{}) // No URL is called from here.
 	if err := given.Err(); err != nil {
 		return settings, tracker.Options{}, err
 	}

@@ -98,7 +98,7 @@ func (s *Session) Local(ctx context.Context) (*app.App, tool.Caller, error) {
 
 // Client returns the client of the deployment of a Remote session.
 func (s *Session) Client() (*client.Client, error) {
-	remote, err := client.New(s.url, s.getenv(KeyVariable))
+	remote, err := client.New(s.url, s.Key())
 	if fault.Is(err, fault.Unauthorized) {
 		return nil, fmt.Errorf("%s: %w", KeyVariable, err)
 	} else if err != nil {

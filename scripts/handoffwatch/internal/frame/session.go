@@ -98,6 +98,7 @@ func Run(ctx context.Context, process Process, build func(*Session) *cobra.Comma
 	root.SetFlagErrorFunc(flagError)
 	root.SetGlobalNormalizationFunc(normalize)
 	s.wrapHelp(root)
+	hideZoneFlags(root)
 	s.addSharedFlags(root.PersistentFlags())
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		// Help and completion run in every new shell, and must work whatever the variables hold.
@@ -106,6 +107,9 @@ func Run(ctx context.Context, process Process, build func(*Session) *cobra.Comma
 			return nil
 		}
 		if err := s.readVariables(cmd.Flags()); err != nil {
+			return err
+		}
+		if err := s.useMachineZone(cmd.Flags()); err != nil {
 			return err
 		}
 		return s.checkShared()

@@ -9,10 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"handoffwatch/core/app/settings"
-	"handoffwatch/core/text"
+	"handoffwatch/core/machine/harness"
+	"handoffwatch/core/machine/project"
 )
 
 // KeyVariable holds the key for --url. It has no flag, since other users can read a process's arguments.
@@ -51,6 +53,9 @@ func Variable(flag string) string {
 	return "HANDOFFWATCH_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
+// Key is the key for --url.
+func (s *Session) Key() string { return harness.Variable(s.getenv, KeyVariable) }
+
 // Origin names the flag or the variable that gave a flag its value, for an error about that value.
 func (s *Session) Origin(flag string) string {
 	if origin, ok := s.origins[flag]; ok {
@@ -73,7 +78,7 @@ func (s *Session) readVariables(flags *pflag.FlagSet) (err error) {
 	}
 	flags.VisitAll(func(flag *pflag.Flag) {
 		variable := Variable(flag.Name)
-		value := strings.TrimSpace(s.getenv(variable))
+		value := strings.TrimSpace(harness.Variable(s.getenv, variable))
 		if value == "" || flag.Changed || ignored[flag.Name] || err != nil {
 			return
 		}
@@ -86,6 +91,28 @@ func (s *Session) readVariables(flags *pflag.FlagSet) (err error) {
 		}
 	})
 	return err
+}
+
+// zoneFlag is the argument in which a command gives a tool this machine's zone. The commands call and mcp pass on only what they are given.
+const zoneFlag = "default-timezone"
+
+func hideZoneFlags(root *cobra.Command) {
+	for _, cmd := range root.Commands() {
+		if flag := cmd.Flags().Lookup(zoneFlag); flag != nil {
+			flag.Hidden = true
+			cmd.Flag("timezone").Usage = "IANA zone for hours, and times that name none. By default the board's saved one, else this machine's."
+		}
+	}
+}
+
+func (s *Session) useMachineZone(flags *pflag.FlagSet) error {
+	if flags.Lookup(zoneFlag) == nil || flags.Changed(zoneFlag) || flags.Changed("timezone") {
+		return nil
+	}
+	if zone := project.Timezone(s.getenv("TZ")); zone != "" {
+		return flags.Set(zoneFlag, zone)
+	}
+	return nil
 }
 
 var booleanWords = map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}
@@ -174,20 +201,15 @@ func (s *Session) StoreFlags() ([]string, error) {
 	return []string{"--data", folder}, err
 }
 
-// MaxName is the most characters in a board's name.
-const MaxName = 100
+// Project finds the project that a folder belongs to.
+func (s *Session) Project(folder string) project.Project {
+	return project.Of(folder, cmp.Or(s.getenv("HOME"), s.getenv("USERPROFILE")))
+}
 
-// BoardOf names a board after a project's folder. An empty folder is the working directory.
-func BoardOf(folder string) string {
-	if absolute, err := filepath.Abs(folder); err == nil {
-		folder = absolute
-	}
-	// A shell and a harness may know one folder by a link and by its real name.
-	if target, err := filepath.EvalSymlinks(folder); err == nil {
-		folder = target
-	}
-	name := []rune(strings.ToLower(text.Line(filepath.Base(folder))))
-	return cmp.Or(strings.TrimSpace(string(name[:min(len(name), MaxName)])), "default")
+// Boards chooses the board of a command that was given none.
+func (s *Session) Boards() *project.Boards {
+	data, _ := s.DataFolder() // A deployment can be called from where there is no home folder.
+	return &project.Boards{Data: data, Store: strings.TrimRight(s.url, "/") + s.table, Call: s.Call, Warn: s.Warn}
 }
 
 // DataFolder is --data, or where this system keeps a user's state.

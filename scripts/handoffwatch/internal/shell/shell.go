@@ -34,7 +34,7 @@ type Outcome struct {
 
 // New has an empty store, and a clock fixed at env.Start.
 func New(t *testing.T) *Shell {
-	sh := &Shell{T: t, Env: map[string]string{"HOME": t.TempDir(), "HANDOFFWATCH_DATA": t.TempDir()}}
+	sh := &Shell{T: t, Env: map[string]string{"HOME": t.TempDir(), "HANDOFFWATCH_DATA": t.TempDir(), "TZ": "UTC"}}
 	return sh.At(0)
 }
 

@@ -4,7 +4,6 @@ package hooking
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,7 +50,7 @@ func handleEvent(ctx context.Context, s *frame.Session, h *harness.Harness, who 
 	if err != nil || event.State == "" {
 		return err
 	}
-	box, err := newInbox(s, who, h, event)
+	box, err := newInbox(ctx, s, who, h, event)
 	if err != nil {
 		return err
 	}
@@ -72,19 +71,18 @@ type identity struct{ agent, board string }
 
 func addIdentityFlags(cmd *cobra.Command) *identity {
 	var who identity
-	cmd.Flags().StringVar(&who.agent, "agent", "", "`NAME` of the agent, as the board spells it. A key that is bound to an agent needs none.")
-	cmd.Flags().StringVar(&who.board, "board", "", "`NAME` of the board (default: the project folder's name, as for up)")
+	cmd.Flags().StringVar(&who.agent, "agent", "", "`NAME` of the agent, as the board spells it (default: the harness's name, or a bound key's agent)")
+	cmd.Flags().StringVar(&who.board, "board", "", "`NAME` of the board (default: the project's, as for up)")
 	return &who
 }
 
-func newInbox(s *frame.Session, who identity, h *harness.Harness, event harness.Event) (*inbox, error) {
-	if who.agent == "" && !s.Remote() {
-		return nil, errors.New("--agent: is required: give the agent's name, as the board spells it")
+func newInbox(ctx context.Context, s *frame.Session, who identity, h *harness.Harness, event harness.Event) (box *inbox, err error) {
+	if !s.Remote() {
+		who.agent = cmp.Or(who.agent, h.Name)
 	}
 	if who.board == "" {
-		// The agent may have moved into a subfolder, so the harness's word for the project comes first.
-		who.board = frame.BoardOf(cmp.Or(s.Getenv(h.ProjectVariable), event.Folder))
+		who.board, err = s.Boards().Of(ctx, s.Project(h.SessionFolder(event.Folder, s.Getenv)))
 	}
 	s.SpellAsFlags("agent", "board")
-	return &inbox{session: s, identity: who}, nil
+	return &inbox{session: s, identity: who, harness: h.Name}, err
 }

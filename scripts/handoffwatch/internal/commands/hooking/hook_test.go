@@ -140,7 +140,6 @@ func TestNothingThatGoesWrongBlocksTheAgent(t *testing.T) {
 		{"{", "hook --agent ada", "not an event"},
 		{"", "hook --agent ada", "not an event"},
 		{event("Later"), "hook --agent ada", "Later"},
-		{stop, "hook", "--agent"},
 		{stop, "hook --agent ada --what", "--what"},
 		{stop, "hook --agent ada extra", "extra"},
 		{stop, "hook --agent ada --harness other", "claude, codex, gemini"},
@@ -309,4 +308,26 @@ func TestTheBackgroundHookReportsAHarnessThatWasKilled(t *testing.T) {
 	sh.OK(event("Stop"), "hook", "wait", "--agent", "ada")
 	shell.MustContain(t, sh.OK("", "boards", "--json"), `"state":"ended"`)
 	shell.MustLack(t, sh.OK("", "actions"), "delivered")
+}
+
+func TestAnAgentWithNoNameHasItsHarnesssOrItsKeys(t *testing.T) {
+	d, remote := deploy(t)
+	for _, sh := range []*shell.Shell{shell.New(t), remote} {
+		sh.OK("[]", "watch", "--board", "shop")
+		for _, words := range [][2]string{{"claude", "Stop"}, {"gemini", "AfterAgent"}, {"gemini", "SessionEnd"}} {
+			sh.OK(event(words[1]), "hook", "--harness", words[0])
+		}
+		shell.MustContain(t, sh.OK("", "boards", "--json"), `"agent":"claude","state":"idle"`, `"agent":"gemini","state":"ended"`)
+	}
+	// The first of each names nobody, which a key that is bound to an agent needs.
+	if got := d.checkIns(); len(got) != 5 || strings.Contains(got[0], "agent") {
+		t.Errorf("the check-ins were %q", got)
+	}
+}
+
+func TestTheKeyMayHaveTheNameThatGeminiCLIKeeps(t *testing.T) {
+	_, sh := deploy(t)
+	sh.Env["GEMINI_CLI_"+frame.KeyVariable] = sh.Env[frame.KeyVariable]
+	delete(sh.Env, frame.KeyVariable)
+	shell.MustContain(t, fire(nudgeWaits(sh, shell.StuckBoard), event("AfterTool"), "--harness", "gemini"), nudge)
 }

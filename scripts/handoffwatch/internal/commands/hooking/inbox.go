@@ -30,6 +30,8 @@ const (
 type inbox struct {
 	session *frame.Session
 	identity
+	// harness is the name of an agent that neither a flag nor its key names.
+	harness string
 	// memory is valid inside locked.
 	memory memory
 }
@@ -76,17 +78,25 @@ func (b *inbox) call(ctx context.Context, state, note string) ([]message, error)
 		Messages []message `json:"messages"`
 		Pause    int       `json:"next_check_in_seconds"`
 	}
+	agent := b.agent
+	if agent == "" && b.memory.Unbound {
+		agent = b.harness
+	}
 	body, err := json.Marshal(struct {
 		Agent string   `json:"agent,omitempty"`
 		Board string   `json:"board"`
 		State string   `json:"state"`
 		Note  string   `json:"note,omitempty"`
 		Ack   []string `json:"ack,omitempty"`
-	}{b.agent, b.board, state, note, b.memory.Handed}, jsontext.AllowInvalidUTF8(true))
+	}{agent, b.board, state, note, b.memory.Handed}, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return nil, err
 	}
 	reply, err := b.session.Call(ctx, "check_in", body)
+	if agent == "" && lacksAgent(err) {
+		b.memory.Unbound = true
+		return b.call(ctx, state, note)
+	}
 	if err == nil {
 		err = json.Unmarshal(reply, &result)
 	}
@@ -101,6 +111,10 @@ func (b *inbox) call(ctx context.Context, state, note string) ([]message, error)
 	b.memory.Handed = nil
 	b.pause(time.Duration(result.Pause) * time.Second)
 	return fresh, nil
+}
+
+func lacksAgent(err error) bool {
+	return fault.Is(err, fault.Invalid) && slices.ContainsFunc(fault.From(err).Fields, func(f fault.Field) bool { return f.Path == "agent" })
 }
 
 func (b *inbox) pause(length time.Duration) {

@@ -24,13 +24,13 @@ func TestTheHooksUseTheStoreOfTheInstallAndNoKey(t *testing.T) {
 	sh.Env[frame.KeyVariable] = "hw_s3cret"
 	shell.MustContain(t, sh.OK("", "hook", "install", "claude", "--dir", project, "--board", "shop", "--verify"), "--default-holder claude")
 	store := "--board shop --data " + sh.Env["HANDOFFWATCH_DATA"]
-	shell.MustContain(t, read(t, project, ".claude", "settings.json"), "--agent claude "+store, "verify --hook "+store, "asyncRewake")
+	shell.MustContain(t, read(t, project, ".claude", "settings.local.json"), "hook --harness claude "+store, "verify --hook "+store, "asyncRewake")
 
 	delete(sh.Env, "HANDOFFWATCH_NOW")
 	sh.OK("", "hook", "install", "claude", "--dir", project, "--url", "https://watch.example")
-	installed := read(t, project, ".claude", "settings.json")
-	shell.MustContain(t, installed, "--board "+filepath.Base(project)+" --url https://watch.example")
-	shell.MustLack(t, installed, "s3cret", "--data", "--agent", "TaskCompleted")
+	installed := read(t, project, ".claude", "settings.local.json")
+	shell.MustContain(t, installed, "hook --harness claude --url https://watch.example")
+	shell.MustLack(t, installed, "s3cret", "--data", "--agent", "--board", "TaskCompleted")
 
 	shell.MustContain(t, sh.OK("", "hook", "uninstall", "claude", "--dir", project), "Removed")
 	shell.MustContain(t, sh.OK("", "hook", "uninstall", "codex", "--dir", project), "no hooks")
@@ -70,5 +70,32 @@ func TestABadInstallChangesNothing(t *testing.T) {
 	}
 	if entries, _ := os.ReadDir(project); len(entries) != 1 || read(t, path) != `{"a": ` {
 		t.Errorf("the project holds %v, and the settings %q", entries, read(t, path))
+	}
+}
+
+func TestAnInstallMovesOutOfTheTrackedFileAndStaysOutOfGit(t *testing.T) {
+	sh, shop := shell.New(t), shell.Repository(t, "shop")
+	const earlier = `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "handoffwatch hook --agent claude --board shop"}]}]}}`
+	shell.Write(t, shop, ".claude/settings.json", earlier)
+	shell.MustContain(t, sh.OK("", "hook", "install", "claude", "--dir", shop), "taken out of")
+	shell.MustLack(t, read(t, shop, ".claude", "settings.json"), "hook")
+	shell.MustContain(t, read(t, shop, ".claude", "settings.local.json"), "PostToolUse")
+
+	side := filepath.Join(t.TempDir(), "side")
+	shell.Git(t, shop, "worktree", "add", "-q", side)
+	shell.MustContain(t, sh.OK("", "hook", "install", "claude", "--dir", side, "--agent", "bo"), "as bo on the board shop")
+	shell.MustLack(t, shell.Git(t, shop, "status", "--short", "-uall")+shell.Git(t, side, "status", "--short", "-uall"), "local")
+
+	shell.Write(t, shop, ".claude/settings.json", earlier)
+	sh.OK("", "hook", "uninstall", "claude", "--dir", shop)
+	shell.MustLack(t, read(t, shop, ".claude", "settings.json")+read(t, shop, ".claude", "settings.local.json"), "hook")
+}
+
+func TestOnlyTypedNamesAreWritten(t *testing.T) {
+	sh, project := shell.New(t), t.TempDir()
+	sh.Env["HANDOFFWATCH_AGENT"] = "ada"
+	for name, file := range map[string]string{"codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"} {
+		shell.MustContain(t, sh.OK("", "hook", "install", name, "--dir", project), "HANDOFFWATCH_AGENT where it runs")
+		shell.MustLack(t, read(t, project, file), "--agent", "--board")
 	}
 }

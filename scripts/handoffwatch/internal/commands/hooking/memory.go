@@ -2,6 +2,7 @@ package hooking
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -14,8 +15,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofrs/flock"
-
-	"handoffwatch/scripts/handoffwatch/internal/frame"
 )
 
 // memory is what one run of a hook leaves for the next, in a small file. Losing it costs one extra check-in.
@@ -29,6 +28,8 @@ type memory struct {
 	Handed []string `json:"handed,omitzero"`
 	// Waiter identifies the one background hook that may wake the agent.
 	Waiter string `json:"waiter,omitzero"`
+	// Unbound says that the deployment has asked for the agent's name, since the key is bound to none.
+	Unbound bool `json:"unbound,omitzero"`
 
 	path  string
 	saved []byte
@@ -68,9 +69,9 @@ func (b *inbox) memoryPath() (string, error) {
 		return "", err
 	}
 	folder = filepath.Join(folder, "hooks")
-	parts := []string{s.URL(), s.Table(), strings.ToLower(b.board), strings.ToLower(b.agent)}
+	parts := []string{s.URL(), s.Table(), strings.ToLower(b.board), strings.ToLower(cmp.Or(b.agent, b.harness))}
 	if s.Remote() {
-		parts = append(parts, s.Getenv(frame.KeyVariable))
+		parts = append(parts, s.Key())
 	}
 	name := fmt.Sprintf("%.16x.json", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
 	return filepath.Join(folder, name), os.MkdirAll(folder, 0o700)

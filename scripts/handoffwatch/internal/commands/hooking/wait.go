@@ -40,7 +40,7 @@ agent. It exits 0 once the agent works again, and whatever goes wrong.`,
 		if err != nil || isHeadless(s) && !*headless {
 			return err
 		}
-		box, err := newInbox(s, *who, harness.Claude, event)
+		box, err := newInbox(cmd.Context(), s, *who, harness.Claude, event)
 		if err != nil {
 			return err
 		}

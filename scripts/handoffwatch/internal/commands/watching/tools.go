@@ -11,6 +11,7 @@ import (
 	"handoffwatch/core/service/history"
 	"handoffwatch/core/service/sweep"
 	"handoffwatch/core/service/watch"
+	"handoffwatch/core/task"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 	"handoffwatch/scripts/handoffwatch/internal/view"
@@ -25,10 +26,34 @@ func front[Result any](s *frame.Session, cmd *cobra.Command, show func(*Result),
 		if err := arguments.SetWords(words, positional...); err != nil {
 			return err
 		}
+		if err := findBoard(s, cmd, arguments); err != nil {
+			return err
+		}
 		_, err := frame.Show(cmd.Context(), arguments, show)
 		return err
 	}
 	return cmd
+}
+
+// findBoard gives a command about a task or an agent its board, if it names none.
+func findBoard(s *frame.Session, cmd *cobra.Command, arguments *frame.Arguments) error {
+	given, err := arguments.Peek()
+	if err != nil || given.Has("board") {
+		return err
+	}
+	var name string
+	switch id := given.String("task_id", task.MaxID); {
+	case cmd.Name() == "check-in":
+		name, err = s.Boards().OfAgent(cmd.Context(), s.Project("."))
+	case cmd.Name() == "answer" && id != "":
+		name, err = s.Boards().OfQuestion(cmd.Context(), s.Project("."), id)
+	case cmd.Name() == "snooze" && id != "":
+		name, err = s.Boards().OfTask(cmd.Context(), s.Project("."), id)
+	}
+	if name != "" {
+		arguments.Set("board", name)
+	}
+	return err
 }
 
 func actionsCommand(s *frame.Session) *cobra.Command {
@@ -67,7 +92,7 @@ func answerCommand(s *frame.Session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "answer TASK_ID CHOICE",
 		Short: "Answer a question: mine, give, nudge, snooze or ignore",
-		Example: `  handoffwatch answer T-1 mine --board shop
+		Example: `  handoffwatch answer T-1 mine
   handoffwatch answer T-1 give --to cy
   handoffwatch answer T-1 nudge --note "Use the staging database."`,
 	}

@@ -50,7 +50,7 @@ func upCommand(s *frame.Session) *cobra.Command {
 		Short: "Find this project's board, watch it each minute, and serve the page",
 		Long: `Find the project's board (beads, Task Master, Backlog.md or Claude Code's tasks),
 watch it each minute, and serve the page. PATH is another project's folder, or the
-board's own file or folder. The board is named after the project's folder.`,
+board's own file or folder. The board is named after the project's main checkout.`,
 		Example: `  handoffwatch up --default-holder claude
   handoffwatch up --source-command 'bd export' --on-step ./notify.sh
   handoffwatch up --once --json`,
@@ -58,7 +58,7 @@ board's own file or folder. The board is named after the project's folder.`,
 	}
 	u := &upRun{s: s, arguments: s.Arguments(cmd, "watch", "tasks")}
 	flags := cmd.Flags()
-	flags.Lookup("board").DefValue = "the folder's name"
+	flags.Lookup("board").DefValue = "the project's name"
 	flags.StringVar(&u.sourceCommand, "source-command", "", "Read the board from the output of the shell command `CMD`")
 	flags.IntVar(&u.sourceSeconds, "source-timeout-seconds", 45, "Count that command as failed after `N` seconds")
 	flags.StringVar(&u.onStep, "on-step", "", "Run the shell command `CMD` for each step, with the step's JSON on standard input")
@@ -105,9 +105,6 @@ func (u *upRun) prepare(cmd *cobra.Command, words []string) (err error) {
 	if u.source, err = findSource(s, words, u.upFlags); err != nil {
 		return err
 	}
-	if !cmd.Flags().Changed("board") {
-		u.arguments.Set("board", frame.BoardOf(u.source.project))
-	}
 	given, err := u.arguments.Peek()
 	if err != nil {
 		return err
@@ -115,7 +112,14 @@ func (u *upRun) prepare(cmd *cobra.Command, words []string) (err error) {
 	u.board = board.Name(given)
 	u.dryRun = given.Bool("dry_run") || given.Has("explain")
 	u.once = u.once || given.Has("explain")
-	return given.Err()
+	if given.Err() != nil || cmd.Flags().Changed("board") {
+		return given.Err()
+	}
+	boards := s.Boards()
+	boards.DryRun = u.dryRun
+	u.board, err = boards.Settle(cmd.Context(), s.Project(u.source.project), boardfile.HasList)
+	u.arguments.Set("board", u.board)
+	return err
 }
 
 func (u *upRun) config() app.Config {

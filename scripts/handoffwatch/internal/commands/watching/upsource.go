@@ -1,11 +1,11 @@
 package watching
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -54,7 +54,7 @@ func findSource(s *frame.Session, words []string, flags upFlags) (*upSource, err
 	if isProject {
 		source.project = path
 	}
-	if err != nil && !flags.once && isProject && usesClaude(path) {
+	if err != nil && !flags.once && isProject && harness.Claude.UsedIn(s.Project(path).Folders()...) {
 		source.follows = true // Claude Code makes its list with its first task.
 		return source, nil
 	}
@@ -66,11 +66,6 @@ func sameFile(a, b string) bool {
 	first, _ := os.Stat(a) // A path that is missing is the same as no other.
 	second, _ := os.Stat(b)
 	return os.SameFile(first, second)
-}
-
-func usesClaude(project string) bool {
-	_, err := os.Stat(filepath.Join(project, harness.Claude.SettingsFile))
-	return err == nil
 }
 
 // String says what is read. It never quotes the user's command, which may hold a token.
@@ -101,7 +96,7 @@ func (u *upSource) read(ctx context.Context) (jsontext.Value, error) {
 	if u.found.Path != "" {
 		return u.readPath()
 	}
-	output, err := commandOutput(ctx, u.found.Command, u.project, u.timeout)
+	output, err := commandOutput(ctx, u.found.Command, cmp.Or(u.found.Folder, u.project), u.timeout)
 	if err != nil {
 		return nil, err
 	}

@@ -3,18 +3,24 @@ package watching
 import (
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/watch"
+	"handoffwatch/core/tracker"
 	"handoffwatch/scripts/handoffwatch/internal/boardfile"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 	"handoffwatch/scripts/handoffwatch/internal/view"
 )
+
+const exportTimeout = 45 * time.Second
 
 func watchCommand(s *frame.Session) *cobra.Command {
 	cmd := &cobra.Command{
@@ -38,7 +44,10 @@ Webhook retries that are due are sent first, so cron needs nothing else.`,
 		}
 		result, err := watchBoard(cmd.Context(), s, arguments, func() error {
 			s.SpellAs("tasks", frame.InputName(name))
-			tasks, err := boardfile.Read(s.In, name)
+			tasks, err := readBoard(cmd.Context(), s, name)
+			if err == nil && !cmd.Flags().Changed("board") {
+				err = chooseBoard(cmd.Context(), s, arguments, name, tasks)
+			}
 			if err != nil {
 				return err
 			}
@@ -47,6 +56,48 @@ Webhook retries that are due are sent first, so cron needs nothing else.`,
 		return checked(*check, result, err)
 	}
 	return cmd
+}
+
+// readBoard reads the board that watch was given. In place of a file that has gone stale, it runs its tracker's export.
+func readBoard(ctx context.Context, s *frame.Session, name string) (jsontext.Value, error) {
+	export, stale := boardfile.Live(name)
+	if !stale {
+		return boardfile.Read(s.In, name)
+	}
+	output, err := commandOutput(ctx, export.Command, export.Folder, exportTimeout)
+	if err != nil {
+		return nil, fmt.Errorf("beads does not keep %s fresh, so %s was run in its place, and %w. To judge the file as it is, pipe it in",
+			name, export.Command, err)
+	}
+	return boardfile.FromBytes(output)
+}
+
+// chooseBoard keeps a list from sharing the ladders of another.
+func chooseBoard(ctx context.Context, s *frame.Session, arguments *frame.Arguments, file string, tasks jsontext.Value) error {
+	given, err := arguments.Peek()
+	if err != nil {
+		return err
+	}
+	boards := s.Boards()
+	boards.DryRun = given.Bool("dry_run") || given.Has("explain")
+	_, options, err := boardfile.Rules(s, given)
+	if err != nil {
+		return nil //nolint:nilerr // The tool names the bad flags, together with the list's own mistakes.
+	}
+	list, err := tracker.Read(tasks, options)
+	if err != nil {
+		return nil //nolint:nilerr // As above.
+	}
+	name, err := boards.OfFile(ctx, file, list.Tasks)
+	if err != nil || name == board.DefaultName {
+		return err
+	}
+	arguments.Set("board", name)
+	// Standard error would have cron send mail at each run.
+	if !s.JSON {
+		s.Out.Say("This is another list than that of the board default, so it has a board of its own: %s", name)
+	}
+	return nil
 }
 
 func watchSourceCommand(s *frame.Session) *cobra.Command {

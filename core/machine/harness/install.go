@@ -1,0 +1,95 @@
+package harness
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"handoffwatch/core/machine/project"
+)
+
+// Change is the result of an install or an uninstall.
+type Change struct {
+	File    string `json:"file"`
+	Changed bool   `json:"changed"`
+	// RemovedFrom is the team's file, if an earlier install was taken out of it.
+	RemovedFrom string `json:"removed_from,omitzero"`
+}
+
+// Apply leaves exactly the hooks of install in a folder's settings. If either file is refused, neither is written.
+func (h *Harness) Apply(folder string, in project.Project, install Install) (Change, error) {
+	change := Change{File: filepath.Join(folder, filepath.FromSlash(h.SettingsFile))}
+	own, err := h.edited(change.File, install)
+	if err != nil {
+		return change, err
+	}
+	var team []byte
+	teamFile := filepath.Join(folder, filepath.FromSlash(h.TeamFile))
+	if h.TeamFile != "" && project.Real(teamFile) != project.Real(change.File) {
+		if team, err = h.edited(teamFile, Install{}); err != nil {
+			return change, err
+		}
+	}
+	// Claude Code has git ignore its local file only when it makes that file itself.
+	if h.TeamFile != "" && install.Program != "" {
+		if err := in.Exclude(h.SettingsFile); err != nil {
+			return change, fmt.Errorf("keeping %s out of git: %w", h.SettingsFile, err)
+		}
+	}
+	change.Changed = own != nil || team != nil
+	// The new hooks come first, so that a failure in between leaves the agent with two sets and not with none.
+	if own != nil {
+		err = project.ReplaceFile(change.File, own)
+	}
+	if team != nil && err == nil {
+		change.RemovedFrom = teamFile
+		err = project.ReplaceFile(teamFile, team)
+	}
+	return change, err
+}
+
+// edited returns what Edit makes of a file, or nil if that changes nothing.
+func (h *Harness) edited(file string, install Install) ([]byte, error) {
+	before, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	after, err := h.Edit(before, install)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w. It was left as it is", file, err)
+	}
+	if bytes.Equal(before, after) {
+		return nil, nil
+	}
+	return after, nil
+}
+
+// UsedIn reports whether any of the folders has settings for this harness.
+func (h *Harness) UsedIn(folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		return slices.ContainsFunc([]string{h.SettingsFile, h.TeamFile}, func(file string) bool {
+			_, err := os.Stat(filepath.Join(folder, file))
+			return file != "" && err == nil
+		})
+	})
+}
+
+// Program is this command's bare name if PATH finds it, so that the settings work for the whole team. Otherwise it is its path.
+func Program() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("finding this program: %w", err)
+	}
+	onPath, _ := exec.LookPath("handoffwatch") // If any of these fails, the two are not the same file.
+	found, _ := os.Stat(onPath)
+	running, _ := os.Stat(self)
+	if os.SameFile(found, running) {
+		return "handoffwatch", nil
+	}
+	return filepath.ToSlash(self), nil
+}
