@@ -2,6 +2,7 @@ package app_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -109,11 +110,95 @@ func TestAReusedRefreshTokenEndsOnlyItsGrant(t *testing.T) {
 		s.gets(first.AccessToken, "/mcp", 200)
 		third := s.tokens(s.refresh(second.RefreshToken, nil))
 
+		// Using it again within the grace does not make the grace longer.
+		s.clock.Advance(accounts.RefreshGrace)
+		s.tokens(s.refresh(first.RefreshToken, nil))
+		s.clock.Advance(time.Second)
 		s.refused(s.refresh(first.RefreshToken, nil), "invalid_grant")
 		s.refused(s.refresh(third.RefreshToken, nil), "invalid_grant")
 		s.gets(third.AccessToken, "/mcp", 401)
 		s.gets(other.AccessToken, "/mcp", 200)
 	})
+}
+
+func TestEveryTokenOfParallelRefreshesWorks(t *testing.T) {
+	env.EachStore(t, func(t *testing.T, items store.Items) {
+		s := newSigner(t, items)
+		held := s.signIn(nil).RefreshToken
+		for range 3 {
+			s.clock.Advance(time.Hour)
+			replies := make([]*httptest.ResponseRecorder, 2*accounts.MaxRecent)
+			var group sync.WaitGroup
+			for i := range replies {
+				group.Go(func() { replies[i] = s.refresh(held, nil) })
+			}
+			group.Wait()
+			s.clock.Advance(76 * time.Second)
+			replies = append(replies, s.refresh(held, nil))
+			s.clock.Advance(30 * time.Minute)
+			for _, reply := range replies {
+				s.gets(s.tokens(reply).AccessToken, "/mcp", 200)
+			}
+			for _, reply := range replies {
+				held = s.tokens(s.refresh(s.tokens(reply).RefreshToken, nil)).RefreshToken
+			}
+		}
+	})
+}
+
+func TestASlowRefreshGetsTokensThatAreNotSpent(t *testing.T) {
+	s := newSigner(t, env.SQLite(t))
+	handedOut := []accounts.Tokens{s.signIn(changes{"resource": ""})}
+	for range 5 {
+		s.clock.Advance(10 * time.Second)
+		handedOut = append(handedOut, s.tokens(s.refresh(handedOut[len(handedOut)-1].RefreshToken, nil)))
+	}
+	s.clock.Advance(10 * time.Second)
+	slow := s.tokens(s.refresh(handedOut[0].RefreshToken, nil))
+	narrowed := s.tokens(s.refresh(handedOut[0].RefreshToken, changes{"resource": issuer + "/mcp"}))
+	if slow.ExpiresIn != 3590 {
+		t.Errorf("a token that is 10 seconds old is said to last %d more", slow.ExpiresIn)
+	}
+	s.clock.Advance(30 * time.Minute)
+	for _, tokens := range append(handedOut, slow) {
+		s.gets(tokens.AccessToken, "/gates/mcp", 200)
+	}
+	s.gets(narrowed.AccessToken, "/mcp", 200)
+	s.gets(narrowed.AccessToken, "/gates/mcp", 401)
+	s.tokens(s.refresh(slow.RefreshToken, nil))
+}
+
+func TestRefreshesStoreABoundedAmountAndNoToken(t *testing.T) {
+	s := newSigner(t, env.SQLite(t))
+	handedOut := []accounts.Tokens{s.signIn(nil)}
+	for range 3 * accounts.MaxRecent {
+		handedOut = append(handedOut, s.tokens(s.refresh(handedOut[len(handedOut)-1].RefreshToken, nil)))
+	}
+	exported := func() string {
+		var export strings.Builder
+		if err := s.Accounts.Export(t.Context(), s.clock.Now(), s.made.Account, &export); err != nil {
+			t.Fatal(err)
+		}
+		return export.String()
+	}
+	before := exported()
+	if hashes := strings.Count(before, `"hash"`); hashes != 2*accounts.MaxRecent {
+		t.Errorf("%d tokens are remembered", hashes)
+	}
+	for _, tokens := range handedOut {
+		if strings.Contains(before, tokens.AccessToken[21:]) || strings.Contains(before, tokens.RefreshToken[48:]) {
+			t.Errorf("the store holds %+v", tokens)
+		}
+	}
+	newest := s.tokens(s.refresh(handedOut[len(handedOut)-2].RefreshToken, nil))
+	if exported() != before {
+		t.Error("a repeated refresh changed the store")
+	}
+	s.clock.Advance(time.Hour)
+	s.tokens(s.refresh(newest.RefreshToken, nil))
+	if hashes := strings.Count(exported(), `"hash"`); hashes != 2 {
+		t.Errorf("an hour later %d tokens are remembered", hashes)
+	}
 }
 
 func TestATokenOpensOnlyItsResource(t *testing.T) {

@@ -59,15 +59,15 @@ func (s *Service) loadKey(ctx context.Context, now time.Time, id string) (keyRec
 	return record, meta, err
 }
 
-// updateKey is a read-modify-write of a key under an optimistic lock. If change fails, nothing is stored.
-// change must fail for the empty record, which stands for an absent one.
-func (s *Service) updateKey(ctx context.Context, now time.Time, id string, change func(*keyRecord) error) error {
+// updateKey is a read-modify-write of a key under an optimistic lock. change reports whether there is anything to store.
+// It must fail for the empty record, which stands for an absent one.
+func (s *Service) updateKey(ctx context.Context, now time.Time, id string, change func(*keyRecord) (bool, error)) error {
 	return store.Retry(ctx, func() error {
 		record, meta, err := s.loadKey(ctx, now, id)
 		if err != nil {
 			return err
 		}
-		if err := change(&record); err != nil {
+		if changed, err := change(&record); err != nil || !changed {
 			return err
 		}
 		var batch store.Batch
