@@ -181,6 +181,91 @@ func TestAClientIsKnownByItsDocument(t *testing.T) {
 	}
 }
 
+// publisher serves a client's document at any path, unless a test has put another reply in its place.
+type publisher struct {
+	*httptest.Server
+	fetches atomic.Int32
+	instead atomic.Pointer[http.HandlerFunc]
+}
+
+func newPublisher(t *testing.T) *publisher {
+	p := &publisher{}
+	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		p.fetches.Add(1)
+		if instead := p.instead.Load(); instead != nil {
+			(*instead)(w, r)
+			return
+		}
+		fmt.Fprintf(w, `{"client_id": "http://%s%s", "redirect_uris": [%q]}`, r.Host, r.URL.Path, callback)
+	}))
+	t.Cleanup(p.Close)
+	return p
+}
+
+func (p *publisher) answer(status int, body string) {
+	p.instead.Store(new(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(status)
+		fmt.Fprint(w, body)
+	})))
+}
+
+func TestADocumentsLastGoodCopyOutlastsItsPublishersRefusals(t *testing.T) {
+	env.EachStore(t, func(t *testing.T, items store.Items) {
+		s, p := newSigner(t, items), newPublisher(t)
+		s.client = p.URL + "/client"
+		s.visit(nil)
+		s.signIn(nil)
+		if p.fetches.Load() != 1 {
+			t.Errorf("one sign-in made %d fetches", p.fetches.Load())
+		}
+		for _, trouble := range []func(){
+			func() { p.answer(403, "Just a moment...") }, func() { p.answer(200, "<html>") }, func() { p.answer(503, "{}") }, p.Close,
+		} {
+			trouble()
+			s.clock.Advance(60 * 24 * time.Hour)
+			if page, elsewhere := s.visit(nil), s.visit(changes{"redirect_uri": "https://other.example/"}); page.Code != 200 || elsewhere.Code != 400 {
+				t.Fatalf("%d, and %d for another redirect URI: %s", page.Code, elsewhere.Code, page.Body)
+			}
+			s.gets(s.signIn(nil).AccessToken, "/mcp", 200)
+		}
+	})
+}
+
+func TestWhatAPublisherWithdrewDoesNotComeBack(t *testing.T) {
+	s, p := newSigner(t, env.SQLite(t)), newPublisher(t)
+	s.client = p.URL + "/client"
+	moved := fmt.Sprintf(`{"client_id": %q, "redirect_uris": ["https://client.example/new"]}`, s.client)
+	for _, withdraw := range []func(){func() { p.answer(404, "") }, func() { p.answer(200, "{}") }, func() { p.answer(200, moved) }} {
+		p.instead.Store(nil)
+		before := s.visit(nil).Code
+		withdraw()
+		after := s.visit(nil).Code
+		p.answer(403, "")
+		if inAnOutage := s.visit(nil).Code; before != 200 || after != 400 || inAnOutage != 400 {
+			t.Errorf("%d before, %d after, and %d in an outage", before, after, inAnOutage)
+		}
+	}
+}
+
+func TestAnAddressStoresFewCopiesOfDocuments(t *testing.T) {
+	s, p := newSigner(t, env.SQLite(t)), newPublisher(t)
+	known := func() (count int) {
+		for n := range oauth.RegistrationsPerDay + 5 {
+			if s.visit(changes{"client_id": fmt.Sprintf("%s/%d", p.URL, n)}).Code == http.StatusOK {
+				count++
+			}
+		}
+		return count
+	}
+	read := known()
+	p.answer(403, "")
+	kept := known()
+	s.clock.Advance(30 * 24 * time.Hour)
+	if later := known(); read != oauth.RegistrationsPerDay+5 || kept != oauth.RegistrationsPerDay || later != 0 {
+		t.Errorf("%d were read, %d kept, and %d of those unused ones kept for 30 days", read, kept, later)
+	}
+}
+
 func TestThePublicURLNamesTheIssuerAndPassesTheOriginRule(t *testing.T) {
 	const public = "https://watch.example"
 	s := open(app.Config{Items: env.SQLite(t), PublicURL: public + "/"})

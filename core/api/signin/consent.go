@@ -47,14 +47,15 @@ func (v view) Destination() string {
 
 // consent shows the page on GET, and takes its form on POST. The request stays in the query, so both check all of it.
 func (s *server) consent(w http.ResponseWriter, r *http.Request) {
-	request, err := s.oauth.Begin(r.Context(), s.clock(), s.site(r), rest.Address(r), r.URL.Query())
+	visit := oauth.Visit{Address: rest.Address(r), Submitted: r.Method == http.MethodPost}
+	request, err := s.oauth.Begin(r.Context(), s.clock(), s.site(r), visit, r.URL.Query())
 	page := view{Request: request, Public: s.accounts.Public()}
 	var next string
 	switch {
 	case request != nil && err != nil:
 		_, refusal := explain(w, r, err)
 		next = request.Refusal(refusal)
-	case request != nil && r.Method == http.MethodPost:
+	case request != nil && visit.Submitted:
 		next, err = s.decide(r, &page)
 	}
 	if next != "" {

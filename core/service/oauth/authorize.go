@@ -57,16 +57,23 @@ type Request struct {
 	state   string
 }
 
+// Visit is how an authorization request came.
+type Visit struct {
+	Address string
+	// Submitted says that it is the consent page's form, and not the request for that page.
+	Submitted bool
+}
+
 // Begin checks an authorization request. An error with a Request goes back to the client, by Request.Refusal.
 // With none, the redirect URI cannot be trusted, and only the person may be told.
-func (s *Service) Begin(ctx context.Context, now time.Time, site Site, address string, query url.Values) (*Request, error) {
+func (s *Service) Begin(ctx context.Context, now time.Time, site Site, visit Visit, query url.Values) (*Request, error) {
 	if err := checkOnce(query, "client_id", "redirect_uri"); err != nil {
 		return nil, err
 	}
 	if query.Get("client_id") == "" {
 		return nil, refuse(InvalidRequest, "The client_id is missing. Start the sign-in from the application that you are connecting.")
 	}
-	client, err := s.find(ctx, now, address, query.Get("client_id"))
+	client, err := s.find(ctx, now, visit, query.Get("client_id"))
 	if err != nil {
 		return nil, err
 	}

@@ -1,11 +1,8 @@
 package oauth
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"io"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -13,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"handoffwatch/core/outbound"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/store"
 	"handoffwatch/core/text"
@@ -27,7 +23,6 @@ const (
 	maxRedirectURIs = 10
 	maxURI          = 512
 	maxName         = 100
-	fetchTimeout    = 5 * time.Second
 
 	unusedFor = 24 * time.Hour
 	// usedFor outlasts the client's grants by a margin, so that its expiry need not be written at each refresh.
@@ -107,28 +102,33 @@ func (s *Service) Register(ctx context.Context, now time.Time, address string, d
 		ResponseTypes: []string{"code"}}, nil
 }
 
-// byDocument reports whether a client's id is the URL of its Client ID Metadata Document.
-func byDocument(id string) bool { return strings.Contains(id, "://") }
-
-func (s *Service) find(ctx context.Context, now time.Time, address, id string) (Client, error) {
-	if byDocument(id) {
-		return s.fetch(ctx, now, address, id)
-	}
-	client, _, err := s.registered(ctx, now, id)
-	return client, err
+// keptClient is the stored record: a registration, or the last good copy of a client's document.
+type keptClient struct {
+	Client
+	// Fetched is when the document was read.
+	Fetched time.Time `json:"fetched,omitzero"`
 }
 
-func (s *Service) registered(ctx context.Context, now time.Time, id string) (Client, store.Meta, error) {
-	var client Client
-	meta, err := s.records.Load(ctx, now, clientKey(id), &client)
-	if err == nil && !meta.Found() {
+// load reads a client's record. One that is known by its document need have none.
+func (s *Service) load(ctx context.Context, now time.Time, id string) (keptClient, store.Meta, error) {
+	var kept keptClient
+	meta, err := s.records.Load(ctx, now, clientKey(id), &kept)
+	if err == nil && !meta.Found() && !byDocument(id) {
 		err = refuse(InvalidClient, "The client_id is not known, or its registration has expired. Remove the connection and add it again.")
 	}
-	return client, meta, err
+	return kept, meta, err
+}
+
+func (s *Service) find(ctx context.Context, now time.Time, visit Visit, id string) (Client, error) {
+	if byDocument(id) {
+		return s.documented(ctx, now, visit, id)
+	}
+	kept, _, err := s.load(ctx, now, id)
+	return kept.Client, err
 }
 
 // prolong keeps a client that is in use for at least as long as its newest grant.
-func (s *Service) prolong(ctx context.Context, now time.Time, client Client, meta store.Meta) error {
+func (s *Service) prolong(ctx context.Context, now time.Time, client keptClient, meta store.Meta) error {
 	if !meta.Found() || meta.Expires.After(now.Add(accounts.GrantFor)) {
 		return nil
 	}
@@ -136,56 +136,6 @@ func (s *Service) prolong(ctx context.Context, now time.Time, client Client, met
 	var batch store.Batch
 	batch.Put(meta, client)
 	return store.IgnoreConflict(s.records.Commit(ctx, now, &batch))
-}
-
-// fetch reads a Client ID Metadata Document.
-func (s *Service) fetch(ctx context.Context, now time.Time, address, id string) (Client, error) {
-	where, err := parseURI(id)
-	if err != nil || where.Scheme != "https" && !onLoopback(where) || len(where.Path) <= 1 || hasDotSegment(where.Path) {
-		return Client{}, refuse(InvalidClient,
-			"A client_id that is a URL must be https and have a path, with no fragment, user or dot segment.")
-	}
-	if err := s.accounts.ChargeAddress(ctx, now, address, "sign-ins", FetchesPerDay); err != nil {
-		return Client{}, err
-	}
-	document, cause := s.download(ctx, id)
-	if cause != "" {
-		return Client{}, refuse(InvalidClient, "The client's metadata document could not be read: %s.", cause)
-	}
-	m, err := readMetadata(document)
-	switch {
-	case err != nil:
-		return Client{}, refuse(InvalidClient, "%v", err)
-	case m.ID != id:
-		return Client{}, refuse(InvalidClient, "The client_id in the client's metadata document is not that document's URL.")
-	case cmp.Or(m.AuthMethod, "none") != "none" && !slices.Contains(m.AuthMethods, "none"):
-		return Client{}, refuse(InvalidClient, "The client must support the token_endpoint_auth_method none.")
-	}
-	return m.Client, nil
-}
-
-// download returns a document, up to one byte past the limit, or the cause of the failure.
-func (s *Service) download(ctx context.Context, from string) (document []byte, cause string) {
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, from, nil)
-	if err != nil {
-		return nil, outbound.Cause(err)
-	}
-	request.Header.Set("Accept", "application/json")
-	reply, err := s.web.Do(request)
-	if err != nil {
-		return nil, outbound.Cause(err)
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK {
-		return nil, outbound.StatusCause(reply.StatusCode)
-	}
-	document, err = io.ReadAll(io.LimitReader(reply.Body, MaxBytes+1))
-	if err != nil {
-		return nil, outbound.Cause(err)
-	}
-	return document, ""
 }
 
 // Publisher is the host that serves a client's document, and so vouches for its name. A registered client has none.

@@ -7,5 +7,5 @@ import (
 )
 
 func TestStoredRecordsFitTheirTypes(t *testing.T) {
-	stored.CheckRecords(t, "oauth", map[string]stored.Check{"client": stored.Fits[Client]})
+	stored.CheckRecords(t, "oauth", map[string]stored.Check{"client": stored.Fits[keptClient]})
 }

@@ -7,7 +7,6 @@ import (
 
 	"handoffwatch/core/fault"
 	"handoffwatch/core/service/accounts"
-	"handoffwatch/core/store"
 )
 
 const (
@@ -31,13 +30,9 @@ func (s *Service) Token(ctx context.Context, now time.Time, site Site, form url.
 		return nil, err
 	}
 	// A client with a document is not fetched again: its grant names it.
-	var client Client
-	var meta store.Meta
-	if !byDocument(request.ClientID) {
-		client, meta, err = s.registered(ctx, now, request.ClientID)
-		if err != nil {
-			return nil, err
-		}
+	client, meta, err := s.load(ctx, now, request.ClientID)
+	if err != nil {
+		return nil, err
 	}
 	exchange := s.accounts.Redeem
 	if form.Get("grant_type") == refreshGrant {

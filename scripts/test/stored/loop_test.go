@@ -2,12 +2,15 @@ package stored_test
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/agents"
+	"handoffwatch/core/service/oauth"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 	"handoffwatch/scripts/test/env/oauthflow"
@@ -45,6 +48,7 @@ func tellLoop(s *story, items store.Items) *loop {
 	l.checkInAndAnswer()
 	l.passGates()
 	l.signInAndRevoke()
+	l.readAClientsDocument(items)
 	l.upgradeAnOldLog(items)
 
 	s.call(186, l.lead, "schedule", with(crewSettings, object{
@@ -104,11 +108,22 @@ func (l *loop) signInAndRevoke() {
 	var err error
 	l.session, err = oauthflow.SignIn(l.handler, site, l.lead)
 	must(l.t, err)
+	must(l.t, l.session.Refresh())
 	made, err := l.app.Accounts.CreateKey(l.t.Context(), at(185), accounts.KeyRequest{Account: "crew"})
 	must(l.t, err)
 	_, err = l.app.Accounts.RevokeKey(l.t.Context(), at(185), made.ID)
 	must(l.t, err)
 	l.revoked = made.Key
+}
+
+// readAClientsDocument leaves the document's copy, as a visit to the consent page does.
+func (l *loop) readAClientsDocument(items store.Items) {
+	service := oauth.New(store.Records{Items: items}, l.app.Accounts, &http.Client{Transport: l.world})
+	_, err := service.Begin(l.t.Context(), at(185), oauth.Site{Issuer: site}, oauth.Visit{Address: "192.0.2.1"}, url.Values{
+		"client_id": {outside + "client-document"}, "response_type": {"code"},
+		"code_challenge": {strings.Repeat("A", 43)}, "code_challenge_method": {"S256"},
+	})
+	must(l.t, err)
 }
 
 // upgradeAnOldLog gives a new account a log of the first release, which its first report turns into totals.

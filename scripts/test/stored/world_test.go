@@ -156,6 +156,8 @@ func (w *world) RoundTrip(request *http.Request) (*http.Response, error) {
 		fmt.Fprint(reply, trackerList)
 	case name == "dying-tracker":
 		reply.WriteHeader(http.StatusBadGateway)
+	case name == "client-document":
+		fmt.Fprintf(reply, `{"client_id": %q, "redirect_uris": [%q]}`, request.URL, outside+"callback")
 	case name == "mcp":
 		mcpTracker.ServeHTTP(reply, request)
 	default:
