@@ -25,8 +25,10 @@ type account struct {
 	// Granted says that the operator gave Pro.
 	Granted bool `json:"granted,omitzero"`
 	// Paying lists the subscriptions that pay for Pro.
-	Paying      []string `json:"paying,omitempty"`
-	PlanChanges int      `json:"plan_changes,omitzero"`
+	Paying []string `json:"paying,omitempty"`
+	// PastDue says of each of those since when it is past due, in Unix seconds, or 0 if it is not.
+	PastDue     map[string]int64 `json:"past_due,omitempty"`
+	PlanChanges int              `json:"plan_changes,omitzero"`
 
 	Secret         string    `json:"signing_secret"`
 	OldSecret      string    `json:"old_signing_secret,omitempty"`
@@ -99,11 +101,14 @@ func newSecret() string { return "whsec_" + base64.StdEncoding.EncodeToString(ra
 
 func wholeSeconds(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
 
-// load reads an account from the store. An absent one is empty, and its Meta is not Found.
+// load reads an account as it stands now. An absent one is empty, and its Meta is not Found.
 func (s *Service) load(ctx context.Context, now time.Time, id string) (*account, store.Meta, error) {
 	record := &account{}
 	meta, err := s.records.Load(ctx, now, accountKey(id), record)
-	return record, meta, err
+	if err != nil {
+		return record, meta, err
+	}
+	return record, meta, s.dropLapsed(ctx, now, record)
 }
 
 // create adds a new account to a batch. The caller has read that it is absent.

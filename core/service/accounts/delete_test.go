@@ -18,7 +18,7 @@ import (
 	"handoffwatch/scripts/test/env"
 )
 
-var elsewhere = store.Key{Partition: "subscription#1", Sort: "subscription"}
+var elsewhere = accounts.SubscriptionKey("sub_1")
 
 // fill gives the account "team" a key, a counter, a subscription, an expired item, and a log entry for each text.
 func fill(t *testing.T, items store.Items, texts ...string) accounts.NewKey {
@@ -33,7 +33,7 @@ func fill(t *testing.T, items store.Items, texts ...string) accounts.NewKey {
 	batch.Put(store.Meta{Key: store.AccountKey("team", "expired"), Expires: start}, "old")
 	batch.Put(store.Meta{Key: elsewhere}, "sub_1")
 	check(t, service.CommitSubscription(t.Context(), start.Add(-time.Hour), &batch,
-		accounts.Subscription{ID: "sub_1", Account: "team", Paying: true, Record: elsewhere}))
+		accounts.Subscription{ID: "sub_1", Account: "team"}))
 	return made
 }
 

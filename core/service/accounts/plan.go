@@ -31,7 +31,7 @@ func (s *Service) SetPlan(ctx context.Context, now time.Time, id string, plan to
 		changed := record.Granted != granted || record.plan() != plan
 		record.Granted = granted
 		if !granted {
-			record.Paying = nil
+			record.Paying, record.PastDue = nil, nil
 		}
 		return changed, nil
 	})
@@ -39,14 +39,6 @@ func (s *Service) SetPlan(ctx context.Context, now time.Time, id string, plan to
 		return Info{}, err
 	}
 	return record.info(id), nil
-}
-
-// Subscription is what billing has worked out about one subscription of an account.
-type Subscription struct {
-	ID, Account string
-	Paying      bool
-	// Record is where billing keeps it. It is exported and deleted with the account.
-	Record store.Key
 }
 
 // CommitSubscription commits billing's batch together with its effect on the account's plan.
@@ -59,17 +51,62 @@ func (s *Service) CommitSubscription(ctx context.Context, now time.Time, batch *
 	if !meta.Found() {
 		return notFound(subscription.Account)
 	}
-	link, err := s.records.Load(ctx, now, linkKey(subscription.Account, subscription.Record), nil)
+	link, err := s.records.Load(ctx, now, linkKey(subscription.Account, SubscriptionKey(subscription.ID)), nil)
 	if err != nil {
 		return err
 	}
 	if !link.Found() {
-		batch.Put(link, subscription.Record)
+		batch.Put(link, SubscriptionKey(subscription.ID))
 	}
 	before := record.plan()
-	record.Paying = slices.DeleteFunc(record.Paying, func(id string) bool { return id == subscription.ID })
-	if subscription.Paying {
-		record.Paying = append(record.Paying, subscription.ID)
-	}
+	record.follow(now, subscription)
 	return s.save(ctx, now, batch, meta, record, before)
+}
+
+// follow makes a subscription pay for the account, or no longer.
+func (a *account) follow(now time.Time, subscription Subscription) {
+	a.dropSubscription(subscription.ID)
+	paying, pastDueAt := subscription.standing()
+	if !paying || a.lapsed(now, pastDueAt) {
+		return
+	}
+	if a.PastDue == nil {
+		a.PastDue = map[string]int64{}
+	}
+	a.Paying, a.PastDue[subscription.ID] = append(a.Paying, subscription.ID), pastDueAt
+}
+
+func (a *account) dropSubscription(id string) {
+	a.Paying = slices.DeleteFunc(a.Paying, func(paying string) bool { return paying == id })
+	delete(a.PastDue, id)
+}
+
+// lapsed reports whether a subscription has been past due for too long. No account has owed for longer than it has existed.
+func (a *account) lapsed(now time.Time, pastDueAt int64) bool {
+	return pastDueAt != 0 && now.Sub(time.Unix(max(pastDueAt, a.Created.Unix()), 0)) >= PastDueFor
+}
+
+// dropLapsed takes the subscriptions that have lapsed out of an account that was just read. It writes nothing:
+// every reader comes to the same result, and the account's next write stores it.
+func (s *Service) dropLapsed(ctx context.Context, now time.Time, record *account) error {
+	before := record.plan()
+	for _, id := range slices.Clone(record.Paying) {
+		pastDueAt, noted := record.PastDue[id]
+		if record.lapsed(now, pastDueAt) {
+			record.dropSubscription(id)
+		}
+		if noted {
+			continue
+		}
+		// In formats 1 and 2 only the subscription's own record says whether it is past due.
+		subscription := Subscription{ID: id}
+		if _, err := s.records.Load(ctx, now, SubscriptionKey(id), &subscription); err != nil {
+			return err
+		}
+		record.follow(now, subscription)
+	}
+	if record.plan() != before {
+		record.PlanChanges++
+	}
+	return nil
 }

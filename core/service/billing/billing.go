@@ -71,17 +71,13 @@ func (s *Service) Receive(ctx context.Context, now time.Time, body []byte, signa
 	return outcome, err
 }
 
-func subscriptionKey(id string) store.Key {
-	return store.Key{Partition: "subscription#" + store.Digest(id), Sort: "subscription"}
-}
-
-func (s *Service) apply(ctx context.Context, now time.Time, news subscription) (Outcome, error) {
-	known := subscription{ID: news.ID}
-	meta, err := s.records.Load(ctx, now, subscriptionKey(news.ID), &known)
+func (s *Service) apply(ctx context.Context, now time.Time, news accounts.Subscription) (Outcome, error) {
+	known := accounts.Subscription{ID: news.ID}
+	meta, err := s.records.Load(ctx, now, accounts.SubscriptionKey(news.ID), &known)
 	if err != nil {
 		return "", err
 	}
-	if !known.merge(news) {
+	if !known.Merge(news) {
 		return NothingNew, nil
 	}
 	var batch store.Batch
@@ -92,8 +88,7 @@ func (s *Service) apply(ctx context.Context, now time.Time, news subscription) (
 	}
 	meta.Expires = time.Time{}
 	batch.Put(meta, known)
-	merged := accounts.Subscription{ID: known.ID, Account: known.Account, Paying: known.paying(), Record: meta.Key}
-	err = s.accounts.CommitSubscription(ctx, now, &batch, merged)
+	err = s.accounts.CommitSubscription(ctx, now, &batch, known)
 	if fault.Is(err, fault.NotFound) {
 		return UnknownAccount, nil
 	}

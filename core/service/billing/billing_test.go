@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stripe/stripe-go/v85/webhook"
 	"pgregory.net/rapid"
 
@@ -223,5 +224,120 @@ func TestALateEventDoesNotBringBackADeletedAccount(t *testing.T) {
 	}
 	if _, err := s.accounts.Lookup(t.Context(), now, s.account); !fault.Is(err, fault.Unauthorized) {
 		t.Errorf("the account is back: %v", err)
+	}
+}
+
+const day = 24 * time.Hour
+
+// onDay is Stripe's time for so many days after now.
+func onDay(days int) int { return int(now.Add(time.Duration(days) * day).Unix()) }
+
+func (s shop) callerAt(at time.Time) tool.Caller {
+	s.t.Helper()
+	caller, _, err := s.accounts.Fresh(context.Background(), at, s.account)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return caller
+}
+
+// wantProUntil wants Pro to end at an instant, as one change of plan.
+func (s shop) wantProUntil(end time.Time) {
+	s.t.Helper()
+	before, after := s.callerAt(end.Add(-time.Second)), s.callerAt(end)
+	if before.Plan != tool.Pro || after.Plan != tool.Free || after.PlanChanges != before.PlanChanges+1 {
+		s.t.Fatalf("the plan goes from %s (change %d) to %s (change %d)", before.Plan, before.PlanChanges, after.Plan, after.PlanChanges)
+	}
+}
+
+func TestPastDueEndsThirtyDaysAfterItLastBeganInAnyOrder(t *testing.T) {
+	items := env.SQLite(t)
+	rapid.Check(t, func(t *rapid.T) {
+		s := open(t, items)
+		events := []string{
+			s.checkout("a"), s.updated("a", onDay(1), "active", "past_due"), s.updated("a", onDay(2), "past_due", "past_due"),
+			s.updated("a", onDay(3), "past_due", "active"), s.updated("a", onDay(10), "active", "past_due"),
+			s.updated("a", onDay(20), "past_due", "past_due"), s.updated("a", onDay(39), "past_due", "past_due"),
+		}
+		events = append(events, rapid.SliceOfN(rapid.SampledFrom(events), 0, 3).Draw(t, "repeats")...)
+		for _, event := range rapid.Permutation(events).Draw(t, "order") {
+			s.send(event)
+		}
+		s.wantProUntil(now.Add(40 * day))
+	})
+}
+
+func TestOnlyAPaymentBringsBackALapsedSubscription(t *testing.T) {
+	env.EachStore(t, func(t *testing.T, items store.Items) {
+		s := open(t, items)
+		s.send(s.checkout("a"))
+		s.send(s.updated("a", onDay(0), "active", "past_due"))
+		later := now.Add(31 * day)
+		lapsed := s.callerAt(later)
+		after := func(event string) tool.Caller {
+			if _, err := s.billing.Receive(t.Context(), later, []byte(event), sign(event, secret, later)); err != nil {
+				t.Fatal(err)
+			}
+			return s.callerAt(later)
+		}
+		if got := after(s.updated("a", onDay(30), "past_due", "past_due")); got.Plan != tool.Free || got.PlanChanges != lapsed.PlanChanges {
+			t.Errorf("after a new invoice: %+v", got)
+		}
+		if got := after(s.updated("a", onDay(31), "past_due", "active")); got.Plan != tool.Pro || got.PlanChanges != lapsed.PlanChanges+1 {
+			t.Errorf("after a payment: %+v", got)
+		}
+		if resume, _, err := items.Get(t.Context(), later, store.ResumeKey(s.account)); err != nil || !resume.Due.Equal(later) {
+			t.Errorf("its schedules are not woken: %+v, %v", resume, err)
+		}
+		if got := s.callerAt(now.Add(999 * day)); got.Plan != tool.Pro {
+			t.Errorf("years later: %+v", got)
+		}
+	})
+}
+
+func TestAnotherSubscriptionOrAGrantOutlastsOneThatLapses(t *testing.T) {
+	s := open(t, env.SQLite(t))
+	for name, days := range map[string]int{"a": 0, "b": 5} {
+		s.send(s.checkout(name))
+		s.send(s.updated(name, onDay(days), "active", "past_due"))
+	}
+	s.wantProUntil(now.Add(35 * day))
+	if _, err := s.accounts.SetPlan(t.Context(), now, s.account, tool.Pro); err != nil {
+		t.Fatal(err)
+	}
+	if got := s.callerAt(now.Add(99 * day)); got.Plan != tool.Pro {
+		t.Errorf("with a grant: %+v", got)
+	}
+}
+
+func TestASubscriptionThatAnEarlierReleaseStoredLapsesToo(t *testing.T) {
+	for _, status := range []string{"past_due", "active"} {
+		records := store.Records{Items: env.SQLite(t)}
+		s := open(t, records.Items)
+		s.send(s.checkout("a"))
+		s.send(s.updated("a", onDay(5), "trialing", status))
+		for key, added := range map[store.Key][]string{
+			store.AccountKey(s.account, "account"): {"past_due"}, accounts.SubscriptionKey(s.account + "a"): {"otherwise_at", "past_due_at"},
+		} {
+			var record map[string]jsontext.Value
+			meta, err := records.Load(t.Context(), now, key, &record)
+			for _, member := range added {
+				delete(record, member)
+			}
+			var batch store.Batch
+			batch.Put(meta, record)
+			if err := errors.Join(err, records.Commit(t.Context(), now, &batch)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if status == "active" {
+			if got := s.callerAt(now.Add(99 * day)); got.Plan != tool.Pro {
+				t.Errorf("one that is paid: %+v", got)
+			}
+			continue
+		}
+		s.wantProUntil(now.Add(35 * day))
+		s.send(s.updated("a", onDay(20), "past_due", "past_due"))
+		s.wantProUntil(now.Add(35 * day))
 	}
 }

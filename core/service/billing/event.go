@@ -1,6 +1,8 @@
 package billing
 
 import (
+	"slices"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -43,50 +45,50 @@ func notAnEvent(why string) error {
 }
 
 // read returns what an event says about a subscription, or else the outcome that explains why it says nothing.
-func read(body []byte, paymentLinkID string) (subscription, Outcome, error) {
+func read(body []byte, paymentLinkID string) (accounts.Subscription, Outcome, error) {
 	var event envelope
 	if json.Unmarshal(body, &event) != nil || event.Type == "" {
-		return subscription{}, "", notAnEvent("it must be a JSON object with a type")
+		return accounts.Subscription{}, "", notAnEvent("it must be a JSON object with a type")
 	}
 	isCheckout := event.Type == checkoutCompleted || event.Type == checkoutPaidLater
 	if !isCheckout && event.Type != subscriptionUpdated && event.Type != subscriptionDeleted {
-		return subscription{}, OtherEvent, nil
+		return accounts.Subscription{}, OtherEvent, nil
 	}
 	var payload data
 	if json.Unmarshal(event.Data, &payload) != nil {
-		return subscription{}, "", notAnEvent("data.object does not fit its type")
+		return accounts.Subscription{}, "", notAnEvent("data.object does not fit its type")
 	}
 	if isCheckout {
 		news, outcome := readCheckout(payload.Object, paymentLinkID)
 		return news, outcome, nil
 	}
-	news := subscription{ID: payload.Object.ID}
+	news := accounts.Subscription{ID: payload.Object.ID}
 	status := payload.Object.Status
 	switch {
 	case news.ID == "":
-		return subscription{}, "", notAnEvent("data.object has no id")
+		return accounts.Subscription{}, "", notAnEvent("data.object has no id")
 	case event.Type == subscriptionDeleted || status == "canceled" || status == "incomplete_expired":
 		news.Ended = true
-	case pays(status) || status == "unpaid" || status == "paused":
-		news.ChangedAt, news.Changes = event.Created, []change{{From: payload.Previous.Status, To: status}}
+	case slices.Contains([]string{"active", "trialing", "past_due", "unpaid", "paused"}, status):
+		news.ChangedAt, news.Changes = event.Created, []accounts.StatusChange{{From: payload.Previous.Status, To: status}}
 	default:
 		// "incomplete" comes only before the first payment, which the checkout reports.
-		return subscription{}, NothingNew, nil
+		return accounts.Subscription{}, NothingNew, nil
 	}
 	return news, "", nil
 }
 
-func readCheckout(session object, paymentLinkID string) (subscription, Outcome) {
+func readCheckout(session object, paymentLinkID string) (accounts.Subscription, Outcome) {
 	switch {
 	case session.PaymentLink != paymentLinkID:
-		return subscription{}, OtherProduct
+		return accounts.Subscription{}, OtherProduct
 	// A trial or a full discount, which only the operator can offer, needs no payment.
 	case session.PaymentStatus != "paid" && session.PaymentStatus != "no_payment_required":
-		return subscription{}, Unpaid
+		return accounts.Subscription{}, Unpaid
 	case session.Subscription == "":
-		return subscription{}, NoSubscription
+		return accounts.Subscription{}, NoSubscription
 	case accounts.CheckID(session.Account) != nil:
-		return subscription{}, UnknownAccount
+		return accounts.Subscription{}, UnknownAccount
 	}
-	return subscription{ID: session.Subscription, Account: session.Account}, ""
+	return accounts.Subscription{ID: session.Subscription, Account: session.Account}, ""
 }
