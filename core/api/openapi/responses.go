@@ -16,7 +16,7 @@ var refusals = map[fault.Code]string{
 	fault.NotFound:      "What the call names is not there.",
 	fault.Conflict:      "The call contradicts what is stored.",
 	fault.TooLarge:      "The input is past a limit, which the message names. Nothing was stored.",
-	fault.QuotaExceeded: "The day's quota is used up.",
+	fault.QuotaExceeded: "A daily quota or the sweep allowance is used up.",
 	fault.Internal:      "A failure on our side. The operator's log has the cause.",
 	fault.Unavailable:   "The store did not answer. Call again.",
 }
@@ -26,7 +26,7 @@ func refusalResponses() object {
 	for code, when := range refusals {
 		response := object{"description": when, "content": asJSON(reference("schemas", "Error"))}
 		if code == fault.QuotaExceeded {
-			wait := object{"description": "Seconds to UTC midnight.", "schema": object{"type": "integer"}}
+			wait := object{"description": "Seconds until the limit has room again.", "schema": object{"type": "integer"}}
 			response["headers"] = object{"Retry-After": wait}
 		}
 		described[string(code)] = response
