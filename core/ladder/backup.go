@@ -82,7 +82,7 @@ func (c *call) backupFor(n *node) string {
 		key := task.NameKey(name)
 		is := func(other string) bool { return task.NameKey(other) == key }
 		hasIt := is(c.holderOf(n)) || slices.ContainsFunc(n.Others, is) || c.jobs.has(n.record.Job, key)
-		unable := c.stuck[key] || c.paused(key) || c.limited(key) || c.people[key]
+		unable := c.stuck[key] || c.paused(key) || c.away(name) || c.people[key]
 		if key != "" && !hasIt && !unable {
 			return name
 		}

@@ -151,8 +151,18 @@ func (c *call) noteLimit(n *node) {
 	}
 }
 
-// limited reports whether an agent has said that it waits out a rate limit.
-func (c *call) limited(agentKey string) bool {
-	checkIn := c.checkIns[agentKey]
-	return checkIn != nil && checkIn.State == AgentLimited && checkIn.Until.After(c.now) && c.within(checkIn.Since, c.policy.MaxWait)
+// away reports whether an agent's latest check-in says that it could not take up an offer.
+func (c *call) away(agent string) bool {
+	checkIn := c.checkIns[task.NameKey(agent)]
+	switch {
+	case checkIn == nil:
+		return false
+	case checkIn.State == AgentLimited:
+		// A limit with no known end lasts until the agent says otherwise.
+		return checkIn.Until.IsZero() || checkIn.Until.After(c.now)
+	case checkIn.State == AgentEnded:
+		return c.policy.Routed == nil || !c.policy.Routed(agent)
+	default:
+		return false
+	}
 }

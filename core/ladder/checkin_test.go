@@ -66,6 +66,28 @@ func TestARateLimitIsWaitedOut(t *testing.T) {
 	m.expect(360, "reassign cy", a)
 }
 
+func TestABackupThatCannotWorkGetsNoOffer(t *testing.T) {
+	for _, c := range []struct {
+		state  ladder.AgentState
+		until  float64
+		routed bool
+		want   string
+	}{
+		{ladder.AgentLimited, 0, true, "ask_person no_backup"},
+		{ladder.AgentLimited, 5 * day, true, "ask_person no_backup"},
+		{ladder.AgentLimited, day, false, "reassign cy"},
+		{ladder.AgentEnded, 0, false, "ask_person no_backup"},
+		{ladder.AgentEnded, 0, true, "reassign cy"},
+		{ladder.AgentIdle, 0, false, "reassign cy"},
+	} {
+		m := newTeam(t, withBackup, noNudges, func(p *ladder.Policy) { p.Routed = func(string) bool { return c.routed } })
+		if checkIn := m.say(0, "@Cy", c.state); c.until > 0 {
+			checkIn.Until = at(c.until)
+		}
+		m.expect(2*day, c.want, job("A"))
+	}
+}
+
 func TestLimitsTogetherLastNoLongerThanTheLongestWait(t *testing.T) {
 	m, a := newTeam(t), job("A")
 	for minute := 0.0; minute < day; minute += 120 {
