@@ -138,7 +138,7 @@ func (m Memory) Answer(id string, answer Answer, now time.Time) (Memory, Answere
 	case result.Repeated:
 	case answer.Choice == ChoiceNudge && result.Holder == "":
 		return m, Answered{}, fault.At(fault.Invalid, "choice", "nobody holds this task, so nobody can be nudged: answer give or mine")
-	case answer.Choice == ChoiceGive && task.NameKey(answer.To) == record.Ladder.Holder:
+	case answer.Choice == ChoiceGive && task.NameKey(answer.To) == cmp.Or(record.Ladder.Holder, task.NameKey(record.Ladder.DefaultHolder)):
 		return m, Answered{}, fault.At(fault.Invalid, "to", "already holds this task: name another agent, or answer nudge")
 	default:
 		m = m.apply(id, answer, &result, now.UTC())
@@ -217,6 +217,14 @@ func (m Memory) apply(id string, answer Answer, result *Answered, now time.Time)
 	})
 	m.Tried = tried.tried
 	return m
+}
+
+// RenewOffer counts a task's cooldown from now, for an offer that is sent later than it was made.
+func (m Memory) RenewOffer(id string, now time.Time) Memory {
+	if ladder := m.Tasks[id].Ladder; ladder == nil || !ladder.reassigned() {
+		return m
+	}
+	return m.amend(id, now, func(record *Record) { record.Ladder.Last.At = latest(record.Ladder.Last.At, now.UTC()) })
 }
 
 func (m Memory) usesMarker(marker string) bool {

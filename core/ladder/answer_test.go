@@ -1,6 +1,7 @@
 package ladder_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -88,6 +89,14 @@ func TestGiveOffersTheTaskNow(t *testing.T) {
 	free := asked(t).answer(125, "A", ladder.Answer{Choice: ladder.ChoiceGive, To: "cy", Shadow: true})
 	same(t, free.Call, nil)
 	contains(t, free.Message, "would be offered")
+}
+
+func TestAGiveToTheDefaultHolderIsAGiveToTheHolder(t *testing.T) {
+	m := newTeam(t, noNudges, func(p *ladder.Policy) { p.DefaultHolder = "Crew" })
+	m.watch(0, job("A", by("")), job("B"))
+	_, _, err := m.memory.Answer("A", ladder.Answer{Choice: ladder.ChoiceGive, To: "@crew"}, at(1))
+	contains(t, fmt.Sprint(err), "already holds this task")
+	same(t, m.answer(1, "B", ladder.Answer{Choice: ladder.ChoiceGive, To: "crew"}).Call.Arguments.AssignedTo, "crew")
 }
 
 func TestNudgePassesTheCooldownOnceAndCarriesTheNote(t *testing.T) {

@@ -1,6 +1,7 @@
 package answers
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -86,7 +87,7 @@ func (s *Service) open(ctx context.Context, now time.Time, token string) (*Quest
 		return nil, nil, err
 	}
 	question := &Question{Board: entry.Board, AskedAt: entry.At, Step: entry.Steps[signed.Step]}
-	question.Agents = b.KnownAgents(question.Step.Assignee)
+	question.Agents = b.KnownAgents(cmp.Or(question.Step.Assignee, b.LastSettings.Over(&b.Record).DefaultHolder))
 	question.follow(b)
 	return question, b, nil
 }

@@ -55,6 +55,10 @@ type Record struct {
 	Snapshot    Snapshot      `json:"snapshot,omitzero"`
 	// LastSettings are those that the last call gave, masked.
 	LastSettings Settings `json:"last_settings,omitzero"`
+	// LastCommand says that the last call had a command that sees every step.
+	LastCommand bool `json:"last_command,omitzero"`
+	// Gives wait for the next pass, oldest first.
+	Gives []Give `json:"gives,omitempty"`
 	// Schedule is nil unless the board is swept.
 	Schedule *Schedule `json:"schedule,omitzero"`
 	// Tally is what the totals by day need to know of the board.
@@ -148,6 +152,7 @@ func (s *Boards) followPlan(ctx context.Context, now time.Time, board *Board) er
 	// A change that has been undone counts too, since the deliveries that fell due meanwhile were dropped.
 	if board.Plan != board.Caller.Plan || board.PlanChanges != board.Caller.PlanChanges {
 		board.Memory, board.Notice = board.Memory.WithoutLadders(), Notice{}
+		board.Gives = nil
 		board.Plan, board.PlanChanges, board.Dirty = board.Caller.Plan, board.Caller.PlanChanges, true
 	}
 	return nil

@@ -59,22 +59,31 @@ type Step struct {
 	Choice ladder.Choice `json:"choice,omitzero"`
 	By     string        `json:"by,omitzero"`
 	Note   string        `json:"note,omitzero"`
+	// Late marks a Give that waited for a pass. If it has a Call, that is for the backup.
+	Late bool `json:"late,omitzero"`
+	// Skip are the parties of a give who hear of it through another entry.
+	Skip Parties `json:"skip,omitzero"`
 }
+
+// IsCopy reports whether a step only tells others of a give that another entry takes to its backup. It is not counted or shown.
+func (s *Step) IsCopy() bool { return s.Skip.Backup }
 
 // Answered is the action of a step that logs the person's answer. It goes to nobody.
 const Answered ladder.Action = "answer"
 
 // CarriesCall reports whether a step's call travels with it to the backup. The call goes to one party, or the task would be added twice.
 func (e *Entry) CarriesCall(step *Step) bool {
-	return step.Call != nil && step.Via != 0 && (e.Sweep || e.OfferToBackup)
+	return step.Call != nil && step.Via != 0 && (e.Sweep || e.OfferToBackup || step.Late)
 }
 
 // Status is what became of a step.
 type Status string
 
 // The statuses. ByCaller means that there is no route or inbox, and the caller passes the message on.
+// NextWatch is only an answer's: its give is logged by the pass that delivers it.
 const (
 	ByCaller  Status = "caller"
+	NextWatch Status = "next_watch"
 	InInbox   Status = "inbox"
 	Retrying  Status = "retrying"
 	Delivered Status = "delivered"

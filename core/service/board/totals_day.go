@@ -130,7 +130,7 @@ func (w *dayWriter) addEntry(entry *Entry) {
 
 func (w *dayWriter) addStep(at time.Time, step *Step) {
 	fact, onLadder := stepFacts[step.Action.Rung()]
-	if !onLadder {
+	if !onLadder || step.IsCopy() {
 		return
 	}
 	holder := cmp.Or(step.Assignee, step.Holder)

@@ -44,9 +44,11 @@ func (p *planner) step(index int) {
 	case ladder.Nudge:
 		p.toAgent(index, step.To, false)
 	case ladder.Reassign:
-		p.toAgent(index, step.To, false)
+		if !step.Skip.Backup {
+			p.toAgent(index, step.To, false)
+		}
 		// The holder must hear too, or two agents are on one job.
-		if holder := cmp.Or(step.Assignee, step.Holder); holder != "" {
+		if holder := cmp.Or(step.Assignee, step.Holder); holder != "" && !step.Skip.Holder {
 			p.toAgent(index, holder, true)
 		}
 	case ladder.AskPerson:
@@ -58,8 +60,11 @@ func (p *planner) step(index int) {
 		return // An answer, or a step in shadow mode, goes nowhere.
 	}
 	// The command sees every step, and carries those that nothing else does.
-	if p.command {
-		step.Via = cmp.Or(step.Via, p.send(index, webhook.Route{Kind: commandKind}))
+	if p.command && !step.Skip.Command {
+		number := p.send(index, webhook.Route{Kind: commandKind})
+		if !step.IsCopy() {
+			step.Via = cmp.Or(step.Via, number)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"time"
 
 	"handoffwatch/core/service/board"
@@ -20,7 +21,9 @@ func (s *Service) Ways(now time.Time, b *board.Board, settings *board.Settings) 
 }
 
 // Wakes reports whether something is pushed to an agent, which may restart it if it has ended.
-func (w Ways) Wakes(agent string) bool { return w.command || w.settings.RouteOf(agent).URL != "" }
+func (w Ways) Wakes(agent string) bool { return w.command || w.routed(agent) }
+
+func (w Ways) routed(agent string) bool { return agent != "" && w.settings.RouteOf(agent).URL != "" }
 
 // Agent reports whether a step can be carried to an agent, named as written.
 func (w Ways) Agent(agent string) bool {
@@ -29,3 +32,32 @@ func (w Ways) Agent(agent string) bool {
 
 // Person reports whether a question can be carried to the person.
 func (w Ways) Person() bool { return w.command || w.settings.RouteOfPerson().URL != "" }
+
+// HasCommand reports whether a local command sees every step.
+func (w Ways) HasCommand() bool { return w.command }
+
+// OfLastCall returns the ways that the board's last call had, and its next pass is likely to have.
+// Their routes are masked: they say who can be reached, and carry nothing.
+func (w Ways) OfLastCall() Ways {
+	w.settings = new(w.board.LastSettings.Over(&w.board.Record))
+	w.command = w.board.LastCommand
+	return w
+}
+
+// LeftToNextPass returns the parties of a reassign whose way only the board's last call had.
+func (w Ways) LeftToNextPass(step *board.Step) board.Parties {
+	last, holder := w.OfLastCall(), cmp.Or(step.Assignee, step.Holder)
+	command := last.command && !w.command
+	return board.Parties{
+		Backup:  !w.routed(step.To) && last.routed(step.To) || command && !w.Agent(step.To),
+		Holder:  !w.routed(holder) && last.routed(holder),
+		Command: command,
+	}
+}
+
+// ReachAll reports whether a reassign can be carried to each party that it does not skip.
+func (w Ways) ReachAll(step *board.Step) bool {
+	backup := step.Skip.Backup || w.Wakes(step.To)
+	holder := step.Skip.Holder || w.routed(cmp.Or(step.Assignee, step.Holder))
+	return backup && holder && (step.Skip.Command || w.command)
+}

@@ -109,7 +109,7 @@ func (s *Service) prepareActions(_ context.Context, call tool.Call) (tool.Run, e
 		var statusErr error
 		err := s.boards.ViewLog(ctx, call.Now, view, board.Span{Board: name, From: from.entry}, func(logged *board.Logged) bool {
 			for i := range logged.Steps {
-				if logged.ID == from.entry && i < from.step {
+				if logged.ID == from.entry && i < from.step || logged.Steps[i].IsCopy() {
 					continue
 				}
 				if len(page.Actions) == limit {

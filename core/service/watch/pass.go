@@ -22,6 +22,8 @@ type Pass struct {
 	List  tracker.Board
 	// ListAge is zero for a list that shows the board as it is now.
 	ListAge time.Duration
+	// FromSource says that List was read from the source of the board's schedule.
+	FromSource bool
 	// Settings are the call's own. The board's saved ones fill the gaps.
 	Settings board.Settings
 	// Unattended says that no caller will pass messages on, so only steps that have a way can be taken.
@@ -43,7 +45,9 @@ func (p *Pass) acts() bool { return p.stores() && p.Board.Caller.Plan == tool.Pr
 func (s *Service) Run(ctx context.Context, pass *Pass, batch *store.Batch) (*Result, error) {
 	settings := pass.settings()
 	ways := s.Deliveries.Ways(pass.Now, pass.Board, &settings)
-	outcome, err := s.decide(ctx, pass, pass.policy(&settings, ways))
+	policy := pass.policy(&settings, ways)
+	gives := pass.takeGives(ways, &policy)
+	outcome, err := s.decide(ctx, pass, policy)
 	if err != nil {
 		return nil, err
 	}
@@ -58,13 +62,16 @@ func (s *Service) Run(ctx context.Context, pass *Pass, batch *store.Batch) (*Res
 	if settings.OffersToBackup() {
 		withholdCalls(result.Findings, &outcome.Memory, ways)
 	}
+	if b := pass.Board; !pass.Unattended && b.LastCommand != ways.HasCommand() {
+		b.LastCommand, b.Dirty = ways.HasCommand(), true
+	}
 	if err := remember(pass, &outcome, &settings, result); err != nil || !pass.Board.Dirty {
 		return result, err
 	}
 	entry := board.NewEntry(pass.Now, pass.Board.Name)
 	entry.Sweep = pass.Unattended
 	entry.OfferToBackup = settings.OffersToBackup()
-	entry.Steps = slices.Concat(steps, pass.Notices)
+	entry.Steps = slices.Concat(steps, pass.Notices, gives)
 	entry.Changes = outcome.Changes
 	sent, err := s.Deliveries.Commit(ctx, batch, pass.Board, entry, &settings)
 	if err != nil {
@@ -73,6 +80,7 @@ func (s *Service) Run(ctx context.Context, pass *Pass, batch *store.Batch) (*Res
 	for i := range steps {
 		result.Findings[i].Delivery = string(entry.Status(i, sent))
 	}
+	withholdGivenCalls(result.Findings, entry.Steps[len(entry.Steps)-len(gives):], pass.Board.Gives)
 	result.Warn(delivery.Misses(entry, sent)...)
 	return result, nil
 }
