@@ -64,6 +64,7 @@ func (s *Service) sweep(ctx context.Context, now time.Time, key store.Key) (Summ
 		return Summary{}, err
 	}
 	r := &run{Service: s, now: now, bill: bill, timer: held.Timer, lease: held.meta}
+	r.timer.Failures = held.failures
 	b, err := s.config.Boards.Load(ctx, now, held.caller, held.Board)
 	if err == nil {
 		err = r.judge(ctx, b)
@@ -160,8 +161,10 @@ func (r *run) sourceFailed(ctx context.Context, first *board.Board, cause error,
 		return ctx.Err()
 	}
 	r.holdFor(wait)
+	if r.timer.Failures == 0 || r.timer.FailingSince.IsZero() {
+		r.timer.FailingSince = r.now
+	}
 	r.timer.Failures++
-	r.timer.FailingSince = cmp.Or(r.timer.FailingSince, r.now)
 	r.timer.LastError = cause.Error()
 	r.summary.addProblem(first.Name, r.timer.LastError)
 	message := "Its source cannot be read: " + r.timer.LastError

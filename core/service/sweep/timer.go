@@ -23,6 +23,8 @@ type claimed struct {
 	board.Timer
 	meta   store.Meta
 	caller tool.Caller
+	// failures is the count of failed reads in a row that the timer had before it was claimed.
+	failures int
 	// early says that it is still held, and woke only because the person's hours have begun.
 	early bool
 }
@@ -39,7 +41,8 @@ func nextSweep(now time.Time, timer *board.Timer) time.Time {
 // fromTheFuture reports whether a timer was written by a clock that was ahead. It then counts as due.
 func (c *claimed) fromTheFuture(now time.Time) bool {
 	latest := now.Add(highwater.Skew)
-	return c.LastSweep.After(latest) || c.meta.Due.After(nextSweep(latest, &c.Timer).Add(highwater.Skew))
+	pastLease := c.meta.Due.After(latest.Add(lease))
+	return c.LastSweep.After(latest) || pastLease && c.meta.Due.After(nextSweep(latest, &c.Timer).Add(highwater.Skew))
 }
 
 // claim takes a due timer by moving its due time. It returns nil if there is nothing to do, or another worker was first.
@@ -53,6 +56,7 @@ func (s *Service) claim(ctx context.Context, now time.Time, key store.Key) (*cla
 	if err != nil || held.meta.Due.IsZero() {
 		return nil, err
 	}
+	held.failures = held.Failures
 	if held.fromTheFuture(now) {
 		held.HeldUntil, held.FailingSince = time.Time{}, time.Time{}
 	} else if held.meta.Due.After(now) {
@@ -80,9 +84,12 @@ func (s *Service) claim(ctx context.Context, now time.Time, key store.Key) (*cla
 	default:
 		held.LastSweep, held.HeldUntil = now, time.Time{}
 		held.meta.Due = nextSweep(now, &held.Timer)
-		if held.EveryMinutes > oftenMinutes {
+		// While the source fails, the next sweep waits for this one's result.
+		if held.EveryMinutes > oftenMinutes || held.Failures > 0 {
 			held.meta.Due = now.Add(lease)
 		}
+		// Only the release stores the count again. If that never comes, this read may have been good, and has ended the row.
+		held.Failures = 0
 		held.meta = batch.Put(held.meta, held.Timer)
 	}
 	if err := s.config.Records.Commit(ctx, now, &batch); err != nil || held.caller.Plan != tool.Pro {
@@ -108,6 +115,21 @@ func (r *run) release(ctx context.Context, held *claimed) error {
 	var batch store.Batch
 	batch.Put(meta, r.timer)
 	return store.IgnoreConflict(r.config.Records.Commit(ctx, r.now, &batch))
+}
+
+// noteGoodRead ends a row of failed reads, for a read of the source that was no sweep's.
+func (s *Service) noteGoodRead(ctx context.Context, now time.Time, b *board.Board) error {
+	return store.Retry(ctx, func() error {
+		var timer board.Timer
+		meta, err := s.config.Records.Load(ctx, now, board.TimerKey(b.Caller.Account, b.Name), &timer)
+		if err != nil || timer.LastError == "" || timer.Schedule != b.Schedule.ID {
+			return err
+		}
+		timer.Failures, timer.FailingSince, timer.LastError = 0, time.Time{}, ""
+		var batch store.Batch
+		batch.Put(meta, timer)
+		return s.config.Records.Commit(ctx, now, &batch)
+	})
 }
 
 // resume wakes the timers that stopped when an account lost Pro. It is safe to repeat, so it needs no claim.

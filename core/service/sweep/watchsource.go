@@ -65,9 +65,14 @@ func (s *Service) watchSource(ctx context.Context, pass *watch.Pass) (*watch.Res
 		readErr = sourceRefusal(readErr, wait)
 	}
 	_, chargeErr := s.charge(ctx, bill)
-	pass.List = list
+	pass.List, pass.FromSource = list, true
 	if err := cmp.Or(readErr, chargeErr, pass.CheckExplain()); err != nil {
 		return nil, err
+	}
+	if !pass.DryRun {
+		if err := s.noteGoodRead(ctx, pass.Now, b); err != nil {
+			return nil, err
+		}
 	}
 	return s.config.Watch.Call(ctx, pass)
 }

@@ -108,9 +108,9 @@ func (s *Service) Call(ctx context.Context, pass *Pass) (result *Result, err err
 				return err
 			}
 		}
-		// A list shows that its caller is alive and can read it, but says nothing of a schedule's source.
+		// A list shows that its caller is alive and can read it, but a caller's own says nothing of a schedule's source.
 		b.EndNotice(board.WhyBoardSilent)
-		if b.Schedule == nil || b.KeepsList() {
+		if b.Schedule == nil || b.KeepsList() || pass.FromSource {
 			b.EndNotice(board.WhySourceDown)
 		}
 		result, err = s.Run(ctx, pass, &store.Batch{})
