@@ -217,9 +217,13 @@ func (w *world) schedule(every time.Duration, then func()) {
 	}, then)
 }
 
-// hurry sweeps every minute for a while, since a short interval is leased in another way.
+// hurry sweeps every minute for a while, since a short interval is leased in another way. The source is flaky meanwhile.
 func (w *world) hurry() {
-	w.schedule(time.Minute, func() { w.after(6*time.Minute, func() { w.schedule(w.pace, func() {}) }) })
+	const span = 12 * time.Minute
+	w.schedule(time.Minute, func() {
+		w.weather.flakyUntil = w.now.Add(span)
+		w.after(span, func() { w.schedule(w.pace, func() {}) })
+	})
 }
 
 func (w *world) forget() {

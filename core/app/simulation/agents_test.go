@@ -164,8 +164,11 @@ func (w *world) judgeCheckIn(step *taken, task row) {
 	if s := w.team.find(task.ID).speaker; s != nil && s.name == task.Assignee {
 		said = s.heard
 	}
-	if needs != "" && !slices.ContainsFunc(said, func(h heard) bool { return h.state == needs }) && !since(w.forgets, step.op.began) {
-		w.breach(noFalseAlarm, "%s is called %s, and its agent never said %s", task.ID, step.Reason, needs)
+	supports := func(h heard) bool {
+		return h.state == needs && (needs == ladder.AgentWorking || step.at.Sub(h.at) >= 10*time.Minute)
+	}
+	if needs != "" && !slices.ContainsFunc(said, supports) && !since(w.forgets, step.op.began) {
+		w.breach(noFalseAlarm, "%s is called %s, and its agent has not said %s, or only just", task.ID, step.Reason, needs)
 	}
 	if len(said) == 0 {
 		return

@@ -10,6 +10,7 @@ import (
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/answers"
 	"handoffwatch/core/service/answers/link"
+	"handoffwatch/core/service/board"
 )
 
 const (
@@ -23,6 +24,8 @@ type answer struct {
 	*taken
 	// spent says that the nudge which it ordered has been sent.
 	spent bool
+	// waits says that it is a give of which somebody is to hear at the next pass.
+	waits bool
 	// lastListed is the time of the list behind the step that it answers.
 	lastListed time.Time
 }
@@ -118,7 +121,7 @@ func (w *world) sawAnswer(step *taken) {
 
 	j := w.team.find(step.TaskID)
 	j.plot.changed = w.now
-	j.plot.abandoned = j.plot.abandoned || step.Choice == ladder.ChoiceIgnore || step.Choice == ladder.ChoiceGive
+	j.abandoned = j.abandoned || step.Choice == ladder.ChoiceIgnore || step.Choice == ladder.ChoiceGive
 	delete(w.snoozed, step.TaskID)
 	switch step.Choice {
 	case ladder.ChoiceSnooze:
@@ -132,11 +135,44 @@ func (w *world) sawAnswer(step *taken) {
 	}
 }
 
+// sawGive holds each half of a give against its answer.
+func (w *world) sawGive(step *taken) {
+	given := w.lastAnswer(step.TaskID)
+	if !step.Late {
+		given.waits = step.Skip != board.Parties{}
+		return
+	}
+	w.seen["a give that waited for a pass"]++
+	if !given.waits {
+		w.breach(answeredOnce, "the give of %s was told twice, or after another answer", step.TaskID)
+	}
+	given.waits = false
+	step.carriesCall = step.Call != nil
+	if step.carriesCall && given.op.token == "" && w.hooks.OfferVia != "backup" {
+		w.breach(offeredOnce, "the call for %s went to the caller of answer, and to %s", step.TaskID, step.To)
+	}
+}
+
+// judgeWaitingGives wants a watch to leave no earlier give waiting, unless its task is done or with a third agent.
+func (w *world) judgeWaitingGives(op *operation) {
+	for _, task := range op.rows {
+		given := w.lastAnswer(task.ID)
+		if given == nil || !given.waits || !given.when.Before(op.began) {
+			continue
+		}
+		given.waits = false
+		over := task.Status == "done" || task.Status == "cancelled" || task.Assignee != given.Assignee && task.Assignee != given.To
+		if !over && !since(w.resets, given.when) {
+			w.breach(accountedFor, "#%d did not tell of the give of %s", op.id, task.ID)
+		}
+	}
+}
+
 // inForce reports whether nothing can have ended an answer.
 func (w *world) inForce(given *answer, at time.Time) bool {
 	j := w.team.find(given.TaskID)
 	stepped := slices.ContainsFunc(w.steps, func(step *taken) bool {
-		return step.TaskID == given.TaskID && step.op != given.op && step.when.After(given.when)
+		return step.TaskID == given.TaskID && !step.given() && step.when.After(given.when)
 	})
 	// Mine and ignore end only with what happens after them. The others can meet a change that no call had yet seen.
 	moved := !j.moved.Before(given.when.Add(-lag))

@@ -115,10 +115,14 @@ func (w *world) shown() []history.Action {
 // judgeLog holds what actions shows against what was committed and what the receivers got.
 func (w *world) judgeLog() {
 	actions := w.shown()
-	if len(actions) != len(w.steps)+len(w.answers) {
-		w.breach(accountedFor, "actions shows %d of %d steps and answers", len(actions), len(w.steps)+len(w.answers))
+	steps := slices.DeleteFunc(slices.Clone(w.steps), (*taken).IsCopy)
+	if len(actions) != len(steps)+len(w.answers) {
+		w.breach(accountedFor, "actions shows %d of %d steps and answers", len(actions), len(steps)+len(w.answers))
 	}
 	for _, step := range w.steps {
+		w.judgeHolderTold(step)
+	}
+	for _, step := range steps {
 		at := slices.IndexFunc(actions, func(a history.Action) bool {
 			return a.At.Equal(step.at.Truncate(time.Second)) && a.TaskID == step.TaskID && a.Action == step.Action &&
 				(step.Inbox || a.Delivery == step.shownAs())
@@ -170,8 +174,7 @@ func (w *world) judgeOutcome(step *taken, status board.Status) {
 	var truthful bool
 	switch status {
 	case board.ByCaller:
-		// The routes of an answer are those that the board has saved.
-		truthful = url == "" || step.given() && !step.routed
+		truthful = url == ""
 	case board.Delivered:
 		truthful = answered(fine)
 	case board.Failed:
@@ -183,10 +186,16 @@ func (w *world) judgeOutcome(step *taken, status board.Status) {
 	if !truthful {
 		w.breach(accountedFor, "%s for %q shows as %q after %d posts", step.Action, step.TaskID, status, len(posts))
 	}
-	if holder := w.hooks.of(step.holder()); step.routed && step.Action == ladder.Reassign && holder != "" && len(step.postsTo(holder)) == 0 {
-		if !slices.ContainsFunc(slices.Collect(maps.Values(step.deliveries)), func(o *outcome) bool { return o.status == board.Dropped }) {
-			w.breach(accountedFor, "%s was never told that %s was offered to %s", step.Assignee, step.TaskID, step.To)
-		}
+}
+
+// judgeHolderTold wants the holder of a reassigned task to be told by its route.
+func (w *world) judgeHolderTold(step *taken) {
+	url := w.hooks.of(step.holder())
+	if step.Action != ladder.Reassign || step.holder() == "" || step.Skip.Holder || url == "" || len(step.postsTo(url)) > 0 {
+		return
+	}
+	if !slices.ContainsFunc(slices.Collect(maps.Values(step.deliveries)), func(o *outcome) bool { return o.status == board.Dropped }) {
+		w.breach(accountedFor, "%s was never told that %s was offered to %s", step.Assignee, step.TaskID, step.To)
 	}
 }
 

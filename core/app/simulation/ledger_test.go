@@ -41,8 +41,6 @@ type facts struct {
 	wrote, wroteBoard bool
 	succeeded         bool
 	overQuota         bool
-	// overtaken says that another sweep took its timer.
-	overtaken bool
 	// said is its steps: those of its reply or, if that never came, of its commit.
 	said []said
 }
@@ -63,8 +61,6 @@ type taken struct {
 	sweep    bool
 	// carriesCall says that it is a reassign whose call is for the backup, and not for a caller.
 	carriesCall bool
-	// routed says that the service had the team's routes for it.
-	routed bool
 	// ordered says that it is a nudge which the person asked for.
 	ordered bool
 	// mailID is its id in its recipient's inbox, once that has been seen.
@@ -236,15 +232,19 @@ func (w *world) sawLog(op *operation, item store.Item) {
 	for _, logged := range entry.Steps {
 		step := &taken{Step: logged, op: op, at: entry.At, when: w.now, deliveries: w.entries[id]}
 		step.sweep = op.kind != "watch" && op.kind != "answer"
-		step.carriesCall = step.Action == ladder.Reassign && (step.sweep || op.token != "" || w.offersToBackup(op))
-		step.routed = step.holder() != "" && (!step.given() || !w.scheduledSince.IsZero())
+		step.carriesCall = step.Action == ladder.Reassign && (step.sweep || op.token != "" || w.hooks.OfferVia == "backup")
 		if step.Action == board.Answered {
 			w.note("#%d commits the answer %s about %s", op.id, step.Choice, step.TaskID)
 			w.sawAnswer(step)
 			continue
 		}
-		op.said = append(op.said, said{step.TaskID, string(step.Action.Rung()), step.To, step.Nudge, string(step.Why)})
-		w.note("#%d commits %s %+v", op.id, step.Action, op.said[len(op.said)-1])
+		summary := said{step.TaskID, string(step.Action.Rung()), step.To, step.Nudge, string(step.Why)}
+		if step.given() {
+			w.sawGive(step)
+		} else {
+			op.said = append(op.said, summary)
+		}
+		w.note("#%d commits %s %+v", op.id, step.Action, summary)
 		w.seen["step "+string(step.Action)]++
 		w.seen["why "+string(step.Why)]++
 		w.seen["reason "+string(step.Reason)]++
@@ -256,11 +256,6 @@ func (w *world) sawLog(op *operation, item store.Item) {
 			w.consider(step.TaskID, "")
 		}
 	}
-}
-
-// offersToBackup reports whether offer_via holds for a call. An answer has only the board's saved settings to go by.
-func (w *world) offersToBackup(op *operation) bool {
-	return w.hooks.OfferVia == "backup" && (op.kind == "watch" || !w.scheduledSince.IsZero())
 }
 
 // sawOutcome judges a delivery's end by what has happened until now.
@@ -278,7 +273,7 @@ func (w *world) sawOutcome(ended *outcome) {
 
 func (s *taken) asks() bool     { return s.Action.Rung() == ladder.AskPerson }
 func (s *taken) holder() string { return cmp.Or(s.Assignee, s.Holder) }
-func (s *taken) given() bool    { return s.op.kind == "answer" }
+func (s *taken) given() bool    { return s.op.kind == "answer" || s.Late }
 func (s *taken) acted() bool    { return s.Action == s.Action.Rung() }
 
 // status is how the step's own delivery stands in the store.
@@ -343,7 +338,11 @@ func saidIn(result *watch.Result) []said {
 
 func (w *world) sawReply(op *operation, result *watch.Result) {
 	for _, warning := range result.Warnings {
-		if !strings.Contains(warning.Path, "webhook") && !strings.Contains(warning.Message, "two agents") {
+		switch {
+		case strings.Contains(warning.Path, "webhook"):
+		case strings.Contains(warning.Message, "two agents"):
+			w.judgeTwoAgents(op, strings.Fields(warning.Message)[0])
+		default:
 			w.breach(clearErrors, "#%d was warned that %s %s", op.id, warning.Path, warning.Message)
 		}
 	}
@@ -357,6 +356,7 @@ func (w *world) sawReply(op *operation, result *watch.Result) {
 		w.breach(onlyCommitted, "#%d replied %v, and committed %v", op.id, replied, op.said)
 	default:
 		w.answered = op
+		w.judgeWaitingGives(op)
 	}
 	op.said = replied
 }

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"handoffwatch/core/ladder"
@@ -67,8 +68,8 @@ func (w *world) judgeStep(step *taken) {
 		w.judgeNotice(step, earlier)
 		return
 	}
-	w.judgeCause(step)
 	step.ordered = w.judgeAnswered(step)
+	w.judgeCause(step)
 	if step.ordered {
 		return
 	}
@@ -122,28 +123,39 @@ func (w *world) judgeCause(step *taken) {
 	}
 	task, snoozed := rows[at], w.snoozed[step.TaskID]
 	quiet := min(step.at.Sub(task.UpdatedAt), step.at.Sub(snoozed))
-	if step.Reason == ladder.ReasonNeedsPerson || step.Reason == ladder.ReasonHolderGone {
-		quiet = w.rules.stall() // These need no idle time.
-	}
+	// These two rest on what the agent said, and not on idle time.
+	byCheckIn := step.Reason == ladder.ReasonNeedsPerson || step.Reason == ladder.ReasonHolderGone
 	w.judgeCheckIn(step, task)
 	switch {
-	case task.Assignee == "pat" && !step.asks() && w.lastAnswer(task.ID) == nil:
+	case task.Assignee == "pat" && !step.asks() && !step.ordered:
 		w.breach(noFalseAlarm, "%s, which a person holds, got %s", task.ID, step.Action)
-		// What the person ignores or gives away may never be closed, and so is a dead end for those that wait for it.
-	case step.Reason == ladder.ReasonDeadEnd && w.team.find(task.ID).plot.abandoned:
-		// An old list makes any held task look silent, and the nudge says how old it is.
+	case old && !strings.Contains(step.Message, "from a task list that is"):
+		w.breach(noFalseAlarm, "%s got %s from an old list, and was not told so", task.ID, step.Action)
+	// With the caller gone, the silence is real: nothing has been heard of any task for two stall times.
 	case !task.troubled && !old:
 		w.breach(noFalseAlarm, "%s, which %s, got %s for %s", task.ID, w.team.find(task.ID).plot.name, step.Action, step.Reason)
 	case step.at.Before(snoozed):
 		w.breach(noFalseAlarm, "%s got a step while it was snoozed", task.ID)
-	case step.State == ladder.Stalled && quiet < w.rules.stall():
+	case step.State == ladder.Stalled && !byCheckIn && quiet < w.rules.stall():
 		w.breach(noFalseAlarm, "%s was called stalled after %v", task.ID, quiet)
+	}
+}
+
+// judgeTwoAgents holds the warning that a task's old holder works on after it was handed on.
+func (w *world) judgeTwoAgents(op *operation, id string) {
+	original := w.team.find(id)
+	active := op.rows[slices.IndexFunc(op.rows, func(r row) bool { return r.ID == id })].UpdatedAt
+	offeredBefore := func(step *taken) bool {
+		return step.TaskID == id && step.Action == ladder.Reassign && step.at.Before(active)
+	}
+	if !slices.ContainsFunc(w.steps, offeredBefore) || !slices.ContainsFunc(w.team.jobs, func(j *job) bool { return j.original == original }) {
+		w.breach(noFalseAlarm, "#%d was warned of two agents on %s, which has not moved since it was handed on", op.id, id)
 	}
 }
 
 // movedSince reports whether anything has happened that could restart a step's ladder. Any list is news after an old one.
 func (w *world) movedSince(step *taken) bool {
-	return step.op.rows == nil || !w.team.find(step.TaskID).plot.changed.Before(step.op.listed.Add(-lag))
+	return step.op.rows == nil || step.Late || !w.team.find(step.TaskID).plot.changed.Before(step.op.listed.Add(-lag))
 }
 
 // judgeNudge allows three ladders' worth of nudges before the person hears. A quiet day starts the count again.

@@ -11,7 +11,6 @@ import (
 
 	"handoffwatch/core/outbound/source/spec"
 	"handoffwatch/core/outbound/webhook"
-	"handoffwatch/core/service/board"
 	"handoffwatch/core/store"
 	"handoffwatch/core/tracker"
 )
@@ -65,7 +64,6 @@ func (s seams) Commit(ctx context.Context, now time.Time, writes []store.Write) 
 			s.sawCommit(op, now, writes)
 		} else if errors.Is(err, store.ErrConflict) {
 			s.seen["lost a race for a "+writes[0].Item.Kind()]++
-			op.overtaken = op.overtaken || writes[0].Item.Kind() == board.TimerKind
 		}
 		return err
 	})

@@ -31,7 +31,7 @@ func expected() []string {
 	names := []string{
 		"post throttled", "post gone", "an event delivered twice", "a second copy", "a dry run", "a pending_call", "a call over the quota",
 		"a step from an old list", "a step compared with the free plan", "a step compared with the pro plan",
-		"an ordered nudge",
+		"an ordered nudge", "a give that waited for a pass",
 	}
 	each := func(prefix string, endings ...string) {
 		for _, ending := range endings {

@@ -37,18 +37,23 @@ func (w *world) judgeRead(read reading) {
 	}
 }
 
-// judgeNotice allows one notice for each outage, and another only if that one failed.
-func (w *world) judgeNotice(step *taken, earlier []*taken) {
-	failures := 0
-	for _, read := range w.reads {
-		// A sweep that was cut short, or overtaken by the next, may not have recorded that its read succeeded.
-		if read.ok && read.op.succeeded && read.op.refusals == 0 && !read.op.overtaken {
+// failuresUntil counts the reads that failed in a row, in the order in which their sweeps began, up to the sweep of a moment.
+func (w *world) failuresUntil(moment time.Time) (failures int) {
+	for _, read := range slices.SortedStableFunc(slices.Values(w.reads), func(a, b reading) int { return a.clock.Compare(b.clock) }) {
+		switch {
+		case read.op.kind == "schedule" || read.clock.After(moment):
+		case read.ok:
 			failures = 0
-		} else if !read.ok {
+		default:
 			failures++
 		}
 	}
-	if step.Why == board.WhySourceDown && failures < 3 {
+	return failures
+}
+
+// judgeNotice allows one notice for each outage, and another only if that one failed.
+func (w *world) judgeNotice(step *taken, earlier []*taken) {
+	if failures := w.failuresUntil(step.at); step.Why == board.WhySourceDown && failures < 3 {
 		w.breach(noFalseAlarm, "the source was called down after %d failed reads", failures)
 	}
 	if len(earlier) > 0 && earlier[0].status() != board.Failed && !w.revivedSince(earlier[0]) {

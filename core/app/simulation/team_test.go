@@ -36,6 +36,8 @@ type job struct {
 	speaker *speaker
 	// moved is the last time that its own row changed.
 	moved time.Time
+	// abandoned says that the person has ignored it or given it away, so that it may never be closed.
+	abandoned bool
 	// original is the task that it was offered in place of, at offered.
 	original *job
 	offered  time.Time
@@ -48,9 +50,7 @@ type plot struct {
 	stuck, heard bool
 	// onlyChecksIn says that its agent shows life, and makes no progress.
 	onlyChecksIn bool
-	// abandoned says that the person has ignored one of its tasks, or given one away.
-	abandoned bool
-	tasks     int
+	tasks        int
 	// changed is the last time that anything happened to it which could restart a ladder.
 	changed time.Time
 }
@@ -68,6 +68,8 @@ func (t *team) list() []row {
 	for i, j := range t.jobs {
 		rows[i] = j.base
 		j.script(&rows[i])
+		// Whatever waits for an abandoned task is stuck.
+		rows[i].troubled = rows[i].troubled || slices.ContainsFunc(rows[i].BlockedBy, func(id string) bool { return t.find(id).abandoned })
 		if rows[i].UpdatedAt.After(j.moved) {
 			j.moved = rows[i].UpdatedAt
 		}

@@ -26,9 +26,9 @@ func (w *world) judgeOtherPlan() {
 	}
 	caller.Local = true // It is not metered.
 
-	// Routes decide a step only for an agent that has ended. Elsewhere they would only take time.
+	// Routes decide a step only for an agent that has ended, and after a give. Elsewhere they would only take time.
 	var carriers hooks
-	if w.seen["a task "+endsItsSession] > 0 {
+	if w.seen["a task "+endsItsSession] > 0 || w.seen["an answer of give"] > 0 {
 		carriers = w.hooks
 	}
 	calls := slices.DeleteFunc(slices.Clone(w.operations), func(op *operation) bool {

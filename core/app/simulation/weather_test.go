@@ -43,6 +43,8 @@ type weather struct {
 	rate           float64
 	outages        []outage
 	throttledUntil time.Time
+	// flakyUntil ends a time in which every second read of the source fails.
+	flakyUntil time.Time
 }
 
 func (w *weather) stormy() bool { return w.now.Before(w.calm) }
@@ -77,6 +79,8 @@ func (w *weather) mishapOf(parked *step) mishap {
 		return fine
 	case parked.kind == postStep:
 		rate, choices = 8*rate, append(choices, throttled, gone)
+	case parked.kind == readStep && w.now.Before(w.flakyUntil):
+		rate, choices = 0.5, []mishap{refused, replyLost}
 	case parked.kind == readStep:
 		rate *= 4
 	case w.throttles():
