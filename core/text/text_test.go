@@ -9,11 +9,25 @@ func TestUTF8(t *testing.T) {
 	long := strings.Repeat("é\xeb", 5000)
 	for input, want := range map[string]string{
 		"zo\xeb é": "zoë é", BOM + "zo\xeb": "zoë", BOM + BOM + "a": "a", "kept \ufffd": "kept \ufffd", "cut \xc3": "cut Ã",
-		"\xfe\xff\xd8\x3d\xde\x00": "😀", "a\x00b\x00": "ab", "\x00a\x00b": "ab", "\x00\x00\xfe\xff\x00\x00\x00a": "a",
+		"\xfe\xff\xd8\x3d\xde\x00": "😀", "\xff\xfea\x00\xeb\x00": "aë",
 		long: strings.Repeat("éë", 5000),
 	} {
 		if got := string(UTF8([]byte(input))); got != want {
 			t.Errorf("%.40q: got %.40q", input, got)
+		}
+	}
+}
+
+func TestWhatWouldBeMisreadIsRefused(t *testing.T) {
+	for input, cause := range map[string]string{
+		"a\x00b\x00": "save it as UTF-8", "\x00a\x00\xeb": "save it as UTF-8", "a\x00\x00\x00": "save it as UTF-8",
+		"\x00\x00\xfe\xff\x00\x00\x00a": "save it as UTF-8", "\xff\xfe\x00\x00a\x00\x00\x00": "save it as UTF-8",
+		"\xff\xfea\x00b": "cut off", "\xff\xfea\x00\x1a\x00": "Ctrl-Z",
+	} {
+		for _, read := range []func([]byte) ([]byte, error){Decode, Narrow} {
+			if got, err := read([]byte(input)); err == nil || !strings.Contains(err.Error(), cause) {
+				t.Errorf("%q: got %q, %v", input, got, err)
+			}
 		}
 	}
 }

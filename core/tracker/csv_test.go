@@ -8,6 +8,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+
+	"handoffwatch/core/fault"
 )
 
 const cleanCSV = "id,title,status,assignee,updated_at,blocked_by\n1,Fix,in_progress,zoë,$old,\n2,Test,open,,$new,1\n"
@@ -53,9 +55,6 @@ func TestEncodings(t *testing.T) {
 	for name, saved := range map[string]encoding.Encoding{
 		"UTF-8 with a mark": unicode.UTF8BOM, "Windows-1252": charmap.Windows1252,
 		"UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		"unmarked UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"unmarked UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
-		"UTF-32":            utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
 	} {
 		t.Run(name, func(t *testing.T) {
 			clean := dated(cleanCSV)
@@ -72,4 +71,20 @@ func TestEncodings(t *testing.T) {
 		})
 	}
 	wantTasks(t, read(t, "[{\"id\":\"é\",\"title\":\"\x80 5\"}]", Options{}), "plain", `é open "€ 5"`)
+}
+
+func TestEncodingsThatAreNotReadAreRefused(t *testing.T) {
+	for _, saved := range []encoding.Encoding{
+		unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
+	} {
+		data, err := saved.NewEncoder().Bytes([]byte(dated(cleanCSV)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = Read(data, Options{})
+		wantRefusal(t, err, fault.Invalid, "save it as UTF-8")
+	}
+	_, err := Read([]byte("id,blocked_by\n1,2\x1a"), Options{})
+	wantRefusal(t, err, fault.Invalid, "Ctrl-Z")
 }

@@ -153,7 +153,7 @@ func TestOneBoardInEveryWrapping(t *testing.T) {
 		"GraphQL edges":      `{"data":{"issues":{"edges":[{"node":` + a + `},{"cursor":"c","node":` + b + `}]}}}`,
 		"string":             strconv.Quote(list),
 		"JSON Lines":         "\n" + a + "\r\n  \r\n" + b + "\r\n",
-		"joined files":       "\ufeff" + a + "\n\ufeff" + b + "\n\x1a",
+		"joined files":       "\ufeff" + a + "\n\ufeff" + b + "\n",
 		"joined arrays":      "[" + a + "][" + b + "]\n[]",
 		"joined replies":     `{"total_count":2,"items":[` + a + `]}{"total_count":2,"items":[` + b + `]}`,
 		"slurped pages":      "[[" + a + "],[" + b + "]]",
