@@ -128,7 +128,7 @@ func (m Memory) Answer(id string, answer Answer, now time.Time) (Memory, Answere
 		return m, Answered{}, err
 	}
 	record := m.Tasks[id]
-	if record.Ladder == nil || record.expired(now) || !record.Ladder.begun() && record.Trouble.State == "" {
+	if !record.answerable(now) {
 		return m, Answered{}, fault.At(fault.NotFound, "task_id", "%s has no ladder on this board, so there is nothing to answer",
 			quote(id, task.MaxID))
 	}
@@ -145,6 +145,14 @@ func (m Memory) Answer(id string, answer Answer, now time.Time) (Memory, Answere
 	}
 	result.describe(id, m.Tasks[id], answer.Shadow)
 	return m, result, nil
+}
+
+// answerable reports whether a task has had a step, and has not really recovered since.
+func (r *Record) answerable(now time.Time) bool {
+	if r.Ladder == nil || r.expired(now) {
+		return false
+	}
+	return r.Ladder.begun() || r.Ladder.Excused || r.Trouble.State != ""
 }
 
 // assigneeOf returns the holder of a task that has a ladder: as written, where that is known.
@@ -252,7 +260,11 @@ func (a *Answered) describe(id string, record Record, shadow bool) {
 	case ChoiceSnooze:
 		a.Message = label + " is snoozed until " + clock(a.Until) + "."
 	case ChoiceNudge:
-		a.Message = a.Holder + " " + is + " nudged about " + label + " at the next watch, and its ladder starts afresh."
+		when := " at the next watch"
+		if record.Ladder.Excused {
+			when = " unless it moves before it is next stalled"
+		}
+		a.Message = a.Holder + " " + is + " nudged about " + label + when + ", and its ladder starts afresh."
 	case ChoiceGive:
 		a.Message = label + " " + is + " offered to " + reply.To + ". " + hear + " if nobody picks it up."
 		a.Offer = text.Line(label + " is not moving, and a person stepped in." + personsNote(reply.Note) + handOver(a.Holder, reply.To, !shadow))

@@ -78,6 +78,8 @@ type Ladder struct {
 	// Failures is the count at the last step or, once Moved, at the first change of holder since.
 	Failures int  `json:"failures,omitzero"`
 	Moved    bool `json:"moved,omitzero"`
+	// Excused says that a snooze or a check-in makes the task ok, although it has not moved since its last step. It can still be answered.
+	Excused bool `json:"excused,omitzero"`
 	// AskedAt is when the person was last asked, on any climb.
 	AskedAt time.Time `json:"asked_at,omitzero"`
 }

@@ -48,6 +48,7 @@ func (c *call) restartLadders() {
 			ladder.restart()
 		}
 		ladder.Busy = ladder.Busy || ladder.begun() && n.reason == ReasonBusyNoProgress
+		ladder.Excused = n.state == OK && !n.own.After(ladder.Last.At) && (n.checkIn != nil || n.activity.Equal(n.record.Snoozed))
 		// A check-in or a snooze makes a task ok with no progress. The person's note then waits for the next nudge.
 		reply := n.record.Reply
 		if n.state == OK && reply != nil && !c.precedes(reply.At) && (n.own.After(ladder.Last.At) || n.progress.After(reply.At)) {

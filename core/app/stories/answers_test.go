@@ -199,9 +199,20 @@ func TestAnEarlierSnoozeDoesNotLoseThePersonsNote(t *testing.T) {
 	r := onSQLite(t)
 	r.watch(0, stalled, askAtOnce)
 	r.answer(1, "snooze", object{"minutes": 5})
-	r.answer(11, "nudge", object{"note": "Use staging"})
+	r.watch(10, stalled)
+	contains(t, r.answer(11, "nudge", object{"note": "Use staging"}).Message, "unless it moves")
 	same(t, steps(r.watch(12, stalled)), said{})
 	contains(t, r.watch(80, stalled).Findings[0].Message, "Use staging")
+}
+
+func TestATaskCanBeAnsweredUntilItReallyMoves(t *testing.T) {
+	r := onSQLite(t)
+	r.watch(0, stalled, askAtOnce)
+	r.checkIn(1, "ada", "working")
+	same(t, steps(r.watch(2, stalled)), said{})
+	r.answer(3, "nudge", object{"note": "Use staging"})
+	r.watch(4, list(job("A", "ada", 4)))
+	r.refused(5, fault.NotFound, "answer", object{"task_id": "A", "choice": "mine"})
 }
 
 func TestAGiveOutlastsTheCancellingOfAnEarlierOffer(t *testing.T) {
