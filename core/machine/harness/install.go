@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tailscale/hujson"
+
 	"handoffwatch/core/machine/project"
 )
 
@@ -67,6 +69,36 @@ func (h *Harness) edited(file string, install Install) ([]byte, error) {
 		return nil, nil
 	}
 	return after, nil
+}
+
+// Superseded reports whether a hook, run with these words, is the main checkout's in a session that has an install of its own.
+// Claude Code runs both in a worktree, so one agent would take another's messages.
+func (h *Harness) Superseded(words []string, getenv func(string) string) bool {
+	began := getenv(h.ProjectVariable)
+	if h.TeamFile == "" || began == "" {
+		return false
+	}
+	in := project.Of(began, "")
+	if in.Folder == in.Root {
+		return false
+	}
+	var ending string
+	for _, word := range words {
+		ending += " " + Quote(word)
+	}
+	isThis := func(hook handler) bool { return hook.Command == programOf(hook.Command)+ending }
+	own := h.installedIn(in.Folder)
+	return len(own) > 0 && !slices.ContainsFunc(own, isThis) && slices.ContainsFunc(h.installedIn(in.Root), isThis)
+}
+
+// installedIn lists our hooks in a folder's settings. A file that cannot be read has none, for the harness too.
+func (h *Harness) installedIn(folder string) (hooks []handler) {
+	content, _ := os.ReadFile(filepath.Join(folder, h.SettingsFile))
+	root, _ := hujson.Parse(content)
+	for _, ofEvent := range h.removeOurs(&root) {
+		hooks = append(hooks, ofEvent...)
+	}
+	return hooks
 }
 
 // UsedIn reports whether any of the folders has settings for this harness.

@@ -4,11 +4,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
+
+var hookCommand = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(` + shellWord + `) (?:hook|verify --hook)(?: ` + shellWord + `)*$`)
+})
 
 // programOf returns the program of a command that has the form of one of our hooks, or "".
 func programOf(command string) string {
-	parts := regexp.MustCompile(`^(` + shellWord + `) (?:hook|verify --hook)(?: ` + shellWord + `)*$`).FindStringSubmatch(command)
+	parts := hookCommand().FindStringSubmatch(command)
 	if parts == nil {
 		return ""
 	}

@@ -37,9 +37,7 @@ func (h *Harness) Edit(data []byte, install Install) ([]byte, error) {
 	if len(events) > 0 && !h.comments && !root.IsStandard() {
 		return nil, fmt.Errorf("has a comment or a trailing comma, and %s needs plain JSON", h.Title)
 	}
-	copied, _ := root.Clone().Value.(*hujson.Object) // As settings is.
-	installed := remove(copied, func(handler) bool { return true })
-	if maps.EqualFunc(remove(settings, h.ours(installed)), wanted, slices.Equal) {
+	if maps.EqualFunc(h.removeOurs(&root), wanted, slices.Equal) {
 		return data, nil
 	}
 	style := styleOf(source)
@@ -78,6 +76,16 @@ func prune(value hujson.ValueTrimmed, drop func(hujson.Value) bool) bool {
 	}
 	array.Elements = slices.DeleteFunc(array.Elements, drop)
 	return len(array.Elements) == 0
+}
+
+// removeOurs takes our hooks out of a settings file, and returns them by event.
+func (h *Harness) removeOurs(root *hujson.Value) map[string][]handler {
+	settings, ok := root.Value.(*hujson.Object)
+	if !ok {
+		return nil
+	}
+	copied, _ := root.Clone().Value.(*hujson.Object) // As settings is.
+	return remove(settings, h.ours(remove(copied, func(handler) bool { return true })))
 }
 
 // remove takes out the chosen hooks, with each group, event and "hooks" object that this empties. It returns them by event.

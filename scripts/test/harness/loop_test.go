@@ -127,7 +127,7 @@ func TestClaudeCodeIsNudgedAtWork(t *testing.T) {
 	tm, program := claude(t)
 	tm.handoffwatch("hook install claude --agent ada")
 	tm.startOneShot(program, "-p", "Work.")
-	nudgedAtWork(tm, turn{tool: "Read", input: object{"file_path": filepath.Join(tm.project, ".claude", "settings.json")}})
+	nudgedAtWork(tm, turn{tool: "Read", input: object{"file_path": filepath.Join(tm.project, ".claude", "settings.local.json")}})
 }
 
 func TestClaudeCodeSaysWhenItIsRateLimited(t *testing.T) {
@@ -168,14 +168,66 @@ projects.%q.trust_level = "trusted"
 	nudgedAtWork(tm, turn{tool: "exec_command", input: object{"cmd": "true"}})
 }
 
-func TestGeminiCLIIsNudgedAtWork(t *testing.T) {
+// gemini sets a team up for Gemini CLI, and returns its program.
+func gemini(t *testing.T) (*team, string) {
 	program := filepath.Join(install(t, geminiPackage), ".bin", "gemini")
 	tm := newTeam(t)
 	tm.write(filepath.Join(tm.home, ".gemini", "settings.json"), `{"security": {"auth": {"selectedType": "gemini-api-key"}},
 		"privacy": {"usageStatisticsEnabled": false}, "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}}`)
 	tm.variables = append(tm.variables, "GOOGLE_GEMINI_BASE_URL="+tm.model, "GEMINI_API_KEY=dummy", "GEMINI_CLI_TRUST_WORKSPACE=true",
 		"GEMINI_CLI_NO_RELAUNCH=true", "GEMINI_CLI_SYSTEM_SETTINGS_PATH="+filepath.Join(tm.home, "none.json"))
+	return tm, program
+}
+
+func TestGeminiCLIIsNudgedAtWork(t *testing.T) {
+	tm, program := gemini(t)
 	tm.handoffwatch("hook install gemini --agent ada")
 	tm.startOneShot(program, "--model", "gemini-2.5-flash", "--prompt", "Work.")
 	nudgedAtWork(tm, turn{tool: "list_directory", input: object{"dir_path": "."}})
+}
+
+// In GitHub Actions, Gemini CLI gives a hook only a few variables, and those that begin with its own name.
+func TestGeminiCLIPassesOnOnlyTheKeyWithItsPrefix(t *testing.T) {
+	tm, program := gemini(t)
+	keys := make(chan string, 100)
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		keys <- r.Header.Get("Authorization")
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, "{}")
+	}))
+	t.Cleanup(service.Close)
+	tm.handoffwatch("hook install gemini --url " + service.URL)
+	tm.variables = append(tm.variables, "GITHUB_SHA=0", "HANDOFFWATCH_KEY=hw_stripped", "GEMINI_CLI_HANDOFFWATCH_KEY=hw_kept")
+	tm.startOneShot(program, "--model", "gemini-2.5-flash", "--prompt", "Work.")
+	tm.next().answer <- turn{}
+	must(t, tm.end())
+	if len(keys) == 0 {
+		t.Fatal("the hook never called")
+	}
+	wantTimes(t, <-keys, "hw_kept", 1)
+}
+
+func TestClaudeCodeInAWorktreeIsOneAgentOfTheProject(t *testing.T) {
+	for _, c := range []struct{ inMain, inWorktree, want string }{{"ada", "", "ada"}, {"", "bo", "bo"}, {"ada", "bo", "bo"}} {
+		t.Run(c.inMain+"-"+c.inWorktree, func(t *testing.T) {
+			tm, program := claude(t)
+			side := filepath.Join(t.TempDir(), "side")
+			must(t, tm.command("sh", "-c", `git init -q && git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m Start &&
+				git worktree add -q "$0"`, side).Run())
+			tm.watchEmptyBoard()
+			if c.inMain != "" {
+				tm.handoffwatch("hook install claude --agent " + c.inMain)
+			}
+			tm.project = side
+			if c.inWorktree != "" {
+				tm.handoffwatch("hook install claude --agent " + c.inWorktree)
+			}
+			tm.startOneShot(program, "-p", "Work.")
+			tm.next().answer <- turn{}
+			must(t, tm.end())
+			shown := tm.handoffwatch("boards shop --json")
+			wantTimes(t, shown, `"agent":"`+c.want+`"`, 1)
+			wantTimes(t, shown, `"agent":`, 1)
+		})
+	}
 }

@@ -47,7 +47,7 @@ No prompt, tool input or tool output is sent. "hook install" sets it up.`
 
 func handleEvent(ctx context.Context, s *frame.Session, h *harness.Harness, who identity) error {
 	event, err := h.ReadEvent(s.In)
-	if err != nil || event.State == "" {
+	if err != nil || event.State == "" || h.Superseded(s.Args, s.Getenv) {
 		return err
 	}
 	box, err := newInbox(ctx, s, who, h, event)

@@ -37,7 +37,7 @@ agent. It exits 0 once the agent works again, and whatever goes wrong.`,
 	s.Harmless(cmd, harness.LongestWait)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		event, err := harness.Claude.ReadEvent(s.In)
-		if err != nil || isHeadless(s) && !*headless {
+		if err != nil || isHeadless(s) && !*headless || harness.Claude.Superseded(s.Args, s.Getenv) {
 			return err
 		}
 		box, err := newInbox(cmd.Context(), s, *who, harness.Claude, event)
