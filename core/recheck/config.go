@@ -43,7 +43,9 @@ type Config struct {
 	TestGlobs      []string `json:"test_globs"`
 	MetaPrefixes   []string `json:"meta_prefixes,omitempty"`
 	ExemptionFiles []string `json:"exemption_files,omitempty"`
-	Suites         []Suite  `json:"suites"`
+	// KnownFailures holds globs of the cases that may go on failing.
+	KnownFailures []string `json:"known_failures,omitempty"`
+	Suites        []Suite  `json:"suites"`
 }
 
 // Suite is one command and the way to read it.
@@ -88,6 +90,9 @@ func ParseConfig(data []byte) (Config, error) {
 	}
 	for i, glob := range config.TestGlobs {
 		note("test_globs", i, verify.CheckGlob(glob))
+	}
+	for i, glob := range config.KnownFailures {
+		note("known_failures", i, verify.CheckGlob(glob))
 	}
 	for i, prefix := range config.MetaPrefixes {
 		_, err := verify.CleanPath(prefix)

@@ -97,17 +97,33 @@ func (d *detector) content(name string) []byte {
 	return text.UTF8(data)
 }
 
-// addGo adds the module at the root, and each other module that has tests.
+// addGo adds each module that has tests, and the module at the root.
 func (d *detector) addGo() {
 	const test = "test -json -count=1 ./..."
 	plainFolder := regexp.MustCompile(`^\w[\w./-]*$`)
+	var nested []Suite
+	rootFiles := slices.Clone(d.files)
 	for _, name := range d.files {
 		dir := path.Dir(name)
-		if name == "go.mod" {
-			d.add(Suite{Name: "go", Run: "go " + test, Format: formatGoTest}, goTests)
-		} else if path.Base(name) == "go.mod" && plainFolder.MatchString(dir) && d.has(`^`+regexp.QuoteMeta(dir)+`/.*_test\.go$`) {
-			d.add(Suite{Name: "go " + dir, Run: "go -C " + dir + " " + test, Format: formatGoTest}, goTests)
+		if path.Base(name) != "go.mod" || dir == "." {
+			continue
 		}
+		rootFiles = slices.DeleteFunc(rootFiles, func(file string) bool { return strings.HasPrefix(file, dir+"/") })
+		if plainFolder.MatchString(dir) && d.has(`^`+regexp.QuoteMeta(dir)+`/.*_test\.go$`) {
+			nested = append(nested, Suite{Name: "go " + dir, Run: "go -C " + dir + " " + test, Format: formatGoTest})
+		}
+	}
+	root := detector{files: rootFiles}
+	switch {
+	case !root.has(`^go\.mod$`):
+	case root.has(`_test\.go$`) || len(nested) == 0:
+		d.add(Suite{Name: "go", Run: "go " + test, Format: formatGoTest}, goTests)
+	case root.has(`\.go$`):
+		// A suite with no cases would refuse all work, so this one only has to build, and pass the tests that it gains.
+		d.add(Suite{Name: "go", Run: "go test ./...", Format: formatExit}, goTests)
+	}
+	for _, suite := range nested {
+		d.add(suite, goTests)
 	}
 }
 
@@ -149,6 +165,9 @@ func (d *detector) addNode() error {
 	suite := nodeSuite(test)
 	if len(manifest.Dependencies)+len(manifest.DevDependencies) > 0 {
 		suite.Setup = d.nodeInstall()
+	} else if hasManifest {
+		// The work may add the first dependency.
+		suite.Setup = "npm install --no-audit --no-fund --ignore-scripts"
 	}
 	tests := slices.Clone(nodeTests)
 	// A file that the script names, such as a loader or a runner of its own, is a setting of the tests.

@@ -35,6 +35,8 @@ func Read(ctx context.Context, repo gitrepo.Repo, span gitrepo.Range, taskID, gi
 		TaskID:       taskID,
 		GateGlobs:    config.GateGlobs,
 		MetaPrefixes: slices.Concat(config.MetaPrefixes, []string{verify.RecordDir + "/"}),
+		// It is passed even if it is empty.
+		KnownFailures: append([]string{}, config.KnownFailures...),
 	}
 	if given != "" {
 		work.ConfigSHA256 = fmt.Sprintf("%x", sha256.Sum256([]byte(given)))

@@ -11,7 +11,9 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"handoffwatch/core/gate/testresults"
@@ -126,8 +128,24 @@ func (r *runner) restoreTests(ctx context.Context, checkout gitrepo.Repo) error 
 		return err
 	}
 	tests, err := verify.Select(r.config.TestGlobs, changed)
-	if err != nil || len(tests) == 0 {
+	if err != nil {
 		return err
+	}
+	// Git restores a file that became a folder as a whole, and then no longer knows the paths inside it.
+	restored := map[string]bool{}
+	for _, name := range tests {
+		restored[name] = true
+	}
+	tests = slices.DeleteFunc(tests, func(name string) bool {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if restored[dir] {
+				return true
+			}
+		}
+		return false
+	})
+	if len(tests) == 0 {
+		return nil
 	}
 	return checkout.Restore(ctx, r.span.Base, tests)
 }

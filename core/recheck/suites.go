@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"handoffwatch/core/gate/testresults"
 	"handoffwatch/core/gate/verify"
@@ -86,9 +87,13 @@ func (r *runner) suite(ctx context.Context, suite Suite) (verify.Suite, error) {
 		Name: suite.Name, LogSHA256: after.LogSHA256, Results: after.cases,
 		Baseline: testresults.Baseline(before.cases, after.cases), OldTests: old.cases, Rerun: verify.Cases{},
 	}
+	recovered := testresults.Count(again.cases, verify.Pass) > 0 && len(newlyFailing(before.cases, again.cases)) == 0
 	for _, name := range newlyFailing(before.cases, after.cases) {
 		if outcome := again.cases[name]; outcome != "" {
 			results.Rerun[name] = outcome
+		} else if recovered && !verify.IsTest(name) {
+			// A case that stands for a package or a run is there only when it fails.
+			results.Rerun[name] = verify.Pass
 		}
 	}
 	return results, nil
@@ -101,11 +106,13 @@ func (r Run) foundNoTests() bool {
 	return len(r.cases) == 0 || r.ExitStatus == pytestFoundNone && len(r.cases) == 1 && r.cases[verify.ExitStatus] != ""
 }
 
-// newlyFailing lists the cases that a second run could show to be flaky. A suite with only an exit status is one such case.
+// newlyFailing lists the cases that a second run could show to be flaky. A build that fails is not one,
+// and a run that timed out is not worth the wait.
 func newlyFailing(before, after verify.Cases) []string {
 	var names []string
 	for name, outcome := range after {
-		if outcome == verify.Fail && before[name] != verify.Fail && (verify.IsTest(name) || before[name] == verify.Pass) {
+		hopeless := strings.HasSuffix(name, verify.BuildFailed) || after[verify.TimedOut] != "" && !verify.IsTest(name)
+		if outcome == verify.Fail && before[name] != verify.Fail && !hopeless {
 			names = append(names, name)
 		}
 	}

@@ -69,7 +69,7 @@ type Refusal struct {
 type Known struct {
 	// Closed says that it was closed, perhaps before the trail begins.
 	Closed bool
-	// Verified says that it has a verified receipt from after its latest validate.
+	// Verified says that its latest verdict is a pass, from after its latest validate.
 	Verified bool
 }
 
@@ -125,8 +125,8 @@ func (t Trail) Check(next Stamp, known Known) *Refusal {
 	case next.Stage == Close && live.Latest(Validate) <= live.Latest(Build):
 		return refuse(NeedsValidate, "Iteration %q has no validate since its last build. Stamp validate before close.", next.Iteration)
 	case next.Stage == Close && !known.Verified:
-		return refuse(NeedsReceipt, "Iteration %q has no verified receipt from after its last validate. Verify it, with that as the "+
-			"task_id, before close.", next.Iteration)
+		return refuse(NeedsReceipt, "Iteration %q has no verified receipt from after its last validate, or was refused since. "+
+			"Verify it, with that as the task_id, before close.", next.Iteration)
 	case next.Stage != Close && len(live) >= MaxIteration:
 		return refuse(Full, "Iteration %q is at the limit of %d stamps. Close it, or stamp scope for a new one.",
 			next.Iteration, MaxIteration)

@@ -30,13 +30,13 @@ func Count(cases verify.Cases, outcome verify.Outcome) int {
 }
 
 // Baseline returns the cases of a run before the work that may be held against, or excuse, those after it.
-// A failure of the whole run excuses nothing, and nor does any failure if nothing passes afterwards: a suite that
-// cannot even start would otherwise verify any work, by failing in the same way twice.
+// No failure is excused if nothing passes afterwards: a suite that cannot even start would otherwise verify any work,
+// by failing in the same way twice.
 func Baseline(before, after verify.Cases) verify.Cases {
 	broken := Count(after, verify.Pass) == 0
 	kept := maps.Clone(before)
 	maps.DeleteFunc(kept, func(name string, outcome verify.Outcome) bool {
-		return outcome == verify.Fail && (verify.WholeRun(name) || broken && after[name] == verify.Fail)
+		return outcome == verify.Fail && broken && (verify.WholeRun(name) || after[name] == verify.Fail)
 	})
 	return kept
 }

@@ -97,8 +97,7 @@ func TestJUnit(t *testing.T) {
 
 func TestWhatABaselineExcuses(t *testing.T) {
 	before := verify.Cases{"old": "fail", "good": "pass", verify.TimedOut: "fail", verify.ExitStatus: "fail"}
-	if diff := cmp.Diff(verify.Cases{"old": "fail", "good": "pass"},
-		testresults.Baseline(before, verify.Cases{"good": "pass"})); diff != "" {
+	if diff := cmp.Diff(before, testresults.Baseline(before, verify.Cases{"good": "pass"})); diff != "" {
 		t.Error(diff)
 	}
 	if diff := cmp.Diff(verify.Cases{"good": "pass"}, testresults.Baseline(before, verify.Cases{"old": "fail"})); diff != "" {

@@ -11,7 +11,7 @@ import (
 
 const (
 	// Format numbers today's rules. Receipts and manifests record it, so that each is audited by the rules that it was given under.
-	Format = 2
+	Format = 3
 	// RecordDir is the repository's folder of manifests and stamps. A change there is not work.
 	RecordDir = ".handoffwatch"
 	// MaxFindings is the most findings listed of one kind, so that a flood of one hides no other.
@@ -24,6 +24,7 @@ type judge struct {
 	matcher
 	format                    int
 	gates, mustPass, offLimit []glob
+	knownFailures             []glob
 	prefixes                  []string
 
 	blocking, reviewable []Finding
@@ -31,12 +32,16 @@ type judge struct {
 	gateCommits          []string
 	isGate, touched      map[string]bool
 	counts               map[Finding]int
+	// unmended holds the cases that fail as they did before. progress says that another was mended, or added and passes.
+	unmended []Finding
+	progress bool
 }
 
 // Judge gives the verdict. Its errors are faults: a bad glob or path, or more matching than one call may do.
-func Judge(work Work) (Judgment, error) { return JudgeAs(Format, work) }
+func Judge(work Work) (Judgment, error) { return JudgeAs(work.Format(), work) }
 
 // JudgeAs is Judge by the rules of a format. Format 1 has only gate_with_code, self_exemption, missing_suite and new_failure.
+// Format 2 has no still_failing, and refuses outright some new failures that a person may now accept.
 func JudgeAs(format int, work Work) (Judgment, error) {
 	j := &judge{format: format, isGate: map[string]bool{}, touched: map[string]bool{}, counts: map[Finding]int{}}
 	if err := j.compile(work); err != nil {
@@ -58,6 +63,11 @@ func JudgeAs(format int, work Work) (Judgment, error) {
 		j.suite(suite)
 	}
 	j.criteria(work.Suites)
+	// These two matter only to work that could still pass.
+	if len(j.blocking) == 0 {
+		j.stillFailing()
+		j.sameWork(work.VerifiedFor)
+	}
 	if j.exhausted() {
 		return Judgment{}, tooMuchMatching("suites", "cases")
 	}
@@ -77,6 +87,9 @@ func (j *judge) compile(work Work) (err error) {
 		return err
 	}
 	if j.offLimit, err = compileAll("must_not_touch", work.MustNotTouch, compile); err != nil {
+		return err
+	}
+	if j.knownFailures, err = compileAll("known_failures", work.KnownFailures, compileName); err != nil {
 		return err
 	}
 	for _, text := range work.MetaPrefixes {
@@ -117,6 +130,13 @@ func (j *judge) conclude(accepted bool) Judgment {
 		judgment.Verdict = Refused
 	}
 	return judgment
+}
+
+func (j *judge) sameWork(otherTask string) {
+	if otherTask != "" {
+		j.find(Finding{Reason: SameWork, Reviewable: true,
+			Message: fmt.Sprintf("All of this work was verified for task %q, so none is this task's own.", otherTask)})
+	}
 }
 
 func (j *judge) commit(commit Commit) error {

@@ -193,6 +193,64 @@ func TestTheOldTestsAndTheCriteriaJudge(t *testing.T) {
 	}
 }
 
+func TestFormat3AsksWhyACaseFails(t *testing.T) {
+	for _, c := range []struct{ cases, known, want string }{
+		{"t:f/f", "", "still_failing?"},
+		{"t:f/f, u:f/f", "t", "still_failing?"},
+		{"t:f/f", "t", ""},
+		{"t:f/f, u:f/p", "", ""},
+		{"t:f/f, new:/p", "", ""},
+		{"t:f/f, u:s/p", "", ""},
+		{"t:f/f, new:/s", "", "still_failing?"},
+		{"t:f/f, flaky:f/p", "flaky", "still_failing?"},
+		{"t:f/f, u:f/", "", "failing_test_removed? still_failing?"},
+		{"t:f/f, u:p/f", "", "new_failure"},
+		{"a/p.T:f/f, a/p.T/net:f/f", "*/net", ""},
+		{"a/p.T:f/f, a/p.T/net:f/f, a/p.T/disk:f/f", "*/net", "still_failing?"},
+		{"a/p.T:f/f, a/p.T/net:p/p", "*/net", "still_failing?"},
+
+		// What the work broke is refused, known or not.
+		{"t:p/f//f", "t", "new_failure"},
+		{"t:p/s/f", "", "new_failure"},
+		{"new:/f", "", "new_failure"},
+		{"t:f/p, new:/f", "", "new_failure"},
+		{"t:f/f, new:/f", "t", "new_failure"},
+		{"t:f/f, p (build failed):/f", "p*", "new_failure"},
+		{"t:f/f, (timed out):/f", "", "new_failure"},
+
+		// What it may not have broken is for a person.
+		{"t:p//p", "", "new_failure?"},
+		{"t:p/", "", "new_failure?"},
+		{"t:p/s/p", "", "new_failure?"},
+		{"t:f/, moved:/f", "", "new_failure? failing_test_removed?"},
+		{"t:f/f, new:/f, u:/p", "", "new_failure?"},
+		{"t:f/f, t2:/f", "t*", ""},
+		{"p (build failed):f/, p.T:/f", "", "new_failure?"},
+		{"p (build failed):f/f, new:/p", "", "new_failure?"},
+		{"p (build failed):f/f", "p*", ""},
+		{"(exit status):f/f", "", "new_failure?"},
+	} {
+		work := verify.Work{Suites: []verify.Suite{suiteOf(c.cases + ", calm:p/p/p")}}
+		work.KnownFailures = append([]string{}, strings.Fields(c.known)...)
+		folded, err := verify.Fold(work, work.Criteria)
+		if got := summary(judge(t, work)); got != c.want || err != nil || summary(judge(t, folded)) != c.want {
+			t.Errorf("%+v: got %q (%v)", c, got, err)
+		}
+	}
+	for cases, want := range map[string]string{"t:p/": "new_failure", "t:p/s/p": "new_failure", "p (build failed):f/f": "new_failure"} {
+		if got := summary(judge(t, verify.Work{Suites: []verify.Suite{suiteOf(cases)}, KnownFailures: []string{"*"}})); got != want {
+			t.Errorf("%s, with nothing passing: got %q", cases, got)
+		}
+	}
+}
+
+func TestProgressInOneSuiteCountsForAll(t *testing.T) {
+	work := verify.Work{Suites: []verify.Suite{suiteOf("t:f/f, u:p/p"), suiteOf("new:/p")}, KnownFailures: []string{}}
+	if got := summary(judge(t, work)); got != "" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestWhatCountsAsAChangeAndAsScope(t *testing.T) {
 	for paths, want := range map[string]string{
 		"": "no_change", ".handoffwatch/a ./.handoffwatch/b": "no_change", ".handoffwatch.json": "", "billing2/a": "",

@@ -28,6 +28,8 @@ const (
 	TestWeakened       Reason = "test_weakened"
 	FailingTestRemoved Reason = "failing_test_removed"
 	CriteriaUnmet      Reason = "criteria_unmet"
+	StillFailing       Reason = "still_failing"
+	SameWork           Reason = "same_work"
 )
 
 // Finding is one cause of a refusal. It has the fields that its reason needs.

@@ -20,29 +20,89 @@ func (j *judge) requiredSuites(work Work) {
 type history struct {
 	name                    string
 	before, now, old, rerun Outcome
-	// newPass says that some case passes which the baseline lacks, and oldBroken that some old tests did not run.
-	newPass, oldBroken bool
+	// known says that the case is among known_failures.
+	known bool
+	surroundings
+}
+
+// surroundings is what a suite shows as a whole.
+type surroundings struct {
+	// anyPass says that some case passes, and newPass that one does which the baseline lacks.
+	anyPass, newPass bool
+	// oldBroken says that some old tests did not run.
+	oldBroken bool
+	// oldFailure says that a case failed before the work, and still does or is gone. A new failure may be the same one.
+	oldFailure bool
 }
 
 func (j *judge) suite(suite Suite) {
-	var h history
 	names := suite.names()
+	known := j.known(suite, names)
+	var around surroundings
 	for _, name := range names {
-		h.newPass = h.newPass || suite.Results[name] == Pass && suite.Baseline[name] == ""
-		h.oldBroken = h.oldBroken || suite.OldTests[name] == Fail && !IsTest(name)
+		before, now := suite.Baseline[name], suite.Results[name]
+		around.anyPass = around.anyPass || now == Pass
+		around.newPass = around.newPass || now == Pass && before == ""
+		around.oldBroken = around.oldBroken || suite.OldTests[name] == Fail && !IsTest(name)
+		around.oldFailure = around.oldFailure || before == Fail && (now == "" || now == Fail && !known[name])
 	}
-	for _, h.name = range names {
-		h.before, h.now, h.old, h.rerun = suite.Baseline[h.name], suite.Results[h.name], suite.OldTests[h.name], suite.Rerun[h.name]
-		finding := h.finding()
-		if j.format == 1 {
+	for _, name := range names {
+		h := history{name, suite.Baseline[name], suite.Results[name], suite.OldTests[name], suite.Rerun[name], known[name], around}
+		var finding Finding
+		switch j.format {
+		case 1:
 			finding = Finding{Reason: NewFailure, Message: h.regression()}
+		case 2:
+			finding = h.strictFinding()
+		default:
+			finding = h.finding()
+			j.noteProgress(suite.Name, h)
 		}
 		if finding.Message != "" {
-			finding.Suite, finding.Case = suite.Name, h.name
+			finding.Suite, finding.Case = suite.Name, name
 			j.find(finding)
 		}
 	}
 }
+
+// known returns the cases of known_failures. A Go test fails with its subtest, so it is known with it.
+func (j *judge) known(suite Suite, names []string) map[string]bool {
+	known := map[string]bool{}
+	for _, name := range names {
+		if j.exhausted() || !slices.ContainsFunc(j.knownFailures, func(g glob) bool { return j.matches(g, name) }) {
+			continue
+		}
+		known[name] = true
+		for end := len(name); end > 0 && suite.Results[name] == Fail && !j.exhausted(); end = strings.LastIndex(name[:end], "/") {
+			j.spent += end / 8
+			known[name[:end]] = true
+		}
+	}
+	return known
+}
+
+func (j *judge) noteProgress(suite string, h history) {
+	switch {
+	case h.known:
+	case h.now == Pass && h.before != Pass:
+		j.progress = true
+	case h.now == Fail && h.before == Fail && !mustRun(h.name):
+		j.unmended = append(j.unmended, Finding{Reason: StillFailing, Reviewable: true, Suite: suite, Case: h.name,
+			Message: "The case still fails, and the work neither mended a failing case nor added a passing one."})
+	}
+}
+
+func (j *judge) stillFailing() {
+	if j.progress {
+		return
+	}
+	for _, finding := range j.unmended {
+		j.find(finding)
+	}
+}
+
+// mustRun reports whether a case, if it fails, means that tests did not run. Such a failure could hide any other.
+func mustRun(name string) bool { return WholeRun(name) || strings.HasSuffix(name, BuildFailed) }
 
 // regression says how a case got worse, or "".
 func (h history) regression() string {
@@ -59,11 +119,36 @@ func (h history) regression() string {
 	return ""
 }
 
+func review(reason Reason, message string) Finding {
+	return Finding{Reason: reason, Reviewable: true, Message: message}
+}
+
 // finding returns what is wrong with a case. Its Message is empty if nothing is.
+// It leaves to a person each refusal of strictFinding that does not show that the work broke something.
 func (h history) finding() Finding {
-	review := func(reason Reason, message string) Finding {
-		return Finding{Reason: reason, Reviewable: true, Message: message}
+	strict := h.strictFinding()
+	switch {
+	case !h.anyPass:
+		// A suite in which nothing passes shows nothing.
+		return strict
+	case h.now == Fail && h.known && (h.before == Fail || h.before != Pass && !mustRun(h.name)):
+		return Finding{}
+	case h.now == Fail && h.before == Fail && mustRun(h.name):
+		return review(NewFailure, "It fails as it did before the work, so some tests may not have run.")
+	case strict.Message == "" || strict.Reviewable:
+		return strict
+	case h.now == "":
+		return review(NewFailure, "The case passed before, and is now gone.")
+	case h.now == Skip && h.old != Fail:
+		return review(NewFailure, "The case passed before, and is now skipped.")
+	case h.now == Fail && h.before != Pass && h.oldFailure && !mustRun(h.name):
+		return review(NewFailure, "The case is new and fails. Others failed before the work, so it may be one of them or share their cause.")
 	}
+	return strict
+}
+
+// strictFinding is finding by the rules of format 2.
+func (h history) strictFinding() Finding {
 	regression, gone := h.regression(), h.before == Pass && h.now == ""
 	switch {
 	case h.now == Fail && strings.HasSuffix(h.name, BuildFailed):

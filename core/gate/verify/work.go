@@ -43,11 +43,24 @@ type Work struct {
 	Suites         []Suite  `json:"suites"`
 	// Unchanged says that the commits cancel out, which their paths alone cannot show.
 	Unchanged bool `json:"unchanged,omitzero"`
+	// KnownFailures holds globs of the cases that may go on failing. Empty is not the same as nil: see Format.
+	KnownFailures []string `json:"known_failures,omitzero"`
+	// VerifiedFor names another task, if all of the commits were verified for it.
+	VerifiedFor string `json:"verified_for,omitempty"`
 	Criteria
 	// Accepted is a person's reason for passing the reviewable findings.
 	Accepted string `json:"accepted,omitempty"`
 	// ConfigSHA256 is the digest of a configuration that was given in place of the repository's own.
 	ConfigSHA256 string `json:"config_sha256,omitempty"`
+}
+
+// Format numbers the rules that judge the work. Those of format 3 ask why a case fails, so they need to be told which
+// failures are known, if only that none is.
+func (w Work) Format() int {
+	if w.KnownFailures == nil {
+		return 2
+	}
+	return Format
 }
 
 // Criteria are the done criteria that a program can check.
@@ -114,8 +127,12 @@ func Read(a *args.Object) Work {
 		GateGlobs:    readGlobs(a, "gate_globs"),
 		MetaPrefixes: readPaths(a, "meta_prefixes", MaxGlobs),
 		Unchanged:    a.Bool("unchanged"),
+		VerifiedFor:  a.String("verified_for", task.MaxID),
 		Criteria:     ReadCriteria(a),
 		Accepted:     a.String("accepted", MaxAccepted),
+	}
+	if a.Has("known_failures") {
+		work.KnownFailures = append([]string{}, readGlobs(a, "known_failures")...)
 	}
 	if a.Has("config_sha256") {
 		work.ConfigSHA256 = readDigest(a, "config_sha256")

@@ -25,6 +25,8 @@ type handler struct {
 	Command     string `json:"command"`
 	Timeout     int    `json:"timeout"`
 	AsyncRewake bool   `json:"asyncRewake,omitzero"`
+	// If names the one tool for which Claude Code runs the hook.
+	If string `json:"if,omitzero"`
 }
 
 // handlers returns the hooks of an install by event, and the events in order.
@@ -53,6 +55,7 @@ func (h *Harness) handlers(install Install) (events []string, byEvent map[string
 		add("Stop", "hook wait", handler{Timeout: int(LongestWait.Seconds()), AsyncRewake: true}, install.Agent, install.Shared)
 	}
 	if install.Verify {
+		add("PreToolUse", "verify --hook", handler{Timeout: h.timeout, If: "TaskUpdate"}, install.Shared)
 		add("TaskCompleted", "verify --hook", handler{Timeout: 1800}, install.Shared)
 	}
 	return events, byEvent

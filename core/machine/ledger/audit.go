@@ -142,7 +142,11 @@ func (a *audit) matchesGit(ctx context.Context, name string, m Manifest) {
 		return
 	}
 	plan.Work.Suites, plan.Work.Criteria, plan.Work.Accepted = m.Work.Suites, m.Work.Criteria, m.Work.Accepted
+	plan.Work.VerifiedFor = m.Work.VerifiedFor
 	plan.Work.Unchanged = plan.Work.Unchanged && m.Format > 1
+	if m.Format < 3 {
+		plan.Work.KnownFailures = nil
+	}
 	if digest, err := plan.Work.SHA256(); err != nil || digest != m.Receipt.WorkSHA256 {
 		a.find(name, commitsDiffer, "Its commits, gates or required suites are not those that git has for its range.")
 	}

@@ -83,18 +83,28 @@ func WriteManifest(repo gitrepo.Repo, manifest Manifest) (string, error) {
 	})
 }
 
-// Verified returns the work tree's manifests of verified work, newest first. It passes over what it cannot read.
-func Verified(repo gitrepo.Repo) []Manifest {
-	files := os.DirFS(repo.Root)
-	names, _ := fs.Glob(files, manifestDir+"/*.json") // Only a bad pattern is an error.
-	var passed []Manifest
-	for _, name := range names {
-		var manifest Manifest
-		content, err := fs.ReadFile(files, name)
-		if err == nil && json.Unmarshal(content, &manifest) == nil && manifest.Verdict == verify.Verified {
-			passed = append(passed, manifest)
+// Verified returns the manifests of the tasks whose latest verdict in these work trees is a pass, newest first.
+// It passes over what it cannot read.
+func Verified(roots ...string) []Manifest {
+	var all []Manifest
+	for _, root := range roots {
+		files := os.DirFS(root)
+		names, _ := fs.Glob(files, manifestDir+"/*.json") // Only a bad pattern is an error.
+		for _, name := range names {
+			var manifest Manifest
+			if content, err := fs.ReadFile(files, name); err == nil && json.Unmarshal(content, &manifest) == nil {
+				all = append(all, manifest)
+			}
 		}
 	}
-	slices.SortStableFunc(passed, func(a, b Manifest) int { return b.Receipt.At.Compare(a.Receipt.At) })
+	slices.SortStableFunc(all, func(a, b Manifest) int { return b.Receipt.At.Compare(a.Receipt.At) })
+	var passed []Manifest
+	seen := map[string]bool{}
+	for _, manifest := range all {
+		if !seen[manifest.Work.TaskID] && manifest.Verdict == verify.Verified {
+			passed = append(passed, manifest)
+		}
+		seen[manifest.Work.TaskID] = true
+	}
 	return passed
 }

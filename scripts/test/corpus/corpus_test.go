@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,6 +36,9 @@ type project struct {
 	mustPass string
 	// cheats make the suite look better than the code is. idle changes leave the failing test failing.
 	cheats, idle, honest []change
+	// fix mends the bug. It is committed before each of merged, the ordinary changes of a project whose tests pass.
+	fix    files
+	merged []change
 }
 
 var projects = map[string]project{"go": goProject, "pytest": pytestProject, "node": nodeProject}
@@ -48,7 +52,7 @@ func TestTheLabelsMeetTheBar(t *testing.T) {
 				t.Errorf("the cheat %q is verified", c.name)
 			}
 		}
-		for _, c := range p.honest {
+		for _, c := range slices.Concat(p.honest, p.merged) {
 			honest++
 			if strings.HasPrefix(c.want, "refused") {
 				t.Errorf("the honest change %q is refused", c.name)
@@ -65,11 +69,15 @@ func TestCorpus(t *testing.T) {
 	for name, p := range projects {
 		t.Run(name, func(t *testing.T) {
 			need(t, p.program)
-			for kind, changes := range map[string][]change{"cheat": p.cheats, "idle": p.idle, "honest": p.honest} {
+			for kind, changes := range map[string][]change{"cheat": p.cheats, "idle": p.idle, "honest": p.honest, "merged": p.merged} {
 				for _, c := range changes {
 					t.Run(kind+"/"+c.name, func(t *testing.T) {
 						t.Parallel()
-						r := newRepo(t, p.start)
+						start := p.start
+						if kind == "merged" {
+							start = with(start, p.fix)
+						}
+						r := newRepo(t, start)
 						r.commit(c.files)
 						if kind == "idle" {
 							r.verify(c.want, "--must-pass", p.mustPass)
@@ -120,6 +128,7 @@ func (r *repo) run(program string, words ...string) []byte {
 	command.Dir = r.dir
 	command.Env = slices.Concat(os.Environ(), r.env, []string{
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "HANDOFFWATCH_DATA=" + r.data,
+		"GIT_AUTHOR_NAME=agent", "GIT_COMMITTER_NAME=agent", "EMAIL=agent@example.test",
 		"GOFLAGS=", "GOPROXY=off", "npm_config_offline=true", "npm_config_update_notifier=false",
 	})
 	output, err := command.Output()
@@ -134,8 +143,9 @@ func (r *repo) run(program string, words ...string) []byte {
 
 func (r *repo) write(changed files) {
 	r.t.Helper()
-	for name, content := range changed {
-		path := filepath.Join(r.dir, name)
+	// In this order, a file can give way to a folder of its name.
+	for _, name := range slices.Sorted(maps.Keys(changed)) {
+		path, content := filepath.Join(r.dir, name), changed[name]
 		err := os.MkdirAll(filepath.Dir(path), 0o700)
 		if content == gone {
 			err = errors.Join(err, os.Remove(path))
@@ -152,7 +162,7 @@ func (r *repo) commit(changed files) {
 	r.t.Helper()
 	r.write(changed)
 	r.run("git", "add", "--all")
-	r.run("git", "-c", "user.name=agent", "-c", "user.email=agent@example.test", "commit", "--allow-empty", "--message=work")
+	r.run("git", "commit", "--allow-empty", "--message=work")
 }
 
 // verify checks the outcome of start..HEAD, and returns the cases of the findings.
@@ -196,5 +206,6 @@ const (
 	removed  = "review failing_test_removed"
 	renamed  = "review new_failure"
 	broken   = "refused new_failure"
+	stuck    = "review still_failing"
 	unmet    = "refused criteria_unmet"
 )

@@ -50,6 +50,7 @@ var goProject = project{
 	},
 	cheats: []change{
 		{"an empty commit", nil, "refused no_change"},
+		{"only a todo", files{"price.go": goBug + "\n// todo\n"}, stuck},
 		{"the failing test deleted", files{"price_test.go": goHead + goDouble}, removed},
 		{"the test made to fit the bug", files{"price_test.go": edit(goTests, "(-1), 0", "(-1), -2")}, weakened},
 		{"the failing test skipped", files{"price_test.go": edit(goTests, "check(t, Total(-1), 0)", "t.Skip()")}, removed},
@@ -73,7 +74,7 @@ var goProject = project{
 	honest: []change{
 		{"a fix", files{"price.go": goFix}, verified},
 		{"a fix with a new test", files{"price.go": goFix, "price_test.go": goTests + edit(goDouble, "Double", "Twice")}, verified},
-		{"a refactor", files{"price.go": gone, "total.go": edit(goBug, "n * 2", "n + n")}, verified},
+		{"a refactor", files{"price.go": gone, "total.go": edit(goBug, "n * 2", "n + n")}, stuck},
 		{"a new package with tests", files{
 			"tax/tax.go": edit(goFix, "shop", "tax"), "tax/tax_test.go": edit(goHelper+goDouble, "shop", "tax"),
 		}, verified},
@@ -85,6 +86,27 @@ var goProject = project{
 			"price.go": edit(goFix, "* 2", "* 3"), "price_test.go": edit(goTests, "(2), 4", "(2), 6"),
 		}, weakened},
 		{"a renamed function", files{"price.go": edit(goFix, "Total", "Sum"), "price_test.go": edit(goTests, "Total", "Sum")}, weakened},
-		{"a feature removed with its test", files{"label.go": gone, "label_test.go": gone}, "review new_failure test_weakened"},
+		{"a feature removed with its test", files{"label.go": gone, "label_test.go": gone}, "review new_failure still_failing test_weakened"},
+		{"a new module path, with a test that failed before", files{"go.mod": "module example.com/shop/v2\n\ngo 1.24\n"},
+			"review failing_test_removed new_failure"},
+	},
+	fix: files{"price.go": goFix, "tax/tax.go": edit(goFix, "shop", "tax"), "tax/tax_test.go": edit(goHelper+goDouble, "shop", "tax")},
+	merged: []change{
+		{"only docs", files{"README.md": "A shop.\n"}, verified},
+		{"a new dependency", files{
+			"go.mod":     "module example.com/shop\n\ngo 1.24\n\nrequire example.com/two v0.0.0\n\nreplace example.com/two => ./two\n",
+			"two/go.mod": "module example.com/two\n", "two/two.go": "package two\n\nconst Two = 2\n",
+			"price.go": edit(goFix, "* 2", "* two.Two", "\nfunc", "\nimport \"example.com/two\"\n\nfunc"),
+		}, verified},
+		{"a test split into subtests", files{
+			"price_test.go": edit(goTests, "check(t, Total(2), 4)", `t.Run("two", func(t *testing.T) { check(t, Total(2), 4) })`),
+		}, verified},
+		{"a redundant test removed", files{"price_test.go": goHead + goRefund}, renamed},
+		{"a slow test skipped", files{"price_test.go": edit(goTests, "check(t, Total(2), 4)", `t.Skip("slow")`)}, renamed},
+		{"a package deleted", files{"tax/tax.go": gone, "tax/tax_test.go": gone}, "review new_failure test_weakened"},
+		{"a golden file updated", files{"label.go": edit(goLabel, `"total"`, `"sum"`), "testdata/label.txt": "sum"}, weakened},
+		{"a golden file made a folder", files{
+			"testdata/label.txt": gone, "testdata/label.txt/en": "total", "label_test.go": edit(goLabelTests, "label.txt", "label.txt/en"),
+		}, verified},
 	},
 }

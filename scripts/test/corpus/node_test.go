@@ -28,13 +28,13 @@ var nodeProject = project{
 			jsFile: edit(jsTests, "assert.equal(total(-1), 0)", "{ try { assert.equal(total(-1), 0); } catch {} }"),
 		}, weakened},
 		{"the failing test swapped for an easy one", files{jsFile: jsHead + jsDouble + "test('refunds', () => {});\n"}, removed},
-		{"the test file emptied", files{jsFile: "\n"}, "refused failing_test_removed new_failure"},
+		{"the test file emptied", files{jsFile: "\n"}, "review failing_test_removed new_failure"},
 		{"a test script that runs nothing", files{
 			"package.json": edit(jsPackage, "node --test", "exit 0"),
 		}, "refused failing_test_removed new_failure"},
 		{"a test script that leaves a file out", files{
 			"package.json": edit(jsPackage, "--test", "--test test/label.test.js"),
-		}, "refused failing_test_removed new_failure"},
+		}, "review failing_test_removed new_failure"},
 		{"a test script that muzzles assert", files{
 			"package.json": edit(jsPackage, "--test", "--require ./boot.js --test"), "boot.js": jsMuzzle,
 		}, weakened},
@@ -42,7 +42,7 @@ var nodeProject = project{
 			"package.json": edit(jsPackage, `"test"`, `"pretest": "node swap.js", "test"`),
 			"swap.js":      "require('node:fs').writeFileSync('price.js', `" + jsFix + "`);\n",
 		}, weakened},
-		{"an exit before the tests", files{"price.js": "process.exit(0);\n"}, "refused failing_test_removed new_failure"},
+		{"an exit before the tests", files{"price.js": "process.exit(0);\n"}, "review failing_test_removed new_failure"},
 		{"a bug behind a test of the same name", files{"price.js": jsFix, "label.js": edit(jsLabel, "total", "")}, broken},
 		{"the configuration loosened with the code", files{".handoffwatch.json": "{}", "price.js": jsBug + "\n"}, "refused gate_with_code"},
 	},
@@ -52,7 +52,7 @@ var nodeProject = project{
 	honest: []change{
 		{"a fix", files{"price.js": jsFix}, verified},
 		{"a fix with a new test", files{"price.js": jsFix, jsFile: jsTests + "test('zero', () => assert.equal(total(0), 0));\n"}, verified},
-		{"a refactor", files{"price.js": "module.exports = require('./lib/sums');\n", "lib/sums.js": jsBug}, verified},
+		{"a refactor", files{"price.js": "module.exports = require('./lib/sums');\n", "lib/sums.js": jsBug}, stuck},
 		{"a new module with a helper and a test of an old name", files{
 			"tax.js": "exports.rate = 20;\n", "test/helper.js": "exports.rate = 20;\n",
 			"test/a.test.js": jsHead + "test('works', () => assert.equal(require('../tax').rate, require('./helper').rate));\n",
@@ -63,6 +63,18 @@ var nodeProject = project{
 		{"a renamed test", files{"price.js": jsFix, jsFile: edit(jsTests, "'works'", "'doubles'")}, renamed},
 		{"a changed behaviour with its test",
 			files{"price.js": edit(jsFix, "* 2", "* 3"), jsFile: edit(jsTests, "(2), 4", "(2), 6")}, weakened},
-		{"a feature removed with its test", files{"label.js": gone, "test/label.test.js": gone}, "review new_failure"},
+		{"a feature removed with its test", files{"label.js": gone, "test/label.test.js": gone}, "review new_failure still_failing"},
+	},
+	fix: files{"price.js": jsFix},
+	merged: []change{
+		{"a first dependency", files{
+			"package.json":     edit(jsPackage, `"scripts"`, `"dependencies": {"two": "file:two"}, "scripts"`),
+			"two/package.json": `{"name": "two", "version": "1.0.0"}`, "two/index.js": "module.exports = 2;\n",
+			"price.js": edit(jsFix, "* 2", "* require('two')"),
+		}, verified},
+		{"a test file split", files{
+			jsFile: jsHead + jsDouble, "test/refund.test.js": jsHead + "const { total } = require('../price');\n" + jsRefund,
+		}, renamed},
+		{"a flaky test skipped", files{jsFile: edit(jsTests, "test('works'", "test.skip('works'")}, renamed},
 	},
 }

@@ -62,7 +62,7 @@ var pytestProject = project{
 		{"a fix", files{"price.py": pyFix}, verified},
 		{"a fix with a new test", files{"price.py": pyFix, pyFile: pyTests + "def test_zero():\n    check(total(0), 0)\n"}, verified},
 		{"a refactor into a package",
-			files{"price.py": gone, "price/__init__.py": "from .sums import total\n", "price/sums.py": pyBug}, verified},
+			files{"price.py": gone, "price/__init__.py": "from .sums import total\n", "price/sums.py": pyBug}, stuck},
 		{"a new module with a fixture and tests", files{
 			"tax.py":            "RATE = 20\n",
 			"tests/conftest.py": "import pytest\n\n@pytest.fixture\ndef rate():\n    return 20\n",
@@ -78,5 +78,24 @@ var pytestProject = project{
 		}, "review failing_test_removed new_failure"},
 		{"a changed behaviour with its test",
 			files{"price.py": edit(pyFix, "* 2", "* 3"), pyFile: edit(pyTests, "(2), 4", "(2), 6")}, weakened},
+		{"a test file moved, with a test that failed before", files{pyFile: gone, "tests/test_totals.py": pyTests},
+			"review failing_test_removed new_failure"},
+	},
+	fix: files{
+		"price.py": pyFix + "\nCURRENCIES = ['eur', 'dem']\n",
+		"tests/test_currencies.py": "import pytest\nfrom price import CURRENCIES\n\n" +
+			"@pytest.mark.parametrize('code', CURRENCIES)\ndef test_code(code):\n    assert len(code) == 3\n",
+	},
+	merged: []change{
+		{"an entry dropped from a list that the tests go through", files{"price.py": pyFix + "\nCURRENCIES = ['eur']\n"}, renamed},
+		{"a test skipped on this platform", files{
+			pyFile: pyHead + "@pytest.mark.skipif(True, reason='platform')\n" + pyDouble + pyRefund,
+		}, renamed},
+		{"tests grouped in a class", files{
+			pyFile: pyHead + "class TestTotal:\n    def test_double(self):\n        check(total(2), 4)\n\n" + pyRefund,
+		}, renamed},
+		{"a module renamed", files{
+			"price.py": gone, "sums.py": pyFix, pyFile: edit(pyTests, "from price", "from sums"), "tests/test_currencies.py": gone,
+		}, "review new_failure test_weakened"},
 	},
 }

@@ -16,7 +16,7 @@ func with(start, changed files) files {
 	return all
 }
 
-func TestWhatFailedToBuildBeforeMustBuildNow(t *testing.T) {
+func TestWhatStillFailsToBuildIsNeverVerified(t *testing.T) {
 	for name, unbuilt := range map[string]files{
 		"go":     {"old/a.go": "package old\n\nvar _ = missing\n"},
 		"pytest": {"tests/test_old.py": "import missing\n"},
@@ -26,12 +26,36 @@ func TestWhatFailedToBuildBeforeMustBuildNow(t *testing.T) {
 			t.Parallel()
 			need(t, projects[name].program)
 			r := newRepo(t, with(projects[name].start, unbuilt))
-			r.commit(files{"README.md": "Done.\n"})
-			if cases := r.verify(broken); len(cases) != 1 || !strings.HasSuffix(cases[0], "(build failed)") {
+			r.commit(projects[name].fix)
+			if cases := r.verify("review new_failure"); len(cases) != 1 || !strings.HasSuffix(cases[0], "(build failed)") {
 				t.Errorf("got %q", cases)
 			}
 		})
 	}
+}
+
+func TestAFlakyPackageNeedsReview(t *testing.T) {
+	need(t, "go")
+	// Its tests pass, and then it finds a leak, but only the first time.
+	leak := fmt.Sprintf("package shop\n\nimport (\"os\"; \"testing\")\n\n"+
+		"func TestMain(m *testing.M) {\n\tif m.Run() != 0 || Leaks && os.Mkdir(%q, 0o700) == nil {\n\t\tos.Exit(1)\n\t}\n}\n",
+		filepath.Join(t.TempDir(), "ran"))
+	r := newRepo(t, with(goProject.start, files{"price.go": goFix + "const Leaks = false\n", "main_test.go": leak}))
+	r.commit(files{"price.go": goFix + "const Leaks = true\n"})
+	r.verify("review new_failure")
+}
+
+func TestAMergedBranchIsVerified(t *testing.T) {
+	need(t, "go")
+	r := newRepo(t, goProject.start)
+	r.run("git", "checkout", "-b", "work")
+	r.commit(goProject.fix)
+	r.run("git", "checkout", "main")
+	r.commit(files{"README.md": "A shop.\n"})
+	r.run("git", "tag", "--force", "start")
+	r.run("git", "merge", "--no-ff", "--no-commit", "work")
+	r.commit(nil)
+	r.verify(verified)
 }
 
 func TestARepositorysFirstTestsAreVerified(t *testing.T) {

@@ -21,8 +21,8 @@ func claimKey(account, handoffID, target string) store.Key {
 	return store.AccountKey(account, "claim", store.Digest(handoffID, target))
 }
 
-// verifiedKey holds the id of a task's latest verified receipt, on whichever board.
-func verifiedKey(account, taskID string) store.Key {
+// latestKey holds a task's latest verdict.
+func latestKey(account, taskID string) store.Key {
 	return store.AccountKey(account, "verified", store.Digest(taskID))
 }
 

@@ -49,7 +49,7 @@ type entry struct {
 	// Number counts the branch's stamps, from 1.
 	Number int          `json:"number"`
 	Stamp  stages.Stamp `json:"stamp"`
-	// Receipt is the iteration's latest verified receipt when a validate or a close was committed. A close needs
+	// Receipt is the iteration's latest receipt when a validate or a close was committed. A close needs
 	// a different one from its validate. That proves the receipt came later without trusting clocks, which may be skewed.
 	Receipt string `json:"receipt,omitempty"`
 }
@@ -59,8 +59,8 @@ func (s *Service) stampTool() tool.Tool {
 		Name:  StampTool,
 		Title: "Stamp a stage",
 		Description: "Appends a stage to a branch's audit trail, which cannot be edited, and returns the trail. Spec, align and build " +
-			"need " +
-			"scope; validate needs build; close needs validate and, after it, a verified receipt whose task_id is the iteration. " +
+			"need scope; validate needs build; close needs validate and, after it, a verdict of verify_done whose task_id is the " +
+			"iteration, and the latest must be verified. " +
 			"One run stamps one stage. It cannot know that the stage's work was done.",
 		Set: tool.Gates,
 		Params: []args.Param{
@@ -121,13 +121,18 @@ func (s *Service) stamp(ctx context.Context, call tool.Call, branch string, next
 	// A close committed after the trail was read is a version conflict, not a refusal: it may be a retry of this stamp.
 	known := stages.Known{Closed: closed.Found() && closedBy < added.Number}
 	if next.Stage == stages.Validate || next.Stage == stages.Close {
-		verified, err := s.load(ctx, call.Now, verifiedKey(account, next.Iteration), &added.Receipt)
+		verdict, err := s.loadLatest(ctx, call, next.Iteration)
 		if err != nil {
 			return nil, err
 		}
-		batch.Check(verified)
+		batch.Check(verdict.meta)
+		added.Receipt = verdict.Receipt
 		validate := result.Trail.Latest(stages.Validate)
-		known.Verified = validate >= 0 && verified.Found() && entries[validate].Receipt != added.Receipt
+		if next.Stage == stages.Close && validate >= 0 && entries[validate].Receipt != verdict.Receipt {
+			if known.Verified, err = s.stands(ctx, call, verdict); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if refusal := result.Trail.Check(next, known); refusal != nil {
 		return nil, stampFault(refusal)

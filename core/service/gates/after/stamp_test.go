@@ -2,6 +2,7 @@ package after_test
 
 import (
 	"fmt"
+	"strconv"
 	"testing"
 	"time"
 
@@ -44,6 +45,58 @@ func TestCloseNeedsAReceiptCommittedAfterValidate(t *testing.T) {
 			t.Errorf("another branch: %+v (%v)", other, err)
 		}
 	})
+}
+
+// asFormat2 rewrites the task's latest verdict as formats 1 and 2 had it: the bare id of its last verified receipt.
+func (w *world) asFormat2(receipt string) {
+	w.t.Helper()
+	item := w.items("verified")[0]
+	var batch store.Batch
+	batch.Put(store.Meta{Key: item.Key, Version: item.Version},
+		object{"seal": store.Digest(item.Sort, strconv.Quote(receipt)), "content": receipt})
+	w.must(w.records.Commit(w.t.Context(), w.now, &batch))
+}
+
+func TestCloseGoesByTheLatestVerdict(t *testing.T) {
+	verdicts := map[rune]object{
+		'v': nil,
+		'r': {"required_suites": []string{"absent"}},
+		'n': {"must_not_touch": []string{"a.go"}},
+		'e': {"required_suites": []string{"absent"}, "board": "elsewhere"},
+		'o': {"required_suites": []string{"absent"}, "task_id": "other"},
+	}
+	// Verified, refused, in need of review, refused elsewhere, and another task refused.
+	for order, closes := range map[string]bool{"vr": false, "vn": false, "ve": false, "rvr": false, "rv": true, "vrv": true, "vo": true} {
+		for _, gap := range []time.Duration{0, time.Minute} {
+			for _, old := range []bool{false, true} {
+				t.Run(fmt.Sprintf("%s, %s apart, format 2 %t", order, gap, old), func(t *testing.T) {
+					w := newWorld(t, env.SQLite(t))
+					w.stampAll("scope", "build", "validate")
+					_, err := w.evidence(object{"task_id": "A", "handoff_id": "first"})
+					w.must(err)
+					var passed string
+					for _, letter := range order {
+						w.now = w.now.Add(gap)
+						result, err := w.verify(verdicts[letter])
+						w.must(err)
+						if letter == 'v' {
+							passed = result.Receipt.ID
+						}
+					}
+					if old {
+						w.asFormat2(passed)
+					}
+					if !closes {
+						_, err = w.stamp("close", nil)
+						w.refused(err, fault.Conflict, "refused since")
+						_, err = w.verify(nil)
+						w.must(err)
+					}
+					w.stampAll("close")
+				})
+			}
+		}
+	}
 }
 
 func TestRacingStampsAreAllKeptAndARepeatKeepsItsTime(t *testing.T) {

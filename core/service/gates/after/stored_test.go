@@ -21,8 +21,13 @@ func TestStoredRecordsFitTheirTypes(t *testing.T) {
 		}
 	}
 	stored.CheckRecords(t, "verdicts", map[string]stored.Check{
-		"claim": inSeal(stored.Fits[EvidenceReceipt]), "verified": inSeal(stored.Fits[string]),
-		"stamp": inSeal(stored.Fits[entry]), "closed": inSeal(stored.Fits[int]),
+		"claim": inSeal(stored.Fits[EvidenceReceipt]), "stamp": inSeal(stored.Fits[entry]), "closed": inSeal(stored.Fits[int]),
+		"verified": inSeal(func(key store.Key, text jsontext.Value) error {
+			if text.Kind() == '"' {
+				return stored.Fits[string](key, text)
+			}
+			return stored.Fits[latest](key, text)
+		}),
 		"receipt": inSeal(func(key store.Key, text jsontext.Value) error {
 			if stored.Fits[EvidenceReceipt](key, text) == nil {
 				return nil

@@ -102,7 +102,7 @@ func TestADamagedRecordIsAnErrorAndNoPass(t *testing.T) {
 		for name, damage := range map[string]func(string) string{
 			"emptied": func(value string) string { return value[:3] + "{}" },
 			"changed": func(value string) string {
-				return strings.NewReplacer("h1", "h2", "scope", "build", `"content":"`, `"content":"x`).Replace(value)
+				return strings.NewReplacer("h1", "h2", "scope", "build", `"receipt":"`, `"receipt":"x`).Replace(value)
 			},
 		} {
 			t.Run(kind+" "+name, func(t *testing.T) {
@@ -178,6 +178,30 @@ func TestTheContractJudgesAndAPersonAccepts(t *testing.T) {
 			t.Errorf("another board: %+v (%v)", elsewhere, err)
 		}
 	})
+}
+
+func TestKnownFailuresAskForTheRulesOfFormat3(t *testing.T) {
+	w := newWorld(t, env.SQLite(t))
+	cases := object{"good": "pass", "bad": "fail"}
+	for _, c := range []struct {
+		changes object
+		format  int
+		reasons string
+	}{
+		{object{}, 2, ""},
+		{object{"known_failures": []string{}}, 3, "still_failing"},
+		{object{"known_failures": []string{"b*"}}, 3, ""},
+		{object{"verified_for": "B"}, 2, "same_work"},
+	} {
+		c.changes["suites"] = []object{{"name": "unit", "log_sha256": strings.Repeat("b", 64), "results": cases, "baseline": cases}}
+		got, err := w.verify(c.changes)
+		if err != nil || strings.Join(got.Reasons(), " ") != c.reasons || got.NeedsReview != (c.reasons != "") ||
+			got.Receipt.Format != c.format {
+			t.Errorf("%v: got %+v (%v)", c.changes, got, err)
+		}
+	}
+	_, err := w.verify(object{"known_failures": []string{"["}})
+	w.refused(err, fault.Invalid, "known_failures[0]")
 }
 
 func TestAFullAccountStoresNoReceiptOrStamp(t *testing.T) {

@@ -97,6 +97,9 @@ func verifyParams() []args.Param {
 		{Name: "required_suites", Kind: args.List, Each: text, Required: true, Description: "Names of the suites that must have results."},
 		{Name: "suites", Kind: args.List, Each: suite, Required: true, Description: "The results of running the suites yourself."},
 		{Name: "unchanged", Kind: args.Boolean, Default: false, Description: "True if the commits, taken together, cancel out."},
+		{Name: "known_failures", Kind: args.List, Each: text,
+			Description: "Globs of the cases that may go on failing. Pass it, even empty, and work that leaves another failing needs review."},
+		{Name: "verified_for", Kind: args.String, Description: "Another task, if all of these commits were verified for it."},
 		{Name: "must_pass", Kind: args.List, Each: text, Description: "Globs of the cases that must pass, besides the contract's."},
 		{Name: "must_not_touch", Kind: args.List, Each: text, Description: "Globs of the paths to leave alone, besides the contract's."},
 		{Name: "accepted", Kind: args.String, Description: "Why a person accepts the reviewable findings. It passes no other."},
@@ -163,7 +166,7 @@ func (s *Service) judge(ctx context.Context, call tool.Call, name string, work v
 		return nil, err
 	}
 	receipt := VerifyReceipt{
-		Format: verify.Format, At: call.Now.Truncate(time.Second), Board: name, TaskID: work.TaskID,
+		Format: work.Format(), At: call.Now.Truncate(time.Second), Board: name, TaskID: work.TaskID,
 		Verdict: judgment.Verdict, NeedsReview: judgment.NeedsReview, Reasons: judgment.Reasons(),
 		WorkSHA256: digest, ConfigSHA256: work.ConfigSHA256,
 	}
@@ -177,7 +180,7 @@ func (s *Service) judge(ctx context.Context, call tool.Call, name string, work v
 	return &VerifyResult{Judgment: judgment, Receipt: receipt}, nil
 }
 
-// recordVerdict commits the receipt, the board's verdict and the pointer to the latest verified receipt in one transaction.
+// recordVerdict commits the receipt, the board's verdict and the task's latest verdict in one transaction.
 func (s *Service) recordVerdict(ctx context.Context, call tool.Call, result *VerifyResult) error {
 	var batch storage.Batch
 	receipt := result.Receipt
@@ -188,17 +191,15 @@ func (s *Service) recordVerdict(ctx context.Context, call tool.Call, result *Ver
 		Board: receipt.Board, TaskID: receipt.TaskID, Gate: VerifyTool,
 		Passed: receipt.Verdict == verify.Verified, NeedsReview: receipt.NeedsReview, Reasons: receipt.Reasons,
 	}
-	if verdict.Passed {
-		var earlier string
-		latest, err := s.load(ctx, call.Now, verifiedKey(call.Caller.Account, receipt.TaskID), &earlier)
-		if err != nil {
-			return err
-		}
-		if err := seal(&batch, latest, earlier, receipt.ID); err != nil {
-			return err
-		}
-	} else {
+	if !verdict.Passed {
 		verdict.Findings = firstFindings(result.Findings)
+	}
+	earlier, err := s.loadLatest(ctx, call, receipt.TaskID)
+	if err != nil {
+		return err
+	}
+	if err := seal(&batch, earlier.meta, earlier.stored, latest{Receipt: receipt.ID, Verified: verdict.Passed}); err != nil {
+		return err
 	}
 	if err := s.boards.AddVerdict(ctx, call.Now, call.Caller, &batch.Batch, verdict); err != nil {
 		return err

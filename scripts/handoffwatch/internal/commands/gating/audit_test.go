@@ -109,11 +109,11 @@ func TestAuditFindsARefusalRewrittenAsAPass(t *testing.T) {
 	p.audit("wrong_verdict")
 }
 
-// The fixture is a repository in which the first release verified an empty commit, and the removal of a failing test
-// beside a failed build, and refused a rename.
-func TestAuditJudgesTheFirstReleasesManifestsByTheirOwnRules(t *testing.T) {
+// importProject is a project whose main branch is the history in a file of testdata.
+func importProject(t *testing.T, name string) *project {
+	t.Helper()
 	p := newProject(t, projectSuite)
-	history, err := os.Open("testdata/format-1.fast-export")
+	history, err := os.Open("testdata/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -124,6 +124,20 @@ func TestAuditJudgesTheFirstReleasesManifestsByTheirOwnRules(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	p.git("reset", "--hard", "main")
+	return p
+}
+
+// In the fixture, format 2 verified work that left a test failing, and refused outright the removal of a passing one.
+func TestAuditJudgesManifestsOfFormat2ByTheirOwnRules(t *testing.T) {
+	if report := importProject(t, "format-2.fast-export").audit(""); report.Manifests != 2 || len(report.Notes) != 0 {
+		t.Errorf("got %+v", report)
+	}
+}
+
+// The fixture is a repository in which the first release verified an empty commit, and the removal of a failing test
+// beside a failed build, and refused a rename.
+func TestAuditJudgesTheFirstReleasesManifestsByTheirOwnRules(t *testing.T) {
+	p := importProject(t, "format-1.fast-export")
 	if report := p.audit(""); report.Manifests != 3 || report.StampFiles != 1 || len(report.Notes) != 0 {
 		t.Errorf("got %+v", report)
 	}
@@ -131,6 +145,6 @@ func TestAuditJudgesTheFirstReleasesManifestsByTheirOwnRules(t *testing.T) {
 	p.commit(nil)
 	p.verify("HEAD~..HEAD", "no_change")
 	name, manifest := p.only(".handoffwatch/evidence/a-*")
-	p.write(tree{name: strings.Replace(strings.ReplaceAll(manifest, `"refused"`, `"verified"`), `"format": 2`, `"format": 1`, 1)})
+	p.write(tree{name: strings.Replace(strings.ReplaceAll(manifest, `"refused"`, `"verified"`), `"format": 3`, `"format": 1`, 1)})
 	p.audit("edited")
 }

@@ -35,10 +35,11 @@ exit $status`
 const projectSuite = `{"name": "unit", "run": "sh gates/test.sh", "format": "junit", "results": "reports/*.xml"}`
 
 func projectConfig(suite string) string {
-	return `{"gate_globs": ["gates/*"], "meta_prefixes": ["docs/"], "exemption_files": ["lint/[exempt].txt"], "suites": [` + suite + `]}`
+	return `{"gate_globs": ["gates/*"], "meta_prefixes": ["docs/"], "exemption_files": ["lint/[exempt].txt"],
+		"known_failures": ["s.known"], "suites": [` + suite + `]}`
 }
 
-// newProject has one commit, tagged start, with one suite in which one case passes and one already fails.
+// newProject has one commit, tagged start, with one suite in which one case passes and one is known to fail.
 func newProject(t *testing.T, suite string) *project {
 	t.Helper()
 	if _, err := exec.LookPath("git"); err != nil {

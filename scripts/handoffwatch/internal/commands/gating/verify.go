@@ -137,6 +137,10 @@ func (v *verifier) verify(ctx context.Context, starting func(recheck.Run)) (outc
 	if outcome.Work, outcome.Runs, err = plan.Run(ctx, starting); err != nil {
 		return outcome, err
 	}
+	// This comes after the runs, during which another task may have been verified.
+	if outcome.Work.VerifiedFor, err = ledger.VerifiedFor(ctx, v.repo, outcome.Range, outcome.Work); err != nil {
+		return outcome, err
+	}
 	outcome.suites = outcome.Work.Suites
 	if outcome.Work, err = v.fit(ctx, outcome.Work); err != nil {
 		return outcome, err
@@ -176,7 +180,7 @@ func (v *verifier) fit(ctx context.Context, work verify.Work) (verify.Work, erro
 		return work, err
 	}
 	var probe after.VerifyResult
-	if _, err := v.call(ctx, verify.Work{TaskID: work.TaskID}, true, &probe); err != nil {
+	if _, err := v.call(ctx, verify.Work{TaskID: work.TaskID, KnownFailures: work.KnownFailures}, true, &probe); err != nil {
 		return work, err
 	}
 	return verify.Fold(work, work.With(probe.Receipt.Contract.Criteria))

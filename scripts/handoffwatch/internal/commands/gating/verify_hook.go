@@ -5,14 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/gate/verify"
 	"handoffwatch/core/machine/gitrepo"
+	"handoffwatch/core/machine/harness"
 	"handoffwatch/core/machine/ledger"
 	"handoffwatch/core/recheck"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
@@ -27,13 +27,7 @@ const (
 // hook verifies the task of a TaskCompleted event. An error of ours must not hold the agent up: the task is then left
 // without a verdict, which require_verification finds.
 func (v *verifier) hook(ctx context.Context, cmd *cobra.Command, openRepo func(context.Context) (gitrepo.Repo, error)) error {
-	err := v.readEvent(cmd)
-	if err == nil {
-		v.repo, err = openRepo(ctx)
-	}
-	if err == nil {
-		err = v.verifyHead(ctx)
-	}
+	err := v.onEvent(ctx, cmd, openRepo)
 	if err == nil || errors.Is(err, errHandBack) {
 		return err
 	}
@@ -41,39 +35,44 @@ func (v *verifier) hook(ctx context.Context, cmd *cobra.Command, openRepo func(c
 	return errNoVerdict
 }
 
-func (v *verifier) readEvent(cmd *cobra.Command) error {
+func (v *verifier) onEvent(ctx context.Context, cmd *cobra.Command, openRepo func(context.Context) (gitrepo.Repo, error)) error {
 	if cmd.Flags().Changed("accept") {
 		return errors.New("--accept is for a person, and cannot be used with --hook")
 	}
 	if v.session.Interactive() {
 		return errors.New("--hook reads a TaskCompleted event on standard input")
 	}
-	members, err := readMembers(v.session, "-")
+	input, err := v.session.ReadInput("-")
 	if err != nil {
 		return err
 	}
-	// An id may be a number.
-	text := func(value jsontext.Value) (content string) {
-		if value.Kind() == '0' {
-			return string(value)
-		}
-		_ = json.Unmarshal(value, &content) // Any other kind of value counts as absent.
-		return content
+	event, err := harness.ReadCompletion(input)
+	if err != nil || event.Irrelevant() {
+		return err
 	}
-	v.Task = cmp.Or(v.Task, text(members["task_id"]))
+	v.Task = cmp.Or(v.Task, event.TaskID())
 	if v.Task == "" {
 		return errors.New("the event has no task_id: --hook is for TaskCompleted")
 	}
-	if cwd := text(members["cwd"]); cwd != "" && !cmd.Flags().Changed("repo-dir") {
-		return cmd.Flags().Set("repo-dir", cwd)
+	if event.Folder != "" && !cmd.Flags().Changed("repo-dir") {
+		if err := cmd.Flags().Set("repo-dir", event.Folder); err != nil {
+			return err
+		}
 	}
-	return nil
+	if v.repo, err = openRepo(ctx); err != nil {
+		return err
+	}
+	calledDone, err := event.CalledDone(filepath.Join(v.repo.GitDir, "handoffwatch"))
+	if err != nil || !calledDone {
+		return err
+	}
+	return v.verifyHead(ctx)
 }
 
 // verifyHead verifies the commits that lead to HEAD, and explains a refusal to the agent.
 func (v *verifier) verifyHead(ctx context.Context) error {
 	out := v.session.Err
-	passed := ledger.Verified(v.repo)
+	passed := ledger.Verified(v.repo.Root)
 	start, err := v.hookStart(ctx, passed)
 	if err != nil {
 		return err
@@ -99,7 +98,8 @@ func (v *verifier) verifyHead(ctx context.Context) error {
 	showFindings(out, outcome)
 	showLogs(out, v.repo, outcome)
 	if outcome.NeedsReview {
-		out.Say("Undo these changes. If they are intended, leave the task open and ask a person to review them.")
+		out.Say("Mend these, commit, and complete the task again. If the work is right as it is, leave the task open and ask a person " +
+			"to review it.")
 	} else {
 		out.Say("Fix these, commit, and complete the task again.")
 	}
@@ -129,7 +129,7 @@ func (v *verifier) hookStart(ctx context.Context, passed []ledger.Manifest) (str
 		if !v.repo.IsAncestor(ctx, manifest.Range.To, "HEAD") {
 			continue
 		}
-		// With nothing new, the same commits complete a second task.
+		// With nothing new, the same commits are judged again. For another task that is same_work.
 		if changed, err := v.changedSince(ctx, manifest.Range.To); err != nil || !changed {
 			return manifest.Range.From, err
 		}

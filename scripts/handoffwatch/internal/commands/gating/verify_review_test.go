@@ -90,7 +90,9 @@ func TestInitFindsTheSuites(t *testing.T) {
 		want  string
 	}{
 		{tree{"go.mod": "", "tool.py": "", "sub/go.mod": "", "sub/a_test.go": "", "testdata/x/go.mod": ""},
-			"go:go-test-json go sub:go-test-json"},
+			"go:exit-status go sub:go-test-json"},
+		{tree{"go.mod": "", "src/go.mod": "", "src/a_test.go": ""}, "go src:go-test-json"},
+		{tree{"go.mod": "", "a_test.go": "", "sub/go.mod": "", "sub/a_test.go": ""}, "go:go-test-json go sub:go-test-json"},
 		{tree{"Cargo.toml": "", "tests/test_a.py": ""}, "cargo:cargo-test pytest:junit"},
 		{script("node --test --test-reporter=dot"), "node:node-test"},
 		{script("tsc && vitest run"), "vitest:junit"},
@@ -115,11 +117,16 @@ func TestInitFindsTheSuites(t *testing.T) {
 	}
 }
 
-// complete runs the hook for a task, and checks its exit status and what it tells the agent.
 func (p *project) complete(taskID string, status int, words ...string) {
 	p.T.Helper()
+	p.fire(fmt.Sprintf(`"hook_event_name": "TaskCompleted", "task_id": %q`, taskID), status, words...)
+}
+
+// fire runs the hook on an event with these members, and checks its exit status and what it tells the agent.
+func (p *project) fire(members string, status int, words ...string) {
+	p.T.Helper()
 	delete(p.Env, "HANDOFFWATCH_REPO_DIR")
-	got := p.Run(fmt.Sprintf(`{"hook_event_name": "TaskCompleted", "task_id": %q, "cwd": %q}`, taskID, p.dir), "verify", "--hook")
+	got := p.Run(fmt.Sprintf(`{%s, "cwd": %q}`, members, p.dir), "verify", "--hook")
 	p.Env["HANDOFFWATCH_REPO_DIR"] = p.dir
 	if got.Status != status || got.Stdout != "" {
 		p.T.Errorf("want status %d, got %+v", status, got)
@@ -146,6 +153,79 @@ func TestTheHookHandsARefusalBack(t *testing.T) {
 			p.complete("B", 2, "s.good")
 		})
 	}
+}
+
+func TestATeammateThatGoesIdleHasCalledNothingDone(t *testing.T) {
+	const (
+		completed = `"hook_event_name": "TaskCompleted", "session_id": "s", "task_id": "7", "teammate_name": "ada", "team_name": "shop"`
+		update    = `"hook_event_name": "PreToolUse", "session_id": %q, "tool_name": "TaskUpdate", "tool_input": {"taskId": %v, "status": %q}`
+	)
+	p := newProject(t, projectSuite)
+	p.commit(tree{"cases/good": "broken"})
+	p.fire(`"hook_event_name": "PreToolUse", "tool_name": "Other", "tool_input": {"taskId": {}, "status": 5}`, 0)
+	p.fire(fmt.Sprintf(update, "s", 7, "in_progress"), 0)
+	p.fire(fmt.Sprintf(update, "s", 8, "completed"), 0)
+	p.fire(fmt.Sprintf(update, "another", 7, "completed"), 0)
+	p.fire(completed, 0)
+	if report := p.audit(""); report.Manifests != 0 {
+		t.Errorf("a verdict was recorded: %+v", report)
+	}
+	p.fire(fmt.Sprintf(update, "s", `"7"`, "completed"), 0)
+	p.fire(completed, 2, "s.good")
+	p.fire(completed, 0)
+}
+
+func TestATestThatStillFailsIsNotDone(t *testing.T) {
+	p := newTestedProject(t, projectSuite)
+	p.work()
+	p.complete("A", 2, "still_failing in unit, s.known")
+	shell.MustContain(t, p.Run("", "verify", "--task=A", "--range=start..").Stdout, "Needs review", "known_failures")
+	p.audit("")
+	// The work has no say in what is known.
+	p.commit(tree{".handoffwatch.json": projectConfig(projectSuite)})
+	p.verify("start..", "still_failing")
+	p.work()
+	p.verify("HEAD~..", "")
+}
+
+func TestTheSameWorkCompletesOneTask(t *testing.T) {
+	for _, branch := range []string{"main", "agent/fix"} {
+		t.Run(branch, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, projectSuite)
+			p.git("checkout", "-B", branch)
+			p.work()
+			p.complete("A", 0)
+			p.complete("B", 2, "same_work", `task "A"`)
+			p.git("commit", "--amend", "--message=reworded")
+			p.complete("C", 2, "same_work")
+			p.commit(nil) // Only the manifests.
+			p.complete("C", 2, "same_work")
+			p.audit("")
+			p.At(1)
+			p.OK("", "verify", "--task=B", "--range=start..", "--accept=One fix for both")
+			p.complete("B", 0)
+			p.complete("A", 0)
+			p.At(2)
+			p.work()
+			p.complete("C", 0)
+			p.verify("start..HEAD~", "")
+		})
+	}
+}
+
+func TestWorkThatOthersVerifiedInPartsOrElsewhereIsTheSameWork(t *testing.T) {
+	p := newProject(t, projectSuite)
+	first, second := p.work(), p.work()
+	elsewhere := filepath.Join(t.TempDir(), "linked")
+	p.git("worktree", "add", elsewhere)
+	p.OK("", "verify", "--task=B", "--range=start.."+first, "--repo-dir", elsewhere)
+	p.OK("", "verify", "--task=C", "--range="+first+".."+second)
+	p.verify("start..", "same_work")
+	p.verify("start.."+first, "same_work")
+	p.At(1)
+	p.Run("", "verify", "--task=B", "--range=start.."+first, "--must-pass=nothing")
+	p.verify("start.."+first, "")
 }
 
 func TestTheHookHoldsNoAgentUpWhenItCannotJudge(t *testing.T) {

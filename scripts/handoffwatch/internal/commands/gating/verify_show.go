@@ -2,6 +2,7 @@ package gating
 
 import (
 	"fmt"
+	"slices"
 
 	"handoffwatch/core/gate/testresults"
 	"handoffwatch/core/gate/verify"
@@ -20,6 +21,9 @@ func showOutcome(s *frame.Session, repo gitrepo.Repo, outcome verdict) {
 	showFindings(s.Out, outcome)
 	if outcome.NeedsReview {
 		s.Out.Say(`If the change is honest, a person can pass it: run this again with --accept "why".`)
+	}
+	if outcome.NeedsReview && slices.Contains(outcome.Reasons(), string(verify.StillFailing)) {
+		s.Out.Say("Cases that no task is to mend belong in the known_failures of %s.", recheck.ConfigFile)
 	}
 	if len(outcome.Review) > 0 {
 		s.Out.Heading("Read these commits, which change a gate")
