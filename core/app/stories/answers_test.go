@@ -199,7 +199,7 @@ func TestAnEarlierSnoozeDoesNotLoseThePersonsNote(t *testing.T) {
 	r := onSQLite(t)
 	r.watch(0, stalled, askAtOnce)
 	r.answer(1, "snooze", object{"minutes": 5})
-	r.watch(10, stalled)
+	r.watch(10, stalled, newWorld(t).routes("ada"))
 	contains(t, r.answer(11, "nudge", object{"note": "Use staging"}).Message, "unless it moves")
 	same(t, steps(r.watch(12, stalled)), said{})
 	contains(t, r.watch(80, stalled).Findings[0].Message, "Use staging")

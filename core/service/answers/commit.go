@@ -114,8 +114,8 @@ func toldLater(parties board.Parties, to, holder string) string {
 func withUnreachedHolder(asked request, answered *ladder.Answered) string {
 	switch asked.Choice {
 	case ladder.ChoiceNudge:
-		return text.Line(fmt.Sprintf("No route or inbox reaches %s. The next watch returns a nudge about %s, "+
-			"which arrives only if whoever calls watch passes it on.", answered.Holder, ladder.Label(asked.taskID, answered.Title)))
+		return text.Line(fmt.Sprintf("No route or inbox reaches %s. The nudge about %s "+
+			"will arrive only if whoever calls watch passes it on.", answered.Holder, ladder.Label(asked.taskID, answered.Title)))
 	case ladder.ChoiceGive:
 		return text.Line(fmt.Sprintf("%s Nothing can tell %s to stop, so please do.", answered.Message, answered.Holder))
 	default:

@@ -22,8 +22,10 @@ func (p *Pass) takeGives(ways delivery.Ways, policy *ladder.Policy) (steps []boa
 		if !p.stillGiven(&step) {
 			continue
 		}
-		// Nobody can be late to pick up what they have not heard of.
-		b.Memory = b.Memory.RenewOffer(step.TaskID, p.Now)
+		// The new agent cannot be late to pick up what it has not heard of.
+		if !step.IsCopy() {
+			b.Memory = b.Memory.RenewOffer(step.TaskID, p.Now)
+		}
 		if !ways.ReachAll(&step) && p.Now.Sub(give.At).Abs() < max(policy.Stall, policy.Cooldown) {
 			waiting = append(waiting, give)
 			continue
