@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"handoffwatch/core/ladder"
@@ -20,19 +19,33 @@ const (
 	progressKind = "migration"
 	// A chunk ends with its date, or at one of these sizes. They keep it inside a commit.
 	chunkEntries, chunkRows = 2000, 50_000
+	// maxOpenTroubles keeps the checkpoint inside a commit too. A later trouble's recovery is credited to no step.
+	maxOpenTroubles = 50_000
 )
 
-// progress is the migration's checkpoint. It is committed with each chunk, so no entry is counted twice.
+// progress is the migration's checkpoint, and all that it carries from one chunk to the next. It is committed
+// with each chunk, so a migration that is interrupted or shared between reports gives the same totals.
 type progress struct {
 	// Through is the id of the last entry that was read.
 	Through string `json:"through"`
+	// Open holds the troubles that have had a step and no recovery, by a digest of their board and task.
+	Open map[uint64]openTrouble `json:"open,omitempty"`
+}
+
+// openTrouble is what a recovery will be credited to, which the first release did not log.
+type openTrouble struct {
+	// After names the last step that arrived.
+	After string `json:"after,omitzero"`
+	// MissedNudges counts those of its present ladder that did not.
+	MissedNudges int `json:"missed_nudges,omitzero"`
 }
 
 // chunk is some entries of one date, as totals.
 type chunk struct {
+	// progress is the checkpoint after it.
+	progress
 	start   time.Time
 	days    map[string]*dayWriter
-	through string
 	entries int
 	rows    int
 	// more says that the log goes on after it.
@@ -44,15 +57,14 @@ type chunk struct {
 // entry that is in the totals ends the old log, so an account without one pays two small reads.
 func (s *Boards) MigrateTotals(ctx context.Context, now time.Time, view *View, oldUntil time.Time, goOn func() bool) (bool, error) {
 	account := view.Caller.Account
-	lastSteps := lastSteps{}
 	for {
-		var done progress
+		done := progress{Open: map[uint64]openTrouble{}}
 		meta, err := s.records.Load(ctx, now, store.AccountKey(account, progressKind), &done)
 		if err != nil {
 			return false, view.skipDamaged(meta.Key, err)
 		}
-		next, err := s.readChunk(ctx, now, view, done.Through, oldUntil, lastSteps)
-		if err != nil || next.through == "" {
+		next, err := s.readChunk(ctx, now, view, done, oldUntil)
+		if err != nil || next.entries == 0 {
 			return true, err
 		}
 		err = s.saveChunk(ctx, now, view.Caller, meta, next)
@@ -67,68 +79,70 @@ func (s *Boards) MigrateTotals(ctx context.Context, now time.Time, view *View, o
 	}
 }
 
-func (s *Boards) readChunk(
-	ctx context.Context, now time.Time, view *View, after string, oldUntil time.Time, last lastSteps,
-) (*chunk, error) {
-	next := &chunk{days: map[string]*dayWriter{}}
+func (s *Boards) readChunk(ctx context.Context, now time.Time, view *View, done progress, oldUntil time.Time) (*chunk, error) {
+	next := &chunk{progress: done, days: map[string]*dayWriter{}}
 	query := ofKind(view.Caller.Account, LogKind)
-	if after != "" {
-		query.After = query.Prefix + after + pastEntry
+	if done.Through != "" {
+		query.After = query.Prefix + done.Through + pastEntry
 	}
-	var entry Entry // The one whose deliveries come next.
-	return next, s.each(ctx, now, query, func(item store.Item) (bool, error) {
-		id, number := SplitLogKey(item.Key)
-		if number > 0 {
-			if id != entry.ID || entry.Counted {
+	var logged *Logged // The entry whose deliveries come next. It is added once they have all been read.
+	err := s.each(ctx, now, query, func(item store.Item) (bool, error) {
+		if id, number := SplitLogKey(item.Key); number > 0 {
+			if logged == nil || logged.ID != id || logged.Counted {
 				return true, nil
 			}
-			return true, s.migrateDelivery(ctx, now, view, item, &entry, next.days[entry.Board])
-		}
-		entry = Entry{}
-		meta, err := s.openShown(ctx, now, view, item, &entry)
-		if !meta.Found() {
-			entry = Entry{}
+			var delivery Delivery
+			_, err := s.openShown(ctx, now, view, item, &delivery)
+			logged.Deliveries[number] = delivery
 			return true, err
 		}
-		// OldUntil is kept to the second.
-		if entry.Counted && entry.At.After(oldUntil.Add(time.Second)) {
+		next.add(logged)
+		logged = nil
+		var entry Entry
+		meta, err := s.openShown(ctx, now, view, item, &entry)
+		switch {
+		case !meta.Found():
+			return true, err
+		case entry.Counted && entry.At.After(oldUntil.Add(time.Second)): // OldUntil is kept to the second.
+			return false, nil
+		case !next.hasRoomFor(&entry):
+			next.more = true
 			return false, nil
 		}
-		next.more = !next.add(&entry, last)
-		return !next.more, nil
+		logged = &Logged{Entry: entry, Deliveries: map[int]Delivery{}}
+		return true, nil
 	})
+	next.add(logged)
+	return next, err
 }
 
-// add takes the next entry, unless the chunk is full.
-func (c *chunk) add(entry *Entry, last lastSteps) bool {
-	start := entry.At.UTC().Truncate(oneDay)
-	if c.entries > 0 && (!start.Equal(c.start) || c.entries >= chunkEntries || c.rows >= chunkRows) {
-		return false
+func (c *chunk) hasRoomFor(entry *Entry) bool {
+	return c.entries == 0 || entry.At.UTC().Truncate(oneDay).Equal(c.start) && c.entries < chunkEntries && c.rows < chunkRows
+}
+
+// add takes the next entry, if there is one.
+func (c *chunk) add(logged *Logged) {
+	if logged == nil {
+		return
 	}
-	c.start, c.through = start, entry.ID
+	c.start, c.Through = logged.At.UTC().Truncate(oneDay), logged.ID
 	c.entries++
-	if entry.Counted {
-		return true
+	if logged.Counted {
+		return
 	}
-	if c.days[entry.Board] == nil {
-		c.days[entry.Board] = newDayWriter(&Day{Board: entry.Board, Start: start}, chunkRows)
+	day := c.days[logged.Board]
+	if day == nil {
+		day = newDayWriter(&Day{Board: logged.Board, Start: c.start}, chunkRows)
+		c.days[logged.Board] = day
 	}
-	last.follow(entry)
-	c.days[entry.Board].addEntry(entry)
-	c.rows += 2 * (len(entry.Steps) + len(entry.Changes))
-	return true
-}
-
-func (s *Boards) migrateDelivery(ctx context.Context, now time.Time, view *View, item store.Item, entry *Entry, day *dayWriter) error {
-	var delivery Delivery
-	_, err := s.openShown(ctx, now, view, item, &delivery)
-	_, number := SplitLogKey(item.Key)
-	for i := range entry.Steps {
-		if entry.Steps[i].Via == number && delivery.Status == Failed {
-			day.count(entry.At, FactUndelivered, 0, "", 1)
+	c.credit(logged)
+	day.addEntry(&logged.Entry)
+	for i := range logged.Steps {
+		if logged.Status(i, logged.Deliveries) == Failed {
+			day.count(logged.At, FactUndelivered, 0, "", 1)
 		}
 	}
-	return err
+	c.rows += 2 * (len(logged.Steps) + len(logged.Changes))
 }
 
 func (s *Boards) saveChunk(ctx context.Context, now time.Time, caller tool.Caller, read store.Meta, next *chunk) error {
@@ -140,36 +154,41 @@ func (s *Boards) saveChunk(ctx context.Context, now time.Time, caller tool.Calle
 		days = append(days, next.days[name].Day)
 	}
 	if len(days) > 0 {
-		key := store.AccountKey(caller.Account, migratedKind, next.start.Format(time.DateOnly), next.through)
+		key := store.AccountKey(caller.Account, migratedKind, next.start.Format(time.DateOnly), next.Through)
 		batch.Put(store.Meta{Key: key, Expires: next.start.Add(oneDay + Keep)}, days)
 	}
 	// The checkpoint outlives every entry before it.
 	read.Expires = next.start.Add(oneDay + Keep)
-	batch.Put(read, progress{Through: next.through})
+	batch.Put(read, next.progress)
 	if err := s.CheckAccount(ctx, now, caller, &batch); err != nil {
 		return err
 	}
 	return s.records.Commit(ctx, now, &batch)
 }
 
-// lastSteps holds, by board and task, the last step of each trouble that is still open.
-type lastSteps map[[2]string]string
-
-// follow fills in what came before each recovery, which the first release did not log.
-func (l lastSteps) follow(entry *Entry) {
-	for i := range entry.Changes {
-		change := &entry.Changes[i]
-		if change.Kind == ladder.Recovered {
-			change.After = l[[2]string{entry.Board, change.TaskID}]
-			delete(l, [2]string{entry.Board, change.TaskID})
+// credit fills in what came before each of an entry's recoveries, and notes its steps for later ones.
+func (p *progress) credit(logged *Logged) {
+	keyOf := func(taskID string) uint64 { return uint64(TaskHash(logged.Board))<<32 | uint64(TaskHash(taskID)) }
+	for i := range logged.Changes {
+		if change := &logged.Changes[i]; change.Kind == ladder.Recovered {
+			change.After = p.Open[keyOf(change.TaskID)].After
+			delete(p.Open, keyOf(change.TaskID))
 		}
 	}
-	for i := range entry.Steps {
-		step := &entry.Steps[i]
-		name := strings.TrimPrefix(string(step.Action.Rung()), "ask_")
-		if step.Action.Rung() == ladder.Nudge {
-			name = RecoverySteps[min(max(step.Nudge, 1), 2)]
+	for i := range logged.Steps {
+		step := &logged.Steps[i]
+		open, known := p.Open[keyOf(step.TaskID)]
+		if step.Nudge == 1 {
+			open.MissedNudges = 0
 		}
-		l[[2]string{entry.Board, step.TaskID}] = name
+		switch status := logged.Status(i, logged.Deliveries); {
+		case status == Delivered || status == ByCaller:
+			open.After = ladder.Step{Action: step.Action, Nudge: step.Nudge}.Credit(open.MissedNudges)
+		case step.Action == ladder.Nudge:
+			open.MissedNudges++
+		}
+		if known || len(p.Open) < maxOpenTroubles {
+			p.Open[keyOf(step.TaskID)] = open
+		}
 	}
 }
