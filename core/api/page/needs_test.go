@@ -99,6 +99,16 @@ func aChangeOfPlan(t *testing.T, chromium browser.Chromium) {
 	p.Click("#refresh")
 	p.See("#boards", "A nudge for ada was handed to the caller")
 	p.See("#carried", "Steps: 1 handed to the caller · 1 would have been taken on Pro")
+
+	setPlan(tool.Pro)
+	s.call(key, "watch", object{"tasks": stalled["tasks"], "nudges_before_reassign": 0})
+	s.call(key, "check_evidence", object{
+		"handoff_id": "lead-7", "target": "crm", "artifact": 1, "required_facts": []string{"slot"}, "facts": []object{},
+	})
+	setPlan(tool.Free)
+	p.Click("#refresh")
+	p.See("#needs", "Nothing is being watched", "Fix login", "No backup can take it")
+	p.See("#gates", "lead-7")
 }
 
 func outOfCalls(t *testing.T, chromium browser.Chromium) {

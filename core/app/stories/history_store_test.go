@@ -1,6 +1,7 @@
 package stories
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/service/watch"
 	"handoffwatch/core/store"
+	"handoffwatch/scripts/test/env"
 )
 
 func (r *rig) must(err error) {
@@ -60,15 +62,15 @@ func (r *rig) asFirstRelease() {
 	}
 }
 
-// troubledDay plays a day on two boards, on which every task is in trouble at some time. bo's route is dead.
+// troubledDay plays a day on two boards, on which every task is in trouble for as long as it is held. bo's route is dead.
 func (r *rig) troubledDay(w *world, start float64) {
 	w.answer("others", http.StatusGone)
 	for _, name := range []string{"ops", "web"} {
 		settings := object{"board": name, "webhooks": object{"bo": w.url("others")}}
 		a, b, c := job("A", "ada", start-90), job(fmt.Sprint("B", start), "bo", start-90), job(fmt.Sprint("C", start), "ada", start-90)
 		r.watch(start, settings, list(a, b, c))
-		r.watch(start+60, settings, list(job("A", "ada", start+59), b, c))
-		r.watch(start+70, settings, list(with(b, object{"updatedAt": at(start + 69)})))
+		r.watch(start+60, settings, list(job("A", "ada", start+59, object{"status": "done"}), b, c))
+		r.watch(start+70, settings, list(with(b, object{"status": "done"})))
 	}
 }
 
@@ -82,7 +84,7 @@ func TestAFirstReleaseLogGivesTheSameReport(t *testing.T) {
 		for _, period := range periods {
 			want = append(want, encoded(t, r.report(2*day+80, period)))
 		}
-		contains(t, want[0], `"totals":{"stalled":10,"failing":0,"nudges":20,`, `"undelivered":8`, `"nudge_1":4,"nudge_2":4`)
+		contains(t, want[0], `"totals":{"stalled":10,"failing":0,"nudges":20,`, `"undelivered":8`, `"nudge_1":4,"nudge_2":0`, `"nothing":4`)
 
 		r.asFirstRelease()
 		got := make([]string, 6)
@@ -128,6 +130,60 @@ func TestAMigrationGoesOnFromWhereItStopped(t *testing.T) {
 	r.must(err)
 	same(t, []any{done, len(r.itemsOfKind("oldtotals"))}, []any{false, 1})
 	same(t, r.report(2*day).Totals, history.Totals{Stalled: 3, Nudges: 3})
+}
+
+// nightOfTrouble has steps before a UTC midnight and recoveries after it, so that they lie in different chunks of a migration.
+func (r *rig) nightOfTrouble(w *world) {
+	w.answer("others", http.StatusGone)
+	settings := object{"webhooks": object{"bo": w.url("others")}}
+	a, b, c := job("A", "ada", -90), job("B", "bo", -90), job("C", "ada", -90)
+	r.watch(0, settings, list(a, b, c))
+	r.watch(day, settings, list(job("A", "ada", day), b, c))
+	r.watch(2*day, settings, list(job("B", "bo", 2*day), c))
+	r.watch(3*day, settings, list(job("C", "ada", 3*day)))
+	r.asFirstRelease()
+}
+
+func TestAMigrationThatIsInterruptedAtAnyCommitGivesTheSameReport(t *testing.T) {
+	whole := onSQLite(t)
+	whole.nightOfTrouble(newWorld(t))
+	want := whole.report(3 * day)
+	same(t, want.RecoveredAfter, history.RecoveredAfter{Nudge1: 1, Person: 1, Nothing: 1})
+	chunks := len(whole.itemsOfKind("oldtotals"))
+	same(t, chunks, 4)
+
+	for saved := range chunks {
+		r := onSQLite(t)
+		r.nightOfTrouble(newWorld(t))
+		killed, commits := *r, 0
+		killed.items = meddled{r.items, func(_ []store.Write, commit func() error) error {
+			if commits++; commits > saved {
+				return errors.New("killed")
+			}
+			return commit()
+		}}
+		killed.rival().refused(3*day, fault.Unavailable, "report")
+		same(t, len(r.itemsOfKind("oldtotals")), saved)
+		same(t, encoded(t, r.report(3*day)), encoded(t, want))
+	}
+
+	// Here each report runs out of time after one chunk.
+	eachStore(t, func(t *testing.T, r *rig) {
+		r.nightOfTrouble(newWorld(t))
+		for n := range chunks {
+			view := board.NewView(tool.Caller{Account: r.key.Account})
+			done, err := r.app.Boards.MigrateTotals(t.Context(), at(3*day), view, time.Time{}, func() bool { return false })
+			r.must(err)
+			same(t, done, n == chunks-1)
+		}
+		same(t, encoded(t, r.report(3*day)), encoded(t, want))
+	})
+}
+
+func TestAMigrationCreditsNoStepInShadowMode(t *testing.T) {
+	r := newRig(t, env.SQLite(t), tool.Free)
+	r.nightOfTrouble(newWorld(t))
+	same(t, r.report(3*day).RecoveredAfter, history.RecoveredAfter{Nothing: 3})
 }
 
 func TestADamagedRecordIsNamedAndTheRestIsShown(t *testing.T) {

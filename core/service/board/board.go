@@ -77,6 +77,8 @@ type Board struct {
 	Dirty bool
 	// Agents is stored beside the Record, so that a check-in does not rewrite the board.
 	Agents Agents
+	// stored is the Record as it was read.
+	stored Record
 	// account is the account as it was read for a board that is not stored yet.
 	account store.Meta
 }
@@ -130,6 +132,7 @@ func (s *Boards) Load(ctx context.Context, now time.Time, caller tool.Caller, na
 		board.Record, board.Dirty = Record{Name: name, Plan: board.Caller.Plan, PlanChanges: board.Caller.PlanChanges}, true
 	}
 	board.Tally.start(&board.Snapshot)
+	board.stored = board.Record
 	return board, s.followPlan(ctx, now, board)
 }
 
@@ -151,7 +154,7 @@ func (s *Boards) followPlan(ctx context.Context, now time.Time, board *Board) er
 	}
 	// A change that has been undone counts too, since the deliveries that fell due meanwhile were dropped.
 	if board.Plan != board.Caller.Plan || board.PlanChanges != board.Caller.PlanChanges {
-		board.Memory, board.Notice = board.Memory.WithoutLadders(), Notice{}
+		board.Memory, board.Notice = board.memoryAfterPlanChange(), Notice{}
 		board.Gives = nil
 		board.Plan, board.PlanChanges, board.Dirty = board.Caller.Plan, board.Caller.PlanChanges, true
 	}

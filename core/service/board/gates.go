@@ -15,6 +15,8 @@ type Verdict struct {
 	Board string `json:"board"`
 	// TaskID is empty for work that is tied to no task.
 	TaskID string `json:"task_id,omitzero"`
+	// HandoffID names the work of check_evidence.
+	HandoffID string `json:"handoff_id,omitzero"`
 	// Gate is the tool's name.
 	Gate    string   `json:"gate"`
 	Passed  bool     `json:"passed"`

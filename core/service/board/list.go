@@ -229,7 +229,7 @@ func (s *Boards) openListed(ctx context.Context, now time.Time, view *View, item
 	listed.Tally.start(&listed.Snapshot)
 	listed.Climbed = listed.Memory
 	if listed.PlanChanges < view.Caller.PlanChanges {
-		listed.Memory = listed.Memory.WithoutLadders()
+		listed.Memory = listed.memoryAfterPlanChange()
 	}
 	return listed, nil
 }

@@ -13,6 +13,8 @@ import (
 
 const (
 	oneDay = 24 * time.Hour
+	// lastMinute is the Last of a mark that has not been seen to end.
+	lastMinute = 24*60 - 1
 	// namedAgents leaves room for the gates' reasons among a day's maxNames.
 	namedAgents, maxNames = 200, 255
 	// exactCounters is how many counters a day keeps by the minute. Later ones are kept by the hour.
@@ -35,17 +37,19 @@ type Day struct {
 
 // Stop is a piece of work that a gate stopped.
 type Stop struct {
-	At      time.Time `json:"at"`
-	Board   string    `json:"board"`
-	TaskID  string    `json:"task_id,omitzero"`
-	Gate    string    `json:"gate"`
-	Reasons []string  `json:"reasons"`
+	At        time.Time `json:"at"`
+	Board     string    `json:"board"`
+	TaskID    string    `json:"task_id,omitzero"`
+	HandoffID string    `json:"handoff_id,omitzero"`
+	Gate      string    `json:"gate"`
+	Reasons   []string  `json:"reasons"`
 }
 
 // Fact is what a Row records. The numbers are stored, so add new ones at the end of their group.
 type Fact uint8
 
 // Marks. Value is a TaskHash, so that a period can count each task once.
+// FactHeld, FactStalled and FactFailing last: until a list no longer shows them, or else to the end of the day.
 const (
 	FactWatched Fact = iota
 	FactHeld

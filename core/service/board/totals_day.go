@@ -72,32 +72,46 @@ func (w *dayWriter) add(row Row) {
 	w.changed = true
 }
 
-func (w *dayWriter) mark(at time.Time, fact Fact, agent, taskID string) {
+// mark records a fact about a task at a time, and returns its row, or nil if the day is full.
+func (w *dayWriter) mark(at time.Time, fact Fact, agent, taskID string) *Row {
 	row := w.row(at, fact, agent)
 	row.Value = TaskHash(taskID)
+	if _, known := w.index[row.identity()]; !known {
+		w.add(row)
+	}
 	i, known := w.index[row.identity()]
 	if !known {
-		w.add(row)
-		return
+		return nil
 	}
-	w.Rows[i].First = min(w.Rows[i].First, row.First)
-	w.Rows[i].Last = max(w.Rows[i].Last, row.Last)
+	marked := &w.Rows[i]
+	marked.First = min(marked.First, row.First)
+	marked.Last = max(marked.Last, row.Last)
 	w.changed = true
+	return marked
 }
 
-// addHolders marks who holds what now. Quiet calls write nothing, so the holdings marked last are taken to have lasted until now.
-func (w *dayWriter) addHolders(at time.Time, holdings []holding) {
+// addSighting brings the lasting marks up to date. Quiet calls write nothing, so a mark stays open until a list no longer shows it.
+func (w *dayWriter) addSighting(at time.Time, seen *sighting) {
 	watched := w.row(at, FactWatched, "")
-	if i, known := w.index[watched.identity()]; known && watched.Last > w.Rows[i].Last {
-		for n, row := range w.Rows {
-			if row.Fact == FactHeld && row.Last == w.Rows[i].Last {
-				w.Rows[n].Last = watched.Last - 1
-			}
-		}
+	if _, again := w.index[watched.identity()]; !again {
+		w.open(w.Start, seen.before)
 	}
 	w.mark(at, FactWatched, "", "")
-	for _, held := range holdings {
-		w.mark(at, FactHeld, held.agent, held.taskID)
+	for i := range w.Rows {
+		row := &w.Rows[i]
+		if row.Last == lastMinute && (row.Fact == FactHeld || row.Fact == FactStalled || row.Fact == FactFailing) {
+			row.Last = max(row.First, watched.Last)
+		}
+	}
+	w.open(at, seen.present)
+}
+
+// open marks facts as lasting from a time on.
+func (w *dayWriter) open(at time.Time, facts []lasting) {
+	for _, fact := range facts {
+		if row := w.mark(at, fact.fact, fact.agent, fact.taskID); row != nil {
+			row.Last = lastMinute
+		}
 	}
 }
 
@@ -176,6 +190,8 @@ func (w *dayWriter) addVerdict(at time.Time, verdict *Verdict) {
 	for _, reason := range reasons {
 		w.count(at, FactGateReason, 0, reason, 1)
 	}
-	w.Stops = append(w.Stops, Stop{At: at, Board: verdict.Board, TaskID: verdict.TaskID, Gate: verdict.Gate, Reasons: reasons})
+	w.Stops = append(w.Stops, Stop{
+		At: at, Board: verdict.Board, TaskID: verdict.TaskID, HandoffID: verdict.HandoffID, Gate: verdict.Gate, Reasons: reasons,
+	})
 	w.Stops = w.Stops[max(len(w.Stops)-LatestStops, 0):]
 }

@@ -8,16 +8,26 @@ type Tally struct {
 	Kept bool `json:"kept"`
 	// OldUntil is when the first release last changed the board. Its log up to then must be migrated.
 	OldUntil time.Time `json:"old_until,omitzero"`
-	// Holders is a digest of the day and of who held which task, as the totals last saw them.
+	// Holders is a digest of the day and of who held which task and which were in trouble, as the totals last saw them.
 	Holders uint32 `json:"holders,omitzero"`
 	// ByCaller lists the shown findings whose last step had no route, and was handed to the caller.
 	ByCaller []string `json:"by_caller,omitempty"`
 
-	// unsaved is not nil when the holders have changed in this call.
-	unsaved []holding
+	// unsaved is not nil when this call's list has changed Holders.
+	unsaved *sighting
 }
 
-type holding struct{ taskID, agent string }
+// sighting is what a fresh list adds to its day's totals.
+type sighting struct {
+	// before holds the troubles that were going on when the list came, and present all that it shows.
+	before, present []lasting
+}
+
+// lasting is a fact that goes on: an agent holds a task, or a task is stalled or failing.
+type lasting struct {
+	fact          Fact
+	taskID, agent string
+}
 
 // start takes over a record that is new, or that the first release wrote.
 func (t *Tally) start(snapshot *Snapshot) {

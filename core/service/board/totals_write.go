@@ -3,10 +3,15 @@ package board
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"hash/fnv"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"handoffwatch/core/fault"
+	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 	"handoffwatch/core/task"
@@ -25,39 +30,84 @@ func totalsKey(account string, day time.Time, digest string) store.Key {
 	return store.AccountKey(account, totalsKind, day.UTC().Format(time.DateOnly), digest)
 }
 
-// SeeHolders notes who holds the tasks of a fresh list, for the report. An unchanged list dirties the board once a day.
-func (b *Board) SeeHolders(now time.Time, tasks []task.Task, defaultHolder string) {
-	holdings := func(yield func(holding) bool) {
+// SeeList notes for the report who holds the tasks of a fresh list, and which are in trouble. Call it when the board
+// is written anyway, as it is by the first list of each day and by any list in which either has changed.
+func (b *Board) SeeList(now time.Time, tasks []task.Task, outcome *ladder.Outcome, defaultHolder string) {
+	shown := func(yield func(lasting) bool) {
 		for i := range tasks {
 			t := &tasks[i]
 			agent := cmp.Or(t.Assignee, defaultHolder)
-			if t.ID != "" && agent != "" && t.Held() && !yield(holding{t.ID, agent}) {
+			if t.ID != "" && agent != "" && t.Held() && !yield(lasting{FactHeld, t.ID, agent}) {
+				return
+			}
+		}
+		for i := range outcome.Findings {
+			found := &outcome.Findings[i]
+			fact, _ := TroubleFact(found.State)
+			if !yield(lasting{fact, found.ID, found.Holder}) {
 				return
 			}
 		}
 	}
 	// A sum does not depend on the order of the list.
 	digest := uint32(now.Unix() / int64(oneDay/time.Second))
-	for held := range holdings {
-		digest += held.digest()
+	for fact := range shown {
+		digest += fact.digest()
 	}
-	if digest != b.Tally.Holders {
-		// A board of the first release has no digest yet. It gets one with its next write.
-		b.Dirty = b.Dirty || b.Tally.Holders != 0
-		b.Tally.Holders = digest
-		b.Tally.unsaved = slices.AppendSeq([]holding{}, holdings)
+	if digest == b.Tally.Holders && len(outcome.Changes) == 0 {
+		return
+	}
+	b.Tally.Holders = digest
+	// Trouble also goes on where the list cannot tell: it is cut short, or the task's row is unreadable.
+	unseen := troubles(&outcome.Memory, defaultHolder)
+	for i := range outcome.Findings {
+		delete(unseen, outcome.Findings[i].ID)
+	}
+	b.Tally.unsaved = &sighting{
+		before:  inOrder(troubles(&b.stored.Memory, defaultHolder)),
+		present: append(slices.Collect(shown), inOrder(unseen)...),
 	}
 }
 
-// digest is FNV-1a, written out because hash/fnv would allocate for each task of every quiet call.
-func (h holding) digest() uint32 {
-	sum := uint32(2166136261)
-	for _, text := range [...]string{h.taskID, "\x00", h.agent} {
-		for i := range len(text) {
-			sum = (sum ^ uint32(text[i])) * 16777619
+// troubles returns, by task id, the troubles that a memory holds to be going on.
+func troubles(memory *ladder.Memory, defaultHolder string) map[string]lasting {
+	found := map[string]lasting{}
+	for id, record := range memory.Tasks {
+		if !record.Trouble.Active() {
+			continue
+		}
+		trouble := lasting{taskID: id}
+		trouble.fact, _ = TroubleFact(record.Trouble.State)
+		if record.Ladder != nil {
+			trouble.agent = record.Ladder.Holder
+		}
+		found[id] = trouble
+	}
+	// The roster has the names as they were written.
+	for _, held := range memory.Roster {
+		agent := held.Assignee
+		if held.Status == task.InProgress {
+			agent = cmp.Or(agent, defaultHolder)
+		}
+		for _, id := range held.IDs {
+			if trouble, troubled := found[id]; troubled {
+				trouble.agent = agent
+				found[id] = trouble
+			}
 		}
 	}
-	return sum * (sum>>15 | 1) // Without a last mix, two tasks that swap holders could leave the sum as it was.
+	return found
+}
+
+func inOrder(facts map[string]lasting) []lasting {
+	return slices.SortedFunc(maps.Values(facts), func(a, b lasting) int { return strings.Compare(a.taskID, b.taskID) })
+}
+
+func (l lasting) digest() uint32 {
+	sum := fnv.New32a()
+	_, _ = fmt.Fprintf(sum, "%d\x00%s\x00%s", l.fact, l.taskID, l.agent) // A hash takes every write.
+	// Without a last mix, two tasks that swap holders could leave the sum of all digests as it was.
+	return sum.Sum32() * (sum.Sum32()>>15 | 1)
 }
 
 // Log adds an entry to a batch, with its share of the day's totals. An empty entry is not stored.
@@ -81,7 +131,7 @@ func (s *Boards) Log(ctx context.Context, batch *store.Batch, b *Board, entry *E
 	return s.amendDay(ctx, entry.At, batch, b.Caller, entry, func(day *dayWriter) {
 		day.addEntry(entry)
 		if b.Tally.unsaved != nil {
-			day.addHolders(entry.At, b.Tally.unsaved)
+			day.addSighting(entry.At, b.Tally.unsaved)
 		}
 	})
 }

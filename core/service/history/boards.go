@@ -172,7 +172,7 @@ func (s *Service) listBoards(ctx context.Context, call tool.Call, listing board.
 			list.NextCursor = list.Boards[limit-1].cursor
 			return false
 		}
-		list.Boards = append(list.Boards, showBoard(listed, call.Now))
+		list.Boards = append(list.Boards, showBoard(listed, call.Caller.Plan, call.Now))
 		if listed.Schedule != nil {
 			schedules[listed.Name] = listed.Schedule
 			scheduled = append(scheduled, listed.Cursor)
@@ -203,14 +203,14 @@ func (b *Board) addSchedule(schedule *board.Schedule, timer board.ShownTimer, ca
 	}
 }
 
-func showBoard(listed *board.Listed, now time.Time) Board {
+func showBoard(listed *board.Listed, plan tool.Plan, now time.Time) Board {
 	snapshot, last := &listed.Snapshot, listed.LastSettings.Over(&listed.Record)
 	needed, aside := listed.Memory.NeedPerson(), listed.Memory.SetAside(now)
 	shown := Board{
 		Board: listed.Name, AsOf: snapshot.AsOf, Counts: snapshot.Counts, NeedsPerson: len(needed),
 		SetAside: slices.Clone(aside[:min(len(aside), shownAside)]), Agents: showAgents(listed.Agents.CheckIns),
 		NudgesBeforeReassign: snapshot.Nudges, Warnings: snapshot.Warnings, Notice: listed.Notice.Why,
-		Problem: problemOf(&listed.Record, now), cursor: listed.Cursor,
+		Problem: problemOf(&listed.Record, plan, now), cursor: listed.Cursor,
 		Rules: Rules{
 			DefaultHolder: last.DefaultHolder, BackupAgent: last.BackupAgent, People: last.People,
 			PersonHours: last.PersonHours, AgentHours: last.AgentHours, Timezone: last.Timezone,
@@ -250,12 +250,10 @@ func lastStep(listed *board.Listed, id string) *LastStep {
 	if climbed == nil || climbed.Began.IsZero() {
 		return nil
 	}
-	lost := map[ladder.Action]bool{
-		ladder.Nudge: climbed.LostNudges >= climbed.Nudges, ladder.Reassign: climbed.LostOffer, ladder.AskPerson: climbed.LostQuestion,
-	}
+	last := climbed.LastStep()
 	return &LastStep{
-		Action: climbed.Last.Action.Rung(), To: climbed.Last.To, Lost: lost[climbed.Last.Action.Rung()],
-		Shadow: listed.Plan != tool.Pro, ByCaller: slices.Contains(listed.Tally.ByCaller, id),
+		Action: last.Action, To: last.To, Lost: last.Lost,
+		Shadow: listed.Plan != tool.Pro && !climbed.HeldOver, ByCaller: slices.Contains(listed.Tally.ByCaller, id),
 	}
 }
 

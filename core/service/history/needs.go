@@ -11,19 +11,22 @@ import (
 
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
+	"handoffwatch/core/service/tool"
 )
 
 // What can be wrong with a board, beside a sweep's notice.
 const (
 	WhyNotWatched ladder.Why = "not_watched"
 	WhyNotSwept   ladder.Why = "not_swept"
+	WhyProEnded   ladder.Why = "pro_ended"
 )
 
 // Problem is why a whole board needs the person.
 type Problem struct {
-	Why     ladder.Why `json:"why"`
-	Since   time.Time  `json:"since"`
-	Message string     `json:"message,omitzero"`
+	Why ladder.Why `json:"why"`
+	// Since is zero where it is not known.
+	Since   time.Time `json:"since,omitzero"`
+	Message string    `json:"message,omitzero"`
 	// Unreached says that the message about it never arrived.
 	Unreached bool `json:"unreached,omitzero"`
 }
@@ -53,11 +56,19 @@ func silent(asOf, now time.Time) bool {
 	return !asOf.IsZero() && now.Sub(asOf) >= day && now.Sub(endOfDay) >= grace
 }
 
+// proEnded reports whether the loss of Pro has left a board without the watch that the person expects.
+func proEnded(record *board.Record, plan tool.Plan) bool {
+	return plan != tool.Pro && record.ReliesOnPro()
+}
+
 // problemOf returns nil for a board that is being watched, or has nothing under way.
-func problemOf(record *board.Record, now time.Time) *Problem {
+func problemOf(record *board.Record, plan tool.Plan, now time.Time) *Problem {
 	notice, counts := &record.Notice, &record.Snapshot.Counts
 	underWay := counts.OK + counts.Stalled + counts.Failing + counts.Waiting
 	switch {
+	case proEnded(record, plan):
+		return &Problem{Why: WhyProEnded, Message: "Nothing is being watched for you: without Pro no board is swept, no agent is nudged " +
+			"and no question is sent. Open questions can still be answered. The usage tool shows how to get Pro again."}
 	case notice.Why != "":
 		since := cmp.Or(notice.Since, notice.At).Truncate(time.Second)
 		return &Problem{Why: notice.Why, Since: since, Message: notice.Message, Unreached: notice.Lost}

@@ -15,8 +15,8 @@ const named = 5
 // text says the period in plain sentences, and leaves out those with nothing to say.
 func (r *reporting) text() string {
 	sentences := []string{
-		r.silence(), r.trouble(), r.comparison(), r.weakestAgent(), r.sent(), r.handedOver(), r.shadowed(), r.misses(),
-		r.recovery(), r.remedies(), r.departures(), r.stops(), r.needs(),
+		r.lapse(), r.silence(), r.trouble(), r.comparison(), r.weakestAgent(), r.sent(), r.handedOver(), r.shadowed(),
+		r.misses(), r.recovery(), r.remedies(), r.departures(), r.stops(), r.needs(),
 	}
 	return text.Line(strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " "))
 }
@@ -54,6 +54,13 @@ func things(number int, before, noun, after string) counted {
 
 // span is "day" or "7 days".
 func (r *reporting) span() string { return pick(r.days, "day", ladder.Count(r.days, "day")) }
+
+func (r *reporting) lapse() string {
+	if len(r.ProEnded) == 0 {
+		return ""
+	}
+	return "Pro has ended, so nothing is being watched for you on " + ladder.List(r.ProEnded, named) + "."
+}
 
 func (r *reporting) silence() string {
 	var boards []string
@@ -213,7 +220,7 @@ func (r *reporting) needs() string {
 	case r.stuck > 0:
 		verb := pick(r.stuck, " is still stuck, but does", " are still stuck, but do")
 		sentences = append(sentences, ladder.Count(r.stuck, "task")+verb+" not need a person now.")
-	case len(sentences) == 0 && len(r.SilentBoards) == 0 && len(r.Boards) > 0:
+	case len(sentences) == 0 && len(r.SilentBoards)+len(r.ProEnded) == 0 && len(r.Boards) > 0:
 		return "Nothing needs a person now."
 	}
 	return strings.Join(sentences, " ")

@@ -26,8 +26,10 @@ type Report struct {
 	NeedsPerson []Open `json:"needs_person"`
 	// SilentBoards lists the boards that have had no list for a day or more, the longest first.
 	SilentBoards []SilentBoard `json:"silent_boards"`
-	Gates        Gates         `json:"gates"`
-	Note         string        `json:"note,omitzero"`
+	// ProEnded names the boards that nothing watches because the account is no longer on Pro.
+	ProEnded []string `json:"pro_ended,omitempty"`
+	Gates    Gates    `json:"gates"`
+	Note     string   `json:"note,omitzero"`
 	// Omitted counts the entries left out for size.
 	Omitted int `json:"omitted,omitzero"`
 	tool.Warned
@@ -52,7 +54,7 @@ type Previous struct {
 	Totals
 }
 
-// RecoveredAfter counts recoveries by the last step before them. Nudge2 stands for later nudges too.
+// RecoveredAfter counts recoveries by the last step that arrived before them, or went to the caller. Nudge2 stands for later nudges too.
 type RecoveredAfter struct {
 	Nudge1   int `json:"nudge_1"`
 	Nudge2   int `json:"nudge_2"`
@@ -128,6 +130,7 @@ func (r *Report) Shrink(excess int) bool {
 	r.Omitted += tool.DropLast(&r.Agents, keep, &excess)
 	r.Omitted += tool.DropLast(&r.Boards, keep, &excess)
 	r.Omitted += tool.DropLast(&r.SilentBoards, keep, &excess)
+	r.Omitted += tool.DropLast(&r.ProEnded, keep, &excess)
 	r.Omitted += tool.DropLast(&r.NeedsPerson, keep, &excess)
 	return r.Omitted > before
 }

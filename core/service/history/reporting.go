@@ -45,6 +45,7 @@ func (s *Service) reportTool() tool.Tool {
 type reporting struct {
 	Report
 	days int
+	plan tool.Plan
 	// only is the one board that was asked for, or "".
 	only    string
 	current *period
@@ -63,6 +64,7 @@ type watchedBoard struct{ troubles []board.Row }
 
 func (s *Service) report(ctx context.Context, call tool.Call, r *reporting) error {
 	now := call.Now
+	r.plan = call.Caller.Plan
 	r.current = newPeriod(now.Add(-time.Duration(r.days)*day), now)
 	r.From, r.To = r.current.from.Truncate(time.Second), now.Truncate(time.Second)
 	if call.Caller.Keyless() {
@@ -80,6 +82,7 @@ func (s *Service) report(ctx context.Context, call tool.Call, r *reporting) erro
 		return err
 	}
 	slices.Sort(r.noticed)
+	slices.Sort(r.ProEnded)
 	slices.SortFunc(r.SilentBoards, func(a, b SilentBoard) int { return cmp.Or(a.Since.Compare(b.Since), strings.Compare(a.Board, b.Board)) })
 	r.Omitted = r.open - len(r.NeedsPerson)
 	r.Text = r.text()
@@ -96,6 +99,9 @@ func (r *reporting) addBoard(listed *board.Listed) bool {
 	r.known++
 	if listed.Tally.OldUntil.After(r.oldUntil) {
 		r.oldUntil = listed.Tally.OldUntil
+	}
+	if proEnded(&listed.Record, r.plan) {
+		r.ProEnded = append(r.ProEnded, listed.Name)
 	}
 	if silent(asOf, r.current.to) {
 		r.SilentBoards = append(r.SilentBoards, SilentBoard{Board: listed.Name, Since: asOf})

@@ -85,18 +85,36 @@ func (s *Service) Run(ctx context.Context, pass *Pass, batch *store.Batch) (*Res
 	return result, nil
 }
 
-func (s *Service) decide(ctx context.Context, pass *Pass, policy ladder.Policy) (ladder.Outcome, error) {
-	outcome := ladder.Decide(pass.List.Tasks, pass.Board.Memory, policy, pass.Now)
-	if !pass.acts() {
-		return outcome, nil
+// decide reads done criteria and deliveries only for the tasks that turn out to need them, which keeps a quiet call at one read.
+func (s *Service) decide(ctx context.Context, pass *Pass, policy ladder.Policy) (outcome ladder.Outcome, err error) {
+	outcome = ladder.Decide(pass.List.Tasks, pass.Board.Memory, policy, pass.Now)
+	if pass.acts() {
+		if policy.Criteria, err = s.criteria(ctx, pass, outcome.Steps()); err != nil {
+			return outcome, err
+		}
 	}
-	// Done criteria are read only for the tasks that turn out to need them, which keeps a quiet call at one read.
-	var err error
-	policy.Criteria, err = s.criteria(ctx, pass, outcome.Steps())
-	if len(policy.Criteria) > 0 {
+	if policy.Unarrived, err = s.Boards.Unarrived(ctx, pass.Now, pass.Board, creditedOrBlamed(&outcome)); err != nil {
+		return outcome, err
+	}
+	if len(policy.Criteria)+len(policy.Unarrived) > 0 {
 		outcome = ladder.Decide(pass.List.Tasks, pass.Board.Memory, policy, pass.Now)
 	}
-	return outcome, err
+	return outcome, nil
+}
+
+// creditedOrBlamed lists the tasks whose earlier steps an outcome speaks of: those that recovered, and those that go to the person.
+func creditedOrBlamed(outcome *ladder.Outcome) (ids []string) {
+	for _, change := range outcome.Changes {
+		if change.Kind == ladder.Recovered && !change.Cancelled && change.After != "nothing" {
+			ids = append(ids, change.TaskID)
+		}
+	}
+	for _, step := range outcome.Steps() {
+		if step.Action.Rung() == ladder.AskPerson {
+			ids = append(ids, step.ID)
+		}
+	}
+	return ids
 }
 
 // settings fills the gaps in the call's own. An explanation is of what the last call would do, so it takes that call's first.
@@ -140,11 +158,11 @@ func remember(pass *Pass, outcome *ladder.Outcome, settings *board.Settings, res
 	if !pass.Unattended {
 		b.RememberSettings(&pass.Settings)
 	}
-	b.SeeHolders(pass.Now, pass.List.Tasks, settings.DefaultHolder)
 	b.Show(pass.Now, outcome, result.Warnings, settings.Policy().Nudges)
 	if !b.Dirty {
 		return nil
 	}
+	b.SeeList(pass.Now, pass.List.Tasks, outcome, settings.DefaultHolder)
 	dropped, err := b.Trim(pass.List.Tasks)
 	if dropped > 0 {
 		result.Warn(fault.Field{Path: "board", Message: fmt.Sprintf(

@@ -10,8 +10,17 @@ const PROBLEMS = {
   not_swept: "Nothing is sweeping it",
 };
 
-function accountNeeds(usage, now) {
+const proEnded = (problem) => problem?.why === "pro_ended";
+
+function accountNeeds(usage, boards, now) {
   const needs = [];
+  // It is one fact about the account, however many boards it touches.
+  if (boards.some(({ problem }) => proEnded(problem))) {
+    needs.push({
+      title: "Nothing is being watched",
+      message: "Pro has ended, so no board is swept, no agent is nudged and no question is sent. Open questions can still be answered.",
+    });
+  }
   if (usage?.remaining === 0) {
     needs.push({
       title: "Today’s calls are used up",
@@ -28,6 +37,7 @@ function accountNeeds(usage, now) {
 }
 
 function boardNeeds({ board, problem, findings }) {
+  if (proEnded(problem)) return [];
   if (problem) return { ...problem, board, title: PROBLEMS[problem.why] ?? plain(problem.why) };
   const stranded = findings.filter((finding) => finding.why === "left_to_caller" && !finding.needs_person);
   if (stranded.length === 0) return [];
@@ -52,7 +62,7 @@ function taskNeeds(boards, report) {
 }
 
 export const needsOf = ({ usage, boards, report, now }) =>
-  [...accountNeeds(usage, now), ...boards.flatMap(boardNeeds), ...taskNeeds(boards, report)];
+  [...accountNeeds(usage, boards, now), ...boards.flatMap(boardNeeds), ...taskNeeds(boards, report)];
 
 function needRow(need, { now, mayAnswer, answer }) {
   const isTask = "task_id" in need;

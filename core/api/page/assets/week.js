@@ -113,7 +113,7 @@ export function gatesCard({ gates }, { now }) {
   }
   const row = (stop) => el("li.ask",
     el("div.row.spread",
-      el("p", el("strong", theirs(stop.task_id ?? "A handoff")), `: ${stop.reasons.map(gateReason).join("; ")}`),
+      el("p", el("strong", theirs(stop.task_id ?? stop.handoff_id ?? "A handoff")), `: ${stop.reasons.map(gateReason).join("; ")}`),
       el("p.small", theirs(stop.board), ` · ${stop.gate} · ${ago(stop.at, now)}`)));
   return card("gates", title, el("span.small", `${number(gates.stopped)} of ${count(judged, "handoff")}`),
     gates.stopped === 0 && el("p.muted", "Everything that was checked passed."),

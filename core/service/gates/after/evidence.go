@@ -103,12 +103,12 @@ func (s *Service) recordEvidence(ctx context.Context, call tool.Call, claim stor
 	if err != nil {
 		return err
 	}
-	// An escalation neither passes nor fails a task, and a draft with no task has nothing to tell a board.
-	if receipt.Decision == evidence.Escalate || receipt.Decision == evidence.Draft && receipt.TaskID == "" {
+	// An escalation is neither a pass nor a failure.
+	if receipt.Decision == evidence.Escalate {
 		err = s.boards.CheckAccount(ctx, call.Now, call.Caller, &batch.Batch)
 	} else {
 		err = s.boards.AddVerdict(ctx, call.Now, call.Caller, &batch.Batch, board.Verdict{
-			Board: receipt.Board, TaskID: receipt.TaskID, Gate: EvidenceTool,
+			Board: receipt.Board, TaskID: receipt.TaskID, HandoffID: receipt.HandoffID, Gate: EvidenceTool,
 			Passed: receipt.Decision == evidence.Draft, Reasons: holdReasons(result.Findings),
 			Vacuous: receipt.Decision == evidence.Draft && noFacts, Findings: firstFindings(result.Findings),
 		})

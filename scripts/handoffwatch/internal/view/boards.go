@@ -51,7 +51,11 @@ func oneBoard(out *screen.Screen, b *history.Board, now time.Time) {
 		)
 	}
 	if p := b.Problem; p != nil {
-		out.Say("%s since %s. %s", screen.Bad("Needs you: "+inWords(p.Why)), screen.Moment(p.Since), p.Message)
+		since := ""
+		if !p.Since.IsZero() {
+			since = " since " + screen.Moment(p.Since)
+		}
+		out.Say("%s%s. %s", screen.Bad("Needs you: "+inWords(p.Why)), since, p.Message)
 	}
 	if len(b.Findings) > 0 {
 		shown := make([]ladder.Finding, len(b.Findings))

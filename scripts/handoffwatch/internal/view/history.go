@@ -65,8 +65,13 @@ func Report(out *screen.Screen, report *history.Report) {
 	if report.Note != "" && !strings.Contains(report.Text, report.Note) {
 		out.Say("%s", report.Note)
 	}
-	if len(report.NeedsPerson) > 0 {
+	if len(report.NeedsPerson)+len(report.ProEnded) > 0 {
 		out.Heading("Needs you")
+	}
+	if len(report.ProEnded) > 0 {
+		out.Say("%s Pro has ended. handoffwatch usage shows how to get it again.", screen.Bad("Nothing is being watched:"))
+	}
+	if len(report.NeedsPerson) > 0 {
 		var rows [][]any
 		for _, open := range report.NeedsPerson {
 			since := screen.Relative(open.Since, report.To)
@@ -80,6 +85,7 @@ func Report(out *screen.Screen, report *history.Report) {
 		out.Table(columns, rows)
 		out.Say("Settle one with handoffwatch answer.")
 	}
+	stops(out, report)
 	if report.Totals == (history.Totals{}) {
 		return
 	}
@@ -99,6 +105,20 @@ func Report(out *screen.Screen, report *history.Report) {
 		totals(out, boards, shown, screen.Column{Name: "Board", Min: 12})
 	}
 	totals(out, agents, shown, screen.Column{Name: "Agent", Min: 12}, screen.Column{Name: "Held", Right: true})
+}
+
+// stops prints the latest work that the gates stopped.
+func stops(out *screen.Screen, report *history.Report) {
+	const shown = 5
+	var rows [][]any
+	for _, stop := range report.Gates.Latest[:min(len(report.Gates.Latest), shown)] {
+		work := screen.Bold(cmp.Or(stop.TaskID, stop.HandoffID))
+		rows = append(rows, []any{stop.Board, work, inWords(strings.Join(stop.Reasons, ", ")), screen.Relative(stop.At, report.To)})
+	}
+	if len(rows) > 0 {
+		out.Heading("Stopped at the gates")
+		out.Table([]screen.Column{{Name: "Board", Min: 10}, {Name: "Task or handoff", Min: 15}, {Name: "Why", Min: 10}, {Name: "When"}}, rows)
+	}
 }
 
 // share is a row of totals after its first cells.
