@@ -20,8 +20,8 @@ import (
 // loop is the story's second team, whose agents check in and whose person answers.
 type loop struct {
 	*story
-	lead, ada, revoked, veteran string
-	session                     *oauthflow.Session
+	lead, ada, revoked, veteran, lapsed string
+	session                             *oauthflow.Session
 	// link is the path of a question that nobody has answered.
 	link string
 }
@@ -50,6 +50,7 @@ func tellLoop(s *story, items store.Items) *loop {
 	l.signInAndRevoke()
 	l.readAClientsDocument(items)
 	l.upgradeAnOldLog(items)
+	l.losePro()
 
 	s.call(186, l.lead, "schedule", with(crewSettings, object{
 		"board": "tagged", "every_minutes": 1, "source": object{"url": outside + "tagged-tracker"}, "status_map": object{"Doing": "in_progress"},
@@ -139,6 +140,18 @@ func (l *loop) upgradeAnOldLog(items store.Items) {
 	l.call(186, l.veteran, "report", nil)
 }
 
+// losePro leaves a question that was asked on Pro, and a held handoff with no task, in an account on the free plan.
+func (l *loop) losePro() {
+	l.lapsed = l.newKey(accounts.KeyRequest{Account: "lapsed", Plan: tool.Pro})
+	l.call(185, l.lapsed, "watch", with(hobbyList, object{"nudges_before_reassign": 0}))
+	l.call(185, l.lapsed, "check_evidence", object{
+		"handoff_id": "H-3", "target": "calendar", "artifact": 1, "required_facts": []string{"free"}, "facts": []object{},
+	})
+	_, err := l.app.Accounts.SetPlan(l.t.Context(), at(186), "lapsed", tool.Free)
+	must(l.t, err)
+	l.call(186, l.lapsed, "watch", hobbyList)
+}
+
 // probes come at the minute of the store, so before those of the story.
 func (l *loop) probes() (probes []probe) {
 	add := func(key, name string, arguments object) {
@@ -148,6 +161,7 @@ func (l *loop) probes() (probes []probe) {
 		add(l.lead, name, nil)
 	}
 	add(l.veteran, "report", nil)
+	add(l.lapsed, "report", nil)
 	add(l.revoked, "usage", nil)
 	add(l.session.AccessToken, "usage", nil)
 	add("", "GET /oauth/authorize?"+url.Values{"client_id": {l.session.ClientID}, "response_type": {"none"}}.Encode(), nil)

@@ -2,12 +2,18 @@ package watching_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
+	"handoffwatch/core/app"
+	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/history"
 	"handoffwatch/core/service/sweep"
+	"handoffwatch/core/service/tool"
 	"handoffwatch/scripts/handoffwatch/internal/shell"
+	"handoffwatch/scripts/test/env"
 )
 
 func TestHistoryIsReadable(t *testing.T) {
@@ -26,6 +32,25 @@ func TestHistoryIsReadable(t *testing.T) {
 	shell.MustContain(t, page, "2047-03-04 10:00 ops T-1 Fix login nudge 2 to ada by caller")
 	_, cursor, _ := strings.Cut(page, "--cursor ")
 	shell.MustContain(t, sh.OK("", "actions", "ops", "--cursor", cursor), "nudge 1 to ada")
+}
+
+func TestTheReportShowsThatProEndedAndWhatTheGatesStopped(t *testing.T) {
+	service := app.New(app.Config{Items: env.SQLite(t), Clock: func() time.Time { return env.Start }})
+	server := httptest.NewServer(service.Handler())
+	defer server.Close()
+	key, err := service.Accounts.CreateKey(t.Context(), env.Start, accounts.KeyRequest{Account: "team", Plan: tool.Pro})
+	if err != nil {
+		t.Fatal(err)
+	}
+	sh := &shell.Shell{T: t, Env: map[string]string{"HANDOFFWATCH_URL": server.URL, "HANDOFFWATCH_KEY": key.Key}}
+	sh.OK(shell.StuckBoard, "watch", "--nudges-before-reassign", "0")
+	sh.Run(`{"handoff_id": "lead-7", "target": "crm", "artifact": 1, "required_facts": ["slot"], "facts": []}`, "call", "check_evidence", "-")
+	if _, err := service.Accounts.SetPlan(t.Context(), env.Start, "team", tool.Free); err != nil {
+		t.Fatal(err)
+	}
+	shell.MustContain(t, shell.Squeezed(sh.OK("", "report")),
+		"Needs you Nothing is being watched: Pro has ended.", "default T-1 Fix login ada no backup", "Stopped at the gates", "default lead-7")
+	shell.MustContain(t, shell.Squeezed(sh.OK("", "boards")), "Needs you: pro ended. Nothing is being watched")
 }
 
 func TestSnoozeAndForget(t *testing.T) {
