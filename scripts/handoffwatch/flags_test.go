@@ -90,6 +90,17 @@ func TestHelpShowsNoVariablesValue(t *testing.T) {
 	shell.MustLack(t, sh.OK("", "watch", "--person-webhook", "s3cret", "--help"), "s3cret")
 }
 
+func TestHelpLeadsWithWhatMostPeopleNeed(t *testing.T) {
+	sh := shell.New(t)
+	first, rest, _ := strings.Cut(sh.OK("", "--help"), "More about boards:")
+	shell.MustContain(t, first, "\n  hook ", "\n  up ", "\n  answer ")
+	shell.MustContain(t, rest, "\n  schedule ", "\n  keys ")
+	first, rest, _ = strings.Cut(sh.OK("", "up", "--help"), "\nFlags:")
+	shell.MustContain(t, first, "--default-holder TEXT", "--once  ")
+	shell.MustContain(t, rest, "--fail-limit")
+	shell.MustLack(t, rest, "--default-holder", "--default-timezone")
+}
+
 func TestAMisspeltCommandFails(t *testing.T) {
 	sh := shell.New(t)
 	shell.MustContain(t, sh.Fails("", "wacth"), "Did you mean watch?")

@@ -2,7 +2,7 @@
 package commands
 
 import (
-	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +14,9 @@ import (
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 )
 
+// keepOrder makes the help list commands as they were added.
+var keepOrder = sync.OnceFunc(func() { cobra.EnableCommandSorting = false })
+
 // Root builds the whole tree.
 func Root(s *frame.Session) *cobra.Command {
 	root := frame.Group("handoffwatch", "A watchdog for tasks that AI agents hand each other")
@@ -23,8 +26,8 @@ on each: nudge, nudge again, then offer it to a backup or ask you.
 Every flag has a variable: --person-webhook is HANDOFFWATCH_PERSON_WEBHOOK.
 Use the variable for a secret. A flag beats its variable.`
 	root.Example = `  handoffwatch hook install claude && handoffwatch up --default-holder claude
-  handoffwatch watch tasks.json
-  bd export | handoffwatch watch --dry-run`
+  handoffwatch answer T-1 nudge --note "Use the staging database."
+  handoffwatch watch tasks.json --dry-run`
 	root.Version = frame.Release()
 
 	// A hook runs after each of an agent's tool calls, so it does not pay for building the other commands.
@@ -32,13 +35,20 @@ Use the variable for a secret. A flag beats its variable.`
 		root.AddCommand(hooking.Command(s))
 		return root
 	}
-	for _, section := range slices.Concat(watching.Sections, replaying.Sections, gating.Sections, operating.Sections) {
-		root.AddGroup(&cobra.Group{ID: section.Title, Title: section.Title + ":"})
-		for _, build := range section.Commands {
-			cmd := build(s)
-			cmd.GroupID = section.Title
+	keepOrder()
+	add := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
 			root.AddCommand(cmd)
 		}
 	}
+	up, answer, report, watch := watching.Main(s)
+	frame.LeadWith(up, "default-holder", "backup-agent", "person-webhook", "person-hours", "stall-minutes", "source-command", "once")
+	add("Start here", hooking.Command(s), up, answer, report, watch, replaying.Command(s))
+	add("More about boards", watching.More(s)...)
+	add("Gate a handoff before it starts", gating.Before(s)...)
+	add("Gate a handoff when it is called done", gating.After(s)...)
+	add("Serve and operate", operating.Commands(s)...)
 	return root
 }

@@ -34,6 +34,7 @@ func (s *Session) wrapHelp(root *cobra.Command) {
 				flag.Usage = strings.Join(lines, "\n")
 			})
 		}
+		moveLeadingFlags(cmd)
 		help(cmd, words)
 	})
 }
@@ -46,11 +47,23 @@ func defaultWidth(flag *pflag.Flag) int {
 	return min(len(" (default )"+flag.DefValue), 15)
 }
 
-// Command builds one command.
-type Command func(*Session) *cobra.Command
+// leadingFlags is the annotation that LeadWith leaves on a command.
+const leadingFlags = "leading flags"
 
-// Section is a heading of the help, with its commands.
-type Section struct {
-	Title    string
-	Commands []Command
+// LeadWith makes a command's help show the few flags that most people need, before all else.
+func LeadWith(cmd *cobra.Command, flags ...string) {
+	cmd.Annotations = map[string]string{leadingFlags: strings.Join(flags, " ")}
+}
+
+// moveLeadingFlags takes those flags out of the long list, and puts them under the command's description.
+func moveLeadingFlags(cmd *cobra.Command) {
+	var leading pflag.FlagSet
+	for name := range strings.FieldsSeq(cmd.Annotations[leadingFlags]) {
+		shown := *cmd.Flag(name)
+		leading.AddFlag(&shown)
+		cmd.Flag(name).Hidden = true
+	}
+	if leading.HasFlags() {
+		cmd.Long += "\n\nMost people need only these flags:\n" + leading.FlagUsages()
+	}
 }

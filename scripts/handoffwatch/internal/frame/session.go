@@ -1,6 +1,6 @@
 // Package frame holds what all commands share: flags and their variables, the store or deployment, tool calls and exit statuses.
 //
-// A command is a function from a *Session to a *cobra.Command, listed in its package's Sections.
+// A command is a function from a *Session to a *cobra.Command, which commands.Root adds to the tree.
 // One that wraps a tool makes its flags with Session.Arguments, calls the tool with Show, and prints through Session.Out.
 package frame
 

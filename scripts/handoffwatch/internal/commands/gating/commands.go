@@ -1,20 +1,18 @@
 // Package gating holds the commands that check a handoff before it starts and when it is called done.
 package gating
 
-import "handoffwatch/scripts/handoffwatch/internal/frame"
+import (
+	"github.com/spf13/cobra"
 
-// Sections lists this package's commands as the help shows them.
-var Sections = []frame.Section{
-	{Title: "Gate a handoff before it starts", Commands: []frame.Command{
-		readyCommand,
-		contractCommand,
-		guardCommand,
-		questionCommand,
-	}},
-	{Title: "Gate a handoff when it is called done", Commands: []frame.Command{
-		evidenceCommand,
-		verifyCommand,
-		stampCommand,
-		auditCommand,
-	}},
+	"handoffwatch/scripts/handoffwatch/internal/frame"
+)
+
+// Before builds the commands that check a handoff before it starts.
+func Before(s *frame.Session) []*cobra.Command {
+	return []*cobra.Command{readyCommand(s), contractCommand(s), guardCommand(s), questionCommand(s)}
+}
+
+// After builds those that check one that is called done.
+func After(s *frame.Session) []*cobra.Command {
+	return []*cobra.Command{verifyCommand(s), evidenceCommand(s), stampCommand(s), auditCommand(s)}
 }

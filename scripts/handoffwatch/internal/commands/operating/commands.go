@@ -2,12 +2,14 @@
 package operating
 
 import (
-	"handoffwatch/scripts/handoffwatch/internal/commands/hooking"
+	"github.com/spf13/cobra"
+
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 )
 
-// Sections lists this package's commands as the help shows them.
-var Sections = []frame.Section{
-	{Title: "Connect agents", Commands: []frame.Command{hooking.Command, serveCommand, mcpCommand, callCommand}},
-	{Title: "Operate", Commands: []frame.Command{sweepCommand, keysCommand, accountsCommand, tableCommand}},
+// Commands builds them.
+func Commands(s *frame.Session) []*cobra.Command {
+	return []*cobra.Command{
+		serveCommand(s), mcpCommand(s), callCommand(s), sweepCommand(s), keysCommand(s), accountsCommand(s), tableCommand(s),
+	}
 }

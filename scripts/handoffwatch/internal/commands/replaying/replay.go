@@ -19,9 +19,6 @@ import (
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
 
-// Sections lists this package's commands as the help shows them.
-var Sections = []frame.Section{{Title: "Try it on your past", Commands: []frame.Command{replayCommand}}}
-
 // deliveryFlags change nothing where nothing is stored or sent. They are accepted, so that a line written for watch runs as it is.
 var deliveryFlags = []string{
 	"board", "dry-run", "brief", "webhooks", "person-webhook", "routes", "person-route", "offer-via", "max-quiet-minutes",
@@ -32,7 +29,8 @@ type flags struct {
 	every    float64
 }
 
-func replayCommand(s *frame.Session) *cobra.Command {
+// Command builds "replay".
+func Command(s *frame.Session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay [FILE]",
 		Short: "Show what watch would have done over a board's git history",

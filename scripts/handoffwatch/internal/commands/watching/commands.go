@@ -1,12 +1,21 @@
 // Package watching holds the commands that watch a board and show what was done.
 package watching
 
-import "handoffwatch/scripts/handoffwatch/internal/frame"
+import (
+	"github.com/spf13/cobra"
 
-// Sections lists this package's commands as the help shows them.
-var Sections = []frame.Section{
-	{Title: "Watch a board", Commands: []frame.Command{
-		upCommand, watchCommand, watchSourceCommand, boardsCommand, actionsCommand, reportCommand, answerCommand,
-		snoozeCommand, scheduleCommand, forgetCommand, checkInCommand, usageCommand,
-	}},
+	"handoffwatch/scripts/handoffwatch/internal/frame"
+)
+
+// Main builds the commands that most people need.
+func Main(s *frame.Session) (up, answer, report, watch *cobra.Command) {
+	return upCommand(s), answerCommand(s), reportCommand(s), watchCommand(s)
+}
+
+// More builds the others.
+func More(s *frame.Session) []*cobra.Command {
+	return []*cobra.Command{
+		boardsCommand(s), actionsCommand(s), snoozeCommand(s), scheduleCommand(s), watchSourceCommand(s), forgetCommand(s),
+		checkInCommand(s), usageCommand(s),
+	}
 }
