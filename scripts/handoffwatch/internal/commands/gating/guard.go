@@ -4,17 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/gate/dispatch"
+	"handoffwatch/core/machine/harness"
 	"handoffwatch/core/service/gates/before"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
@@ -22,9 +19,6 @@ import (
 
 // neverMeasured stands for the time of a measurement that does not exist, which the tool then finds stale.
 const neverMeasured = "1970-01-01T00:00:00Z"
-
-// inheritedModel is Claude Code's name for the model of the parent session, which a hook event does not carry.
-const inheritedModel = "inherit"
 
 func guardCommand(s *frame.Session) *cobra.Command {
 	cmd := &cobra.Command{
@@ -60,7 +54,7 @@ standard error. Bad input and a store that fails also exit 2, so they block too.
 		}
 		if decision.Tier == dispatch.FitUnbound {
 			s.Err.Say("To allow it, bind it to a tier with --tiers, as in judgment=opus. A fork inherits its model (%q): "+
-				"name the session's model with --model.", inheritedModel)
+				"name the session's model with --model.", harness.InheritedModel)
 		}
 		showIgnored(s, decision.Warned)
 		if !decision.Allow {
@@ -105,26 +99,13 @@ func readDispatch(s *frame.Session, cmd *cobra.Command, arguments *frame.Argumen
 	return unmeasured, err
 }
 
-// setHookModel takes the model that the agent asked for, in place of --model. A fork runs on its parent's model
-// whatever it asks for, and only --model can say which that is.
+// setHookModel takes the model that the agent asked for, in place of --model. Only --model can say which one is inherited.
 func setHookModel(cmd *cobra.Command, arguments *frame.Arguments, toolInput jsontext.Value) error {
-	var input struct {
-		Model string `json:"model"`
-		Type  string `json:"subagent_type"`
+	model, err := harness.SubagentModel(toolInput)
+	if model != "" && (model != harness.InheritedModel || !cmd.Flags().Changed("model")) {
+		arguments.SetFrom("tool_input.model", "model", model)
 	}
-	if toolInput != nil && json.Unmarshal(toolInput, &input, jsontext.AllowInvalidUTF8(true)) != nil {
-		return errors.New("the hook event's tool_input must be an object, and its model text")
-	}
-	if input.Type == "fork" || strings.EqualFold(input.Model, inheritedModel) {
-		if cmd.Flags().Changed("model") {
-			return nil
-		}
-		input.Model = inheritedModel
-	}
-	if input.Model != "" {
-		arguments.SetFrom("tool_input.model", "model", input.Model)
-	}
-	return nil
+	return err
 }
 
 // setUsageFile reads a meter's file. Before a session's first reply there is none, or it has no limits in it; that is no error.
@@ -141,9 +122,9 @@ func setUsageFile(s *frame.Session, arguments *frame.Arguments, name string) (un
 	}
 	var usage any = members["usage"]
 	if members["usage"] == nil {
-		windows, err := statusLineWindows(members["rate_limits"])
+		windows, err := harness.UsageWindows(members["rate_limits"])
 		if err != nil {
-			return false, fmt.Errorf("%s: rate_limits must map each window to its used_percentage and resets_at", name)
+			return false, fmt.Errorf("%s: %w", name, err)
 		}
 		if len(windows) == 0 {
 			return true, nil
@@ -157,21 +138,4 @@ func setUsageFile(s *frame.Session, arguments *frame.Arguments, name string) (un
 	arguments.SetFrom(name+": usage", "usage", usage)
 	arguments.SetFrom(name+": measured_at", "measured_at", measuredAt)
 	return false, nil
-}
-
-// statusLineWindows turns Claude Code's rate_limits into the tool's usage.
-func statusLineWindows(rateLimits jsontext.Value) ([]map[string]any, error) {
-	var limits map[string]map[string]any
-	if rateLimits != nil {
-		if err := json.Unmarshal(rateLimits, &limits); err != nil {
-			return nil, err
-		}
-	}
-	var windows []map[string]any
-	for _, name := range slices.Sorted(maps.Keys(limits)) {
-		if limit := limits[name]; limit != nil {
-			windows = append(windows, map[string]any{"window": name, "used_pct": limit["used_percentage"], "resets_at": limit["resets_at"]})
-		}
-	}
-	return windows, nil
 }

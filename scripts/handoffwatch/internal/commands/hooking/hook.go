@@ -2,25 +2,22 @@
 package hooking
 
 import (
-	"cmp"
 	"context"
-	"time"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/machine/harness"
+	"handoffwatch/core/machine/hook"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 )
 
-// A hook ends within 2 seconds. Its calls are cancelled first, which leaves time to record the failure and say its cause.
-const (
-	callLimit = 1400 * time.Millisecond
-	hookLimit = 1750 * time.Millisecond
-)
+// wake is the status at which Claude Code starts a turn, with the hook's standard error as the prompt.
+const wake frame.Exit = 2
 
 // Command builds "hook" and its subcommands.
 func Command(s *frame.Session) *cobra.Command {
-	cmd := frame.Group("hook", "Check in for a coding agent, and hand it its messages",
+	cmd := frame.Group("hook", "Connect a coding agent: \"hook install claude\", codex or gemini",
 		installCommand(s), uninstallCommand(s), waitCommand(s))
 	cmd.Long = `Read a harness's event on standard input, check in for the agent, and print the
 messages that wait for it. Whatever goes wrong, it exits 0 within 2 seconds.
@@ -29,7 +26,7 @@ No prompt, tool input or tool output is sent. "hook install" sets it up.`
 	who := addIdentityFlags(cmd)
 	name := cmd.Flags().String("harness", harness.Claude.Name, "`NAME` of the harness: claude, codex or gemini")
 	frame.Choices(cmd, "harness", harness.Names()...)
-	s.Harmless(cmd, hookLimit)
+	s.Harmless(cmd, hook.Limit)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if s.Interactive() {
 			return cmd.Help()
@@ -38,32 +35,60 @@ No prompt, tool input or tool output is sent. "hook install" sets it up.`
 		if err != nil {
 			return err
 		}
-		ctx, cancel := context.WithTimeout(cmd.Context(), callLimit+s.Patience)
+		ctx, cancel := context.WithTimeout(cmd.Context(), hook.CallLimit+s.Patience)
 		defer cancel()
-		return handleEvent(ctx, s, h, *who)
+		event, err := h.ReadEvent(s.In)
+		if err != nil || event.State == "" || h.Superseded(s.Args, s.Getenv) {
+			return err
+		}
+		inbox, err := openInbox(ctx, s, *who, h, event)
+		if err != nil {
+			return err
+		}
+		return inbox.Handle(ctx, event, s.Out.JSON)
 	}
 	return cmd
 }
 
-func handleEvent(ctx context.Context, s *frame.Session, h *harness.Harness, who identity) error {
-	event, err := h.ReadEvent(s.In)
-	if err != nil || event.State == "" || h.Superseded(s.Args, s.Getenv) {
-		return err
+func waitCommand(s *frame.Session) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "wait",
+		Short: "Wait in the background for a message, and wake Claude Code with it",
+		Long: `Claude Code runs this in the background when a turn ends. It checks in as idle
+until a message comes, prints that on standard error and exits 2, which wakes the
+agent. It exits 0 once the agent works again, and whatever goes wrong.`,
+		Args: frame.Words(0, 0),
 	}
-	box, err := newInbox(ctx, s, who, h, event)
-	if err != nil {
-		return err
-	}
-	var handOver func(string) error
-	if event.Carries() {
-		handOver = func(message string) error { return s.Out.JSON(event.Reply(message)) }
-	}
-	return box.locked(ctx, func() error {
-		if event.State != harness.Idle {
-			box.memory.Waiter = "" // The agent is no longer idle, so the background hook can end.
+	who := addIdentityFlags(cmd)
+	headless := cmd.Flags().Bool("wake-headless", false, "Also wait in a headless session. A one-shot claude -p would then hang.")
+	s.Harmless(cmd, harness.LongestWait)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		event, err := harness.Claude.ReadEvent(s.In)
+		if err != nil || harness.ClaudeIsHeadless(s.Getenv) && !*headless || harness.Claude.Superseded(s.Args, s.Getenv) {
+			return err
 		}
-		return box.checkIn(ctx, event.State, event.Note, handOver)
-	})
+		ctx, stop := frame.UntilSignal(cmd.Context())
+		defer stop()
+		inbox, err := openInbox(ctx, s, *who, harness.Claude, event)
+		if err != nil {
+			return err
+		}
+		woken, err := inbox.Wait(ctx, hook.Waiter{
+			Gone:      func() bool { return harness.ClaudeIsGone(s.Getenv) },
+			PollLimit: hook.CallLimit + s.Patience,
+			Wake: func(message string) error {
+				for line := range strings.SplitSeq(message, "\n") {
+					s.Err.Line("%s", line)
+				}
+				return s.Err.Failure()
+			},
+		})
+		if woken {
+			return wake
+		}
+		return err
+	}
+	return cmd
 }
 
 // identity says for whom a hook speaks.
@@ -76,13 +101,15 @@ func addIdentityFlags(cmd *cobra.Command) *identity {
 	return &who
 }
 
-func newInbox(ctx context.Context, s *frame.Session, who identity, h *harness.Harness, event harness.Event) (box *inbox, err error) {
-	if !s.Remote() {
-		who.agent = cmp.Or(who.agent, h.Name)
-	}
+func openInbox(ctx context.Context, s *frame.Session, who identity, h *harness.Harness, event harness.Event) (_ *hook.Inbox, err error) {
+	boards := s.Boards()
 	if who.board == "" {
-		who.board, err = s.Boards().Of(ctx, s.Project(h.SessionFolder(event.Folder, s.Getenv)))
+		who.board, err = boards.Of(ctx, s.Project(h.SessionFolder(event.Folder, s.Getenv)))
 	}
 	s.SpellAsFlags("agent", "board")
-	return &inbox{session: s, identity: who, harness: h.Name}, err
+	return &hook.Inbox{
+		Agent: who.agent, Board: who.board, Harness: h,
+		Data: boards.Data, URL: s.URL(), Key: s.Key(), Table: s.Table(),
+		Call: s.Call, Now: s.Now, Warn: s.Warn,
+	}, err
 }

@@ -1,4 +1,4 @@
-package hooking
+package hook
 
 import (
 	"bytes"
@@ -14,7 +14,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/gofrs/flock"
+
+	"handoffwatch/core/machine/project"
 )
 
 // memory is what one run of a hook leaves for the next, in a small file. Losing it costs one extra check-in.
@@ -36,19 +37,20 @@ type memory struct {
 }
 
 // locked runs work on the agent's memory. The lock keeps the hooks of parallel tool calls from handing over one message twice.
-func (b *inbox) locked(ctx context.Context, work func() error) error {
-	path, err := b.memoryPath()
-	if err == nil {
-		lock := flock.New(path + ".lock")
-		defer func() { _ = lock.Close() }() // The end of the process releases it too.
-		_, err = lock.TryLockContext(ctx, 2*time.Millisecond)
+func (b *Inbox) locked(ctx context.Context, work func() error) error {
+	path, err := b.memoryPath(), errors.New("there is no home folder")
+	if b.Data != "" {
+		var unlock func()
+		if unlock, err = project.Lock(ctx, path); err == nil {
+			defer unlock()
+		}
 	}
 	if ctx.Err() != nil {
 		return errors.New("another hook of this agent is still waiting for the service")
 	}
 	if err != nil {
 		// A sandbox with a read-only home can still check in, though at every event.
-		b.session.Warn("the hook cannot keep its state: %v", err)
+		b.Warn("the hook cannot keep its state: %v", err)
 		return work()
 	}
 	saved, _ := os.ReadFile(path) // A missing or damaged file is an empty memory.
@@ -62,22 +64,15 @@ func (b *inbox) locked(ctx context.Context, work func() error) error {
 }
 
 // memoryPath names the file by a digest of all that tells one inbox from another.
-func (b *inbox) memoryPath() (string, error) {
-	s := b.session
-	folder, err := s.DataFolder()
-	if err != nil {
-		return "", err
+func (b *Inbox) memoryPath() string {
+	parts := []string{b.URL, b.Table, strings.ToLower(b.Board), strings.ToLower(cmp.Or(b.Agent, b.Harness.Name))}
+	if b.remote() {
+		parts = append(parts, b.Key)
 	}
-	folder = filepath.Join(folder, "hooks")
-	parts := []string{s.URL(), s.Table(), strings.ToLower(b.board), strings.ToLower(cmp.Or(b.agent, b.harness))}
-	if s.Remote() {
-		parts = append(parts, s.Key())
-	}
-	name := fmt.Sprintf("%.16x.json", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
-	return filepath.Join(folder, name), os.MkdirAll(folder, 0o700)
+	return filepath.Join(b.Data, "hooks", fmt.Sprintf("%.16x.json", sha256.Sum256(fmt.Appendf(nil, "%q", parts))))
 }
 
-func (b *inbox) save() {
+func (b *Inbox) save() {
 	encoded, err := json.Marshal(b.memory, jsontext.AllowInvalidUTF8(true))
 	if b.memory.path == "" || bytes.Equal(encoded, b.memory.saved) {
 		return
@@ -86,7 +81,7 @@ func (b *inbox) save() {
 		err = os.WriteFile(b.memory.path, encoded, 0o600)
 	}
 	if err != nil {
-		b.session.Warn("the hook cannot keep its state: %v", err)
+		b.Warn("the hook cannot keep its state: %v", err)
 	}
 	b.memory.saved = encoded
 }
