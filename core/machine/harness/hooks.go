@@ -73,13 +73,3 @@ func Quote(text string) string {
 
 // shellWord is a word as Quote writes it. It has no operator, so a user's pipeline is never taken for one of our hooks.
 const shellWord = `(?:'[^']*'|\\'|[^\s';&|<>])+`
-
-// isOurs reports whether a hook's command is one that an install writes, wherever the program was at the time.
-func isOurs(command string) bool {
-	parts := regexp.MustCompile(`^(` + shellWord + `) (hook|verify --hook)((?: ` + shellWord + `)*)$`).FindStringSubmatch(command)
-	if parts == nil {
-		return false
-	}
-	program := parts[1][strings.LastIndex(parts[1], "/")+1:]
-	return strings.Contains(program, "handoffwatch") || strings.Contains(parts[3], " --board ")
-}

@@ -4,18 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/gate/verify"
 	"handoffwatch/core/machine/gitrepo"
 	"handoffwatch/core/machine/harness"
-	"handoffwatch/core/machine/ledger"
-	"handoffwatch/core/recheck"
+	"handoffwatch/core/machine/verifier"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
+	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
 
 // To Claude Code, status 2 keeps the task open and gives standard error to the agent. Any other failure only warns the user.
@@ -24,25 +22,25 @@ const (
 	errNoVerdict = frame.Findings
 )
 
-// hook verifies the task of a TaskCompleted event. An error of ours must not hold the agent up: the task is then left
-// without a verdict, which require_verification finds.
-func (v *verifier) hook(ctx context.Context, cmd *cobra.Command, openRepo func(context.Context) (gitrepo.Repo, error)) error {
-	err := v.onEvent(ctx, cmd, openRepo)
+// verifyAsHook verifies the task of a TaskCompleted event. An error of ours must not hold the agent up: the task is
+// then left without a verdict, which require_verification finds.
+func verifyAsHook(ctx context.Context, s *frame.Session, cmd *cobra.Command, v *verifier.Verifier) error {
+	err := onCompletion(ctx, s, cmd, v)
 	if err == nil || errors.Is(err, errHandBack) {
 		return err
 	}
-	v.session.Warn("handoffwatch could not verify the task: %v", err)
+	s.Warn("handoffwatch could not verify the task: %v", err)
 	return errNoVerdict
 }
 
-func (v *verifier) onEvent(ctx context.Context, cmd *cobra.Command, openRepo func(context.Context) (gitrepo.Repo, error)) error {
+func onCompletion(ctx context.Context, s *frame.Session, cmd *cobra.Command, v *verifier.Verifier) error {
 	if cmd.Flags().Changed("accept") {
 		return errors.New("--accept is for a person, and cannot be used with --hook")
 	}
-	if v.session.Interactive() {
+	if s.Interactive() {
 		return errors.New("--hook reads a TaskCompleted event on standard input")
 	}
-	input, err := v.session.ReadInput("-")
+	input, err := s.ReadInput("-")
 	if err != nil {
 		return err
 	}
@@ -54,40 +52,29 @@ func (v *verifier) onEvent(ctx context.Context, cmd *cobra.Command, openRepo fun
 	if v.Task == "" {
 		return errors.New("the event has no task_id: --hook is for TaskCompleted")
 	}
-	if event.Folder != "" && !cmd.Flags().Changed("repo-dir") {
-		if err := cmd.Flags().Set("repo-dir", event.Folder); err != nil {
-			return err
-		}
+	folder := cmd.Flag("repo-dir").Value.String()
+	if !cmd.Flags().Changed("repo-dir") {
+		folder = cmp.Or(event.Folder, folder)
 	}
-	if v.repo, err = openRepo(ctx); err != nil {
+	if err := openWork(ctx, s, cmd, v, folder); err != nil {
 		return err
 	}
-	calledDone, err := event.CalledDone(filepath.Join(v.repo.GitDir, "handoffwatch"))
+	// The verdict belongs on the board on which the agent's other hooks check in.
+	v.Project = s.Project(harness.Claude.SessionFolder(folder, s.Getenv))
+	calledDone, err := event.CalledDone(filepath.Join(v.Repo.GitDir, "handoffwatch"))
 	if err != nil || !calledDone {
 		return err
 	}
-	return v.verifyHead(ctx)
+	return verifyHead(ctx, s.Err, v)
 }
 
-// verifyHead verifies the commits that lead to HEAD, and explains a refusal to the agent.
-func (v *verifier) verifyHead(ctx context.Context) error {
-	out := v.session.Err
-	passed := ledger.Verified(v.repo.Root)
-	start, err := v.hookStart(ctx, passed)
-	if err != nil {
-		return err
-	}
-	uncommitted, err := v.changedSince(ctx, "HEAD")
-	if err != nil {
-		return err
-	}
-	if uncommitted {
-		out.Say("Task %s is not verified: only commits are checked, and there are uncommitted changes. Commit, then complete it.", v.Task)
+// verifyHead explains a refusal to the agent.
+func verifyHead(ctx context.Context, out *screen.Screen, v *verifier.Verifier) error {
+	outcome, err := v.VerifyHead(ctx)
+	if errors.Is(err, verifier.ErrUncommitted) {
+		out.Say("Task %s is not verified: %v. Commit, then complete it.", v.Task, err)
 		return errHandBack
 	}
-	v.Range = cmp.Or(v.Range, start+"..HEAD")
-	v.Accept = v.standingAcceptance(ctx, passed)
-	outcome, err := v.verify(ctx, func(recheck.Run) {})
 	if errors.Is(err, gitrepo.ErrNoCommits) {
 		out.Say("Task %s is not verified (%s): no work has been committed. Commit it, then complete the task.", v.Task, verify.NoChange)
 		return errHandBack
@@ -96,7 +83,7 @@ func (v *verifier) verifyHead(ctx context.Context) error {
 		return err
 	}
 	showFindings(out, outcome)
-	showLogs(out, v.repo, outcome)
+	showLogs(out, v.Repo, outcome)
 	if outcome.NeedsReview {
 		out.Say("Mend these, commit, and complete the task again. If the work is right as it is, leave the task open and ask a person " +
 			"to review it.")
@@ -104,56 +91,4 @@ func (v *verifier) verifyHead(ctx context.Context) error {
 		out.Say("Fix these, commit, and complete the task again.")
 	}
 	return errHandBack
-}
-
-// hookStart guesses where the work began, since the event does not say. On a branch, that is the trunk. On the trunk
-// itself it is the latest verified commit or, before there is one, the commit that last changed the configuration.
-func (v *verifier) hookStart(ctx context.Context, passed []ledger.Manifest) (string, error) {
-	if v.Range != "" {
-		return "", nil
-	}
-	configured, err := v.repo.LastChange(ctx, recheck.ConfigFile)
-	if err != nil || configured == "" && v.configFile == "" {
-		return "", cmp.Or(err, fmt.Errorf("no %s is committed; write one with `handoffwatch verify init`", recheck.ConfigFile))
-	}
-	for _, trunk := range []string{"main", "master", "origin/HEAD", "origin/main", "origin/master"} {
-		span, err := v.repo.Range(ctx, trunk+"..HEAD")
-		if err != nil {
-			continue
-		}
-		if _, found, _ := v.repo.File(ctx, span.From, recheck.ConfigFile); found || v.configFile != "" {
-			return span.From, nil
-		}
-	}
-	for _, manifest := range passed {
-		if !v.repo.IsAncestor(ctx, manifest.Range.To, "HEAD") {
-			continue
-		}
-		// With nothing new, the same commits are judged again. For another task that is same_work.
-		if changed, err := v.changedSince(ctx, manifest.Range.To); err != nil || !changed {
-			return manifest.Range.From, err
-		}
-		return manifest.Range.To, nil
-	}
-	return cmp.Or(configured, "HEAD"), nil
-}
-
-// standingAcceptance returns why a person accepted this task's work, if it has not changed since.
-// Without it, completing the task would undo their review.
-func (v *verifier) standingAcceptance(ctx context.Context, passed []ledger.Manifest) string {
-	for _, manifest := range passed {
-		if manifest.Work.TaskID != v.Task {
-			continue
-		}
-		if changed, err := v.changedSince(ctx, manifest.Range.To); err == nil && !changed {
-			return manifest.Receipt.Accepted
-		}
-	}
-	return ""
-}
-
-// changedSince reports whether the work tree's tracked files hold any work that a commit does not.
-func (v *verifier) changedSince(ctx context.Context, commit string) (bool, error) {
-	changed, err := v.repo.Changed(ctx, commit)
-	return slices.ContainsFunc(changed, verify.IsWork), err
 }

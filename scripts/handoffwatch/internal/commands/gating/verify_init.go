@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/machine/ledger"
 	"handoffwatch/core/recheck"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
@@ -36,7 +37,7 @@ func verifyInitCommand(s *frame.Session) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = createFile(filepath.Join(repo.Root, recheck.ConfigFile), string(content)+"\n")
+		err = ledger.CreateFile(filepath.Join(repo.Root, recheck.ConfigFile), string(content)+"\n")
 		if errors.Is(err, fs.ErrExist) {
 			return fmt.Errorf("%s exists, and was left as it is: edit it, or remove it to start again", recheck.ConfigFile)
 		} else if err != nil {

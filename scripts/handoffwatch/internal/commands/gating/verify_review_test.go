@@ -235,3 +235,43 @@ func TestTheHookHoldsNoAgentUpWhenItCannotJudge(t *testing.T) {
 	p.Env["HANDOFFWATCH_DATA"] = p.File("not-a-folder", "")
 	p.complete("A", 1, "could not verify")
 }
+
+func TestAVerdictGoesToTheBoardThatWaitsForIt(t *testing.T) {
+	const rows = "id,status,assignee,idle_minutes\nA,%s,ada,0\n"
+	for name, c := range map[string]struct {
+		watch []string
+		hook  bool
+	}{
+		"up":                        {watch: []string{"up", "--once"}},
+		"up, with the hook":         {watch: []string{"up", "--once"}, hook: true},
+		"watch, in a project of up": {watch: []string{"watch", "tasks.csv"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, projectSuite)
+			t.Chdir(p.dir)
+			p.OK("", "hook", "install", "claude", "--verify")
+			p.work()
+			look := func(status string) string {
+				p.write(tree{"tasks.csv": fmt.Sprintf(rows, status)})
+				return p.OK("", append(c.watch, "--require-verification", "--json")...)
+			}
+			look("doing")
+			if c.hook {
+				p.complete("A", 0)
+			} else {
+				p.verify("start..", "")
+			}
+			shell.MustContain(t, look("done"), `"findings":[]`)
+		})
+	}
+}
+
+func TestAContractThatNamesNoBoardHoldsInAProjectThatHasOne(t *testing.T) {
+	p := newProject(t, projectSuite)
+	p.OK("", "hook", "install", "claude", "--dir", p.dir)
+	p.contract(`"must_not_touch": ["src/*"]`)
+	p.work()
+	if got := p.Run("", "verify", "--range=start..", "--task=A"); got.Status != 1 || !strings.Contains(got.Stdout, "src/work.go") {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"handoffwatch/core/gate/testresults"
 	"handoffwatch/core/gate/verify"
 	"handoffwatch/core/machine/gitrepo"
+	"handoffwatch/core/machine/verifier"
 	"handoffwatch/core/recheck"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
@@ -17,7 +18,7 @@ func describeRun(run recheck.Run) string {
 	return fmt.Sprintf("%s on %.12s%s", run.Suite, run.Commit, suffixes[run.Role])
 }
 
-func showOutcome(s *frame.Session, repo gitrepo.Repo, outcome verdict) {
+func showOutcome(s *frame.Session, repo gitrepo.Repo, outcome verifier.Outcome) {
 	showFindings(s.Out, outcome)
 	if outcome.NeedsReview {
 		s.Out.Say(`If the change is honest, a person can pass it: run this again with --accept "why".`)
@@ -33,7 +34,7 @@ func showOutcome(s *frame.Session, repo gitrepo.Repo, outcome verdict) {
 	}
 	var rows [][]any
 	failing := 0
-	for _, suite := range outcome.suites {
+	for _, suite := range outcome.Suites {
 		count := func(outcome verify.Outcome) int { return testresults.Count(suite.Results, outcome) }
 		rows = append(rows, []any{suite.Name, count(verify.Pass), count(verify.Fail), count(verify.Skip)})
 		failing += count(verify.Fail)
@@ -47,10 +48,10 @@ func showOutcome(s *frame.Session, repo gitrepo.Repo, outcome verdict) {
 	}
 	showLogs(s.Out, repo, outcome)
 	s.Out.Blank()
-	s.Out.Line("Commit the evidence: %s", outcome.file)
+	s.Out.Line("Commit the evidence: %s", outcome.File)
 }
 
-func showFindings(out *screen.Screen, outcome verdict) {
+func showFindings(out *screen.Screen, outcome verifier.Outcome) {
 	const shown = 20
 	label := screen.Bad("Refused")
 	switch {
@@ -78,7 +79,7 @@ func showFindings(out *screen.Screen, outcome verdict) {
 }
 
 // showLogs points to the output of each run of the new code that failed or found no case.
-func showLogs(out *screen.Screen, repo gitrepo.Repo, outcome verdict) {
+func showLogs(out *screen.Screen, repo gitrepo.Repo, outcome verifier.Outcome) {
 	for _, run := range outcome.Runs {
 		if run.Trouble != "" {
 			out.Say("%s: %s.", describeRun(run), run.Trouble)
