@@ -199,7 +199,7 @@ func (m Memory) apply(id string, answer Answer, result *Answered, now time.Time)
 			At: now, Choice: answer.Choice, To: answer.To, Minutes: answer.Span.Minutes(), Note: answer.Note, By: answer.By, Holder: ladder.Holder,
 		}
 		// An answer comes after its question, even where two clocks disagree.
-		if ladder.Last.At.Sub(now) <= clockSkew {
+		if ladder.Last.At.Sub(now) <= ClockSkew {
 			record.Reply.At = latest(now, ladder.Last.At)
 		}
 		record.snooze(answer.Span, now)
@@ -254,11 +254,11 @@ func (a *Answered) describe(id string, record Record, shadow bool) {
 	a.Until = wholeSecond(record.until())
 	switch reply.Choice {
 	case ChoiceMine:
-		a.Message = label + " is yours. It is left alone until it finishes or changes holder, or until " + clock(a.Until) + "."
+		a.Message = label + " is yours. It is left alone until it finishes or changes holder, or until " + timestamp(a.Until) + "."
 	case ChoiceIgnore:
 		a.Message = label + " is ignored until it is next updated."
 	case ChoiceSnooze:
-		a.Message = label + " is snoozed until " + clock(a.Until) + "."
+		a.Message = label + " is snoozed until " + timestamp(a.Until) + "."
 	case ChoiceNudge:
 		when := " at the next watch"
 		if record.Ladder.Excused {
@@ -276,9 +276,9 @@ func (a *Answered) describe(id string, record Record, shadow bool) {
 }
 
 // followReply ends an answer whose time or occasion is over.
-func (c *call) followReply(n *node) {
+func (r *rules) followReply(n *node) {
 	reply := n.record.Reply
-	if reply == nil || n.unreadable() && !n.finished() || c.precedes(reply.At) {
+	if reply == nil || n.unreadable() && !n.finished() || r.precedes(reply.At) {
 		return
 	}
 	// People often assign a task to themselves and then answer, with no call in between.
@@ -286,14 +286,14 @@ func (c *call) followReply(n *node) {
 		reply.Holder = n.holder
 	}
 	// Work that is done but unverified is still the person's, if that is how they took it.
-	finished := n.finished() && (!c.unverified(n) || n.record.Trouble.State != Failing || n.own.After(reply.At))
+	finished := n.finished() && (!r.unverified(n) || n.record.Trouble.State != Failing || n.own.After(reply.At))
 	if reply.Choice == ChoiceIgnore {
 		reply.Ended = reply.Ended || finished || n.own.After(reply.At)
 	} else {
 		changedHands := n.holder != reply.Holder && reply.Choice != ChoiceSnooze && reply.Choice != ChoiceNudge
-		reply.Ended = reply.Ended || finished || changedHands || n.record.lapsed(c.now)
+		reply.Ended = reply.Ended || finished || changedHands || n.record.lapsed(r.now)
 	}
-	if reply.Ended && !c.within(reply.At, week) {
+	if reply.Ended && !r.within(reply.At, week) {
 		n.record.Reply = nil
 	}
 }

@@ -56,11 +56,11 @@ func (j *jobs) add(job, agentKey string) {
 var holderAtFault = []Reason{ReasonSilent, ReasonUntouched, ReasonBusyNoProgress, ReasonNeedsPerson, ReasonHolderGone}
 
 // stuckAgents returns the agents that are not getting on with their own work, or whose work was just taken over.
-func (c *call) stuckAgents() map[string]bool {
+func (c *climber) stuckAgents() map[string]bool {
 	stuck := map[string]bool{}
-	for n := range c.all {
+	for n := range c.list.all {
 		replaced := !n.finished() && slices.ContainsFunc(n.successors, func(id string) bool {
-			successor := c.byID[id]
+			successor := c.list.byID[id]
 			return successor != nil && !successor.finished()
 		})
 		if replaced || slices.Contains(holderAtFault, n.reason) {
@@ -71,7 +71,7 @@ func (c *call) stuckAgents() map[string]bool {
 }
 
 // backupFor returns a usable backup as written, or "".
-func (c *call) backupFor(n *node) string {
+func (c *climber) backupFor(n *node) string {
 	if n.reason == ReasonUnverified {
 		return "" // The work is claimed to be done. What is missing is its check, not another agent.
 	}

@@ -43,31 +43,35 @@ type Limit struct {
 	Until time.Time `json:"until"`
 }
 
-// indexCheckIns keeps each agent's latest. One from a wrong clock is left out, since it would stay fresh for as long as it is ahead.
-func (c *call) indexCheckIns() {
-	if len(c.policy.CheckIns) == 0 {
-		return
+// checkIns holds each agent's latest, by NameKey.
+type checkIns map[string]*CheckIn
+
+// latestCheckIns keeps each agent's latest. One from a wrong clock is left out, since it would stay fresh for as long as it is ahead.
+func latestCheckIns(r *rules, l *list, warn *warnings) checkIns {
+	if len(r.policy.CheckIns) == 0 {
+		return nil
 	}
-	c.checkIns = make(map[string]*CheckIn, len(c.policy.CheckIns))
-	for _, checkIn := range c.policy.CheckIns {
+	byAgent := make(checkIns, len(r.policy.CheckIns))
+	for _, checkIn := range r.policy.CheckIns {
 		key := task.NameKey(checkIn.Agent)
-		if c.ahead(checkIn.At) {
-			c.warnOf("board", "has a check-in of %s that is %s ahead of our clock. It does not count.",
-				checkIn.Agent, Span(checkIn.At.Sub(c.now)))
+		if r.ahead(checkIn.At) {
+			warn.add("board", "has a check-in of %s that is %s ahead of our clock. It does not count.",
+				checkIn.Agent, Span(checkIn.At.Sub(r.now)))
 			continue
 		}
 		if checkIn.Since.IsZero() || checkIn.Since.After(checkIn.At) {
 			checkIn.Since = checkIn.At
 		}
 		checkIn.State = cmp.Or(checkIn.State, AgentWorking)
-		c.checkIns[key] = newer(c.checkIns[key], &checkIn)
+		byAgent[key] = newer(byAgent[key], &checkIn)
 	}
 	// An agent that names a task with no holder is taken at its word.
-	for _, checkIn := range c.checkIns {
-		if n := c.byID[checkIn.TaskID]; n != nil && n.holder == "" {
+	for _, checkIn := range byAgent {
+		if n := l.byID[checkIn.TaskID]; n != nil && n.holder == "" {
 			n.checkIn = newer(n.checkIn, checkIn)
 		}
 	}
+	return byAgent
 }
 
 // newer breaks a tie by name, so that the order of a map decides nothing.
@@ -78,14 +82,14 @@ func newer(a, b *CheckIn) *CheckIn {
 	return a
 }
 
-// checkInFor returns the check-in that speaks for a task, or nil.
-func (c *call) checkInFor(n *node) *CheckIn {
-	if c.checkIns == nil {
+// speakingFor returns the check-in that speaks for a task, or nil.
+func (c checkIns) speakingFor(n *node, defaultHolder string) *CheckIn {
+	if c == nil {
 		return nil
 	}
 	found := n.checkIn
-	for _, name := range append([]string{cmp.Or(n.Assignee, c.policy.DefaultHolder)}, n.Others...) {
-		checkIn := c.checkIns[task.NameKey(name)]
+	for _, name := range append([]string{cmp.Or(n.Assignee, defaultHolder)}, n.Others...) {
+		checkIn := c[task.NameKey(name)]
 		if checkIn != nil && (checkIn.TaskID == "" || checkIn.TaskID == n.ID) {
 			found = newer(found, checkIn)
 		}
@@ -97,25 +101,24 @@ func (c *call) checkInFor(n *node) *CheckIn {
 }
 
 // hear looks again at a task in progress that the table found ok or silent, in the light of its agent's check-in.
-func (c *call) hear(n *node) {
-	n.checkIn = c.checkInFor(n)
-	c.noteLimit(n)
+func (r *rules) hear(n *node) {
+	r.noteLimit(n)
 	if limit := n.record.Limit; limit != nil {
-		if limit.Until.After(c.now) {
+		if limit.Until.After(r.now) {
 			n.state, n.reason = Waiting, ReasonBudget
 			return
 		}
 		n.activity = latest(n.activity, limit.Until)
-		n.state, n.reason = c.stateByIdleTime(n)
+		n.state, n.reason = r.stateByIdleTime(n)
 	}
 	if n.checkIn == nil {
 		return
 	}
-	settled := c.now.Sub(n.checkIn.Since) >= settleTime
+	settled := r.now.Sub(n.checkIn.Since) >= settleTime
 	switch {
-	case c.atWork(n) && c.idleFor(n, c.maxQuiet(n)):
+	case r.atWork(n) && r.idleFor(n, r.maxQuiet(n)):
 		n.state, n.reason = Stalled, ReasonBusyNoProgress
-	case c.atWork(n):
+	case r.atWork(n):
 		n.state, n.reason = OK, ""
 	case n.checkIn.State == AgentNeedsPerson && settled:
 		n.state, n.reason = Stalled, ReasonNeedsPerson
@@ -125,13 +128,13 @@ func (c *call) hear(n *node) {
 }
 
 // atWork reports whether a task's agent said within its stall time that it is working.
-func (c *call) atWork(n *node) bool {
-	return n.checkIn != nil && n.checkIn.State == AgentWorking && c.lately(n.checkIn.At, c.stall(n))
+func (r *rules) atWork(n *node) bool {
+	return n.checkIn != nil && n.checkIn.State == AgentWorking && r.lately(n.checkIn.At, r.stall(n))
 }
 
 // noteLimit brings a task's Limit up to date. All limits together last MaxWait at most, so that
 // an agent that only ever reports limits still reaches the person.
-func (c *call) noteLimit(n *node) {
+func (r *rules) noteLimit(n *node) {
 	checkIn, limit := n.checkIn, n.record.Limit
 	switch {
 	case checkIn == nil:
@@ -141,9 +144,9 @@ func (c *call) noteLimit(n *node) {
 		}
 		until := checkIn.Until
 		if until.IsZero() {
-			until = checkIn.Since.Add(c.stall(n))
+			until = checkIn.Since.Add(r.stall(n))
 		}
-		limit.Until = earliest(until, limit.From.Add(c.policy.MaxWait)).UTC()
+		limit.Until = earliest(until, limit.From.Add(r.policy.MaxWait)).UTC()
 		n.record.Limit = limit
 	// Only work ends a limit early: a session that stops or closes meanwhile is still limited.
 	case checkIn.State == AgentWorking && limit != nil && checkIn.Since.After(limit.From):
@@ -152,7 +155,7 @@ func (c *call) noteLimit(n *node) {
 }
 
 // away reports whether an agent's latest check-in says that it could not take up an offer.
-func (c *call) away(agent string) bool {
+func (c *climber) away(agent string) bool {
 	checkIn := c.checkIns[task.NameKey(agent)]
 	switch {
 	case checkIn == nil:

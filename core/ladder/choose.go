@@ -20,7 +20,7 @@ func none(why Why) choice { return choice{action: None, why: why} }
 func ask(why Why) choice  { return choice{action: AskPerson, why: why} }
 
 // choose decides what this call does about a task in trouble.
-func (c *call) choose(n *node, ladder *Ladder) choice {
+func (c *climber) choose(n *node, ladder *Ladder) choice {
 	cooling := c.within(ladder.Last.At, almost(c.cooldown(n)))
 	switch {
 	case c.nudgeOrdered(n):
@@ -46,7 +46,7 @@ func (c *call) choose(n *node, ladder *Ladder) choice {
 		return none(WhyCooldown)
 	case c.within(ladder.AskedAt, day):
 		return none(WhyPersonAsked)
-	case c.batchDue(&c.before, ladder, next.why, almost(c.policy.cooldownFor(c.policy.Stall))).After(c.now):
+	case c.askedBefore.batchDue(ladder, next.why, almost(c.policy.cooldownFor(c.policy.Stall))).After(c.now):
 		return none(WhyBatched)
 	case !c.personAwake:
 		return none(WhyOffHours)
@@ -56,34 +56,34 @@ func (c *call) choose(n *node, ladder *Ladder) choice {
 
 // batchDue is when the board's next batch takes a question. The person gets questions together,
 // first reminders once a day, and later ones in a weekly round.
-func (c *call) batchDue(board *Memory, ladder *Ladder, why Why, cooldown time.Duration) time.Time {
+func (a lastAsked) batchDue(ladder *Ladder, why Why, cooldown time.Duration) time.Time {
 	if why == Why(ReasonNeedsPerson) {
 		return time.Time{} // An agent is waiting at a prompt.
 	}
-	due := board.AskedAt.Add(cooldown)
+	due := a.question.Add(cooldown)
 	if why == WhyReminder {
-		due = latest(due, board.RemindedAt.Add(day))
+		due = latest(due, a.reminder.Add(day))
 		if ladder.reminded() {
-			due = latest(due, ladder.AskedAt.Add(reminderGap), board.RoundAt.Add(week))
+			due = latest(due, ladder.AskedAt.Add(reminderGap), a.round.Add(week))
 		}
 	}
 	return due
 }
 
 // nudgeOrdered reports whether the person has answered "nudge", and that nudge is still to come.
-func (c *call) nudgeOrdered(n *node) bool {
-	return n.record.answered(ChoiceNudge) && c.holderOf(n) != ""
+func (r *rules) nudgeOrdered(n *node) bool {
+	return n.record.answered(ChoiceNudge) && r.holderOf(n) != ""
 }
 
 // recovering spares an agent that failed before, but is now at work and has not failed since our last step.
-func (c *call) recovering(n *node, ladder *Ladder) bool {
+func (r *rules) recovering(n *node, ladder *Ladder) bool {
 	atWork := n.Status == task.InProgress || n.status() == task.Open
 	noNewFailure := !ladder.Last.At.IsZero() && n.failures() <= ladder.Failures
-	return n.reason == ReasonFailed && atWork && noNewFailure && c.lately(n.activity, c.stall(n))
+	return n.reason == ReasonFailed && atWork && noNewFailure && r.lately(n.activity, r.stall(n))
 }
 
 // nextRung is the ladder itself: the first case that matches.
-func (c *call) nextRung(n *node, ladder *Ladder) choice {
+func (c *climber) nextRung(n *node, ladder *Ladder) choice {
 	holder := c.holderOf(n)
 	switch {
 	case c.nudgeOrdered(n):
@@ -111,7 +111,7 @@ func (c *call) nextRung(n *node, ladder *Ladder) choice {
 }
 
 // agentsRung goes on with the ladder, for a task that an agent could move.
-func (c *call) agentsRung(n *node, ladder *Ladder, holder string) choice {
+func (c *climber) agentsRung(n *node, ladder *Ladder, holder string) choice {
 	queued := c.queued(n)
 	// Nobody would read a nudge to an agent that has ended, unless its route starts it again.
 	listens := n.reason != ReasonHolderGone || c.policy.Routed != nil && c.policy.Routed(holder)
@@ -133,13 +133,13 @@ func (c *call) agentsRung(n *node, ladder *Ladder, holder string) choice {
 }
 
 // queued reports whether an untouched task only waits its turn: its holder is getting on with other work.
-func (c *call) queued(n *node) bool {
+func (c *climber) queued(n *node) bool {
 	if n.reason != ReasonUntouched || n.holder == "" || c.idleFor(n, c.policy.MaxWait) {
 		return false
 	}
 	if c.lastWork == nil {
 		c.lastWork = map[string]time.Time{}
-		for other := range c.all {
+		for other := range c.list.all {
 			if other.Status != task.InProgress && other.Status != task.Done || c.ahead(other.UpdatedAt) || other.gone {
 				continue
 			}
@@ -153,8 +153,8 @@ func (c *call) queued(n *node) bool {
 }
 
 // carried stops a sweep from using up a rung whose message could not be delivered.
-func (c *call) carried(next choice) choice {
-	sweep := c.policy.Sweep
+func (r *rules) carried(next choice) choice {
+	sweep := r.policy.Sweep
 	if sweep == nil {
 		return next
 	}
@@ -173,7 +173,7 @@ func (c *call) carried(next choice) choice {
 }
 
 // ladderOf returns a task's ladder, or the one that it starts from.
-func (c *call) ladderOf(n *node) *Ladder {
+func (c *climber) ladderOf(n *node) *Ladder {
 	if n.record.Ladder != nil {
 		return n.record.Ladder
 	}
@@ -181,7 +181,7 @@ func (c *call) ladderOf(n *node) *Ladder {
 	if c.policy.Mode == Projected && !n.activity.IsZero() && !c.queued(n) {
 		overdue := c.idle(n)
 		if n.state == Stalled {
-			overdue -= c.patience(n)
+			overdue -= c.stalledAfter(n)
 		}
 		ladder.Nudges = min(int(max(overdue, 0)/c.cooldown(n)), c.policy.Nudges)
 	}
@@ -189,7 +189,7 @@ func (c *call) ladderOf(n *node) *Ladder {
 }
 
 // nextAt is when a task's next step is due if nothing changes, or zero if it is not the clock that holds it back.
-func (c *call) nextAt(n *node, ladder *Ladder) time.Time {
+func (c *climber) nextAt(n *node, ladder *Ladder) time.Time {
 	if ladder.HeldOver && c.policy.Mode == Shadow {
 		return time.Time{}
 	}
@@ -205,7 +205,7 @@ func (c *call) nextAt(n *node, ladder *Ladder) time.Time {
 		next = carried
 	}
 	if next.action == AskPerson {
-		batch := c.batchDue(&c.out.Memory, ladder, next.why, c.policy.cooldownFor(c.policy.Stall))
+		batch := c.asked.batchDue(ladder, next.why, c.policy.cooldownFor(c.policy.Stall))
 		due, hours = latest(due, ladder.Last.At.Add(c.cooldown(n)), ladder.AskedAt.Add(day), batch), c.policy.PersonHours
 	}
 	due = hours.Opens(due)

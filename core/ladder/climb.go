@@ -3,6 +3,7 @@ package ladder
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"handoffwatch/core/task"
 )
@@ -13,15 +14,43 @@ const (
 	maxTitles = 500
 )
 
-// climb takes this call's steps and lists the findings.
-func (c *call) climb() {
+// climber chooses, takes and words the steps for tasks that have been judged.
+type climber struct {
+	*rules
+	list     *list
+	checkIns checkIns
+	// offers and jobs gain each reassign as it is taken.
+	offers offers
+	jobs   jobs
+	// askedBefore is as the call found it, and asked includes its own questions.
+	askedBefore, asked lastAsked
+	keepsTitles        bool
+
+	// stuck holds the agents that are no backup, and lastWork when each was last seen working. Each is nil until it is needed.
+	stuck    map[string]bool
+	lastWork map[string]time.Time
+}
+
+// lastAsked is when the person last got a question, a reminder and a weekly round of reminders, about any task.
+type lastAsked struct{ question, reminder, round time.Time }
+
+func newClimber(r *rules, l *list, checkIns checkIns, offers offers, past *recalled) climber {
+	asked := lastAsked{past.AskedAt, past.RemindedAt, past.RoundAt}
+	return climber{
+		rules: r, list: l, checkIns: checkIns, offers: offers, jobs: past.jobs,
+		askedBefore: asked, asked: asked, keepsTitles: len(past.Tasks) < maxTitles,
+	}
+}
+
+// climb takes this call's steps. It returns a finding for each task in trouble, those with a step first.
+func (c *climber) climb(counts Counts) (findings []Finding, steps int) {
 	type turn struct {
 		n      *node
 		ladder *Ladder
 		chosen choice
 	}
-	turns := make([]turn, 0, c.out.Counts.Stalled+c.out.Counts.Failing)
-	for n := range c.all {
+	turns := make([]turn, 0, counts.Stalled+counts.Failing)
+	for n := range c.list.all {
 		if n.troubled() {
 			turns = append(turns, turn{n: n, ladder: c.ladderOf(n)})
 		}
@@ -34,10 +63,11 @@ func (c *call) climb() {
 		t.chosen = c.choose(t.n, t.ladder)
 		switch {
 		case t.chosen.action == None:
-		case c.out.steps == MaxSteps:
+		case steps == MaxSteps:
 			t.chosen = none(WhyStepLimit)
 		default:
 			c.take(t.n, t.ladder, t.chosen)
+			steps++
 		}
 	}
 	rank := func(t turn) int {
@@ -47,15 +77,15 @@ func (c *call) climb() {
 		return 0
 	}
 	slices.SortFunc(turns, func(a, b turn) int { return cmp.Or(rank(a)-rank(b), byIdle(a.n, b.n)) })
-	c.out.Findings = make([]Finding, len(turns))
+	findings = make([]Finding, len(turns))
 	for i, t := range turns {
-		c.out.Findings[i] = c.finding(t.n, t.ladder, t.chosen)
+		findings[i] = c.finding(t.n, t.ladder, t.chosen)
 	}
+	return findings, steps
 }
 
 // take records a step.
-func (c *call) take(n *node, ladder *Ladder, step choice) {
-	c.out.steps++
+func (c *climber) take(n *node, ladder *Ladder, step choice) {
 	n.record.Earlier = c.realSteps(n)
 	n.record.Ladder = ladder
 	if n.record.Job == "" {
@@ -63,11 +93,11 @@ func (c *call) take(n *node, ladder *Ladder, step choice) {
 	}
 	c.jobs.add(n.record.Job, task.NameKey(c.holderOf(n)))
 	c.noteDefaultHolder(n, ladder)
-	if len(c.before.Tasks) < maxTitles {
+	if c.keepsTitles {
 		ladder.Title = task.Cut(n.Title, task.MaxTitle)
 	}
 	if ladder.reminded() {
-		c.out.Memory.RoundAt = c.now
+		c.asked.round = c.now
 	}
 	if !ladder.begun() {
 		ladder.Began = c.now
@@ -83,16 +113,16 @@ func (c *call) take(n *node, ladder *Ladder, step choice) {
 		ladder.Nudges++
 		ladder.Last.Nudge = ladder.Nudges
 	case Reassign:
-		marker := newMarker(n.ID, step.to, c.now, func(marker string) bool { return c.markers[marker].record != nil })
+		marker := newMarker(n.ID, step.to, c.now, func(marker string) bool { return c.offers[marker].record != nil })
 		n.record.Offers = append(n.record.Offers, Offer{Marker: marker, From: n.holder, At: c.now})
-		c.markers[marker] = offerOf{n.ID, &n.record, len(n.record.Offers) - 1}
+		c.offers[marker] = offerOf{n.ID, &n.record, len(n.record.Offers) - 1}
 		c.jobs.add(n.record.Job, task.NameKey(step.to))
 		ladder.Offered = NewTask{Title: markedTitle(n.ID, n.Title, marker), AssignedTo: step.to, Notes: c.notes(n, ladder)}
 	default:
-		ladder.Asked, ladder.AskedAt, c.out.Memory.AskedAt = true, c.now, c.now
+		ladder.Asked, ladder.AskedAt, c.asked.question = true, c.now, c.now
 		switch step.why {
 		case WhyReminder:
-			c.out.Memory.RemindedAt = c.now
+			c.asked.reminder = c.now
 		case WhyNoProgress:
 			ladder.Restarts = 0
 		default:
@@ -100,7 +130,7 @@ func (c *call) take(n *node, ladder *Ladder, step choice) {
 	}
 }
 
-func (c *call) finding(n *node, ladder *Ladder, chosen choice) Finding {
+func (c *climber) finding(n *node, ladder *Ladder, chosen choice) Finding {
 	found := Finding{
 		ID: n.ID, Title: task.Cut(n.Title, task.MaxTitle), Assignee: n.Assignee, State: n.state, Reason: n.reason,
 		Holder: c.holderOf(n), IdleMinutes: n.shownIdle(), Action: None, Why: chosen.why,

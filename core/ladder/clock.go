@@ -2,25 +2,38 @@ package ladder
 
 import "time"
 
+// clock is the time of one call.
+type clock struct {
+	now time.Time
+	// horizon is the latest moment that a clock which is right could have written.
+	horizon time.Time
+}
+
 // ahead reports whether a moment is further in the future than clocks ordinarily differ.
-func (c *call) ahead(moment time.Time) bool { return moment.After(c.horizon) }
+func (c clock) ahead(moment time.Time) bool { return moment.After(c.horizon) }
 
 // within reports whether a moment is less than span ago. One in the future is, so a slow clock never pings twice.
-func (c *call) within(moment time.Time, span time.Duration) bool {
+func (c clock) within(moment time.Time, span time.Duration) bool {
 	return !moment.IsZero() && c.now.Sub(moment) < span
 }
 
 // lately is within on the agents' clock, which stands still outside their hours.
-func (c *call) lately(moment time.Time, span time.Duration) bool {
-	return !moment.IsZero() && c.policy.AgentHours.Between(moment, c.now) < span
+func (r *rules) lately(moment time.Time, span time.Duration) bool {
+	return !moment.IsZero() && r.policy.AgentHours.Between(moment, r.now) < span
 }
 
 // precedes reports whether this call's time is just before a remembered moment, because it is retrying after an
 // optimistic lock conflict or its clock is behind. Its list is then stale, and must not undo what is remembered.
-func (c *call) precedes(moment time.Time) bool { return moment.After(c.now) && !c.ahead(moment) }
+func (c clock) precedes(moment time.Time) bool { return moment.After(c.now) && !c.ahead(moment) }
 
-// correct sets remembered moments that are ahead to now, so that one call with a wrong clock silences nothing.
-func (c *call) correct(moments ...*time.Time) {
+// corrector sets remembered moments that are ahead to now, so that one call with a wrong clock silences nothing.
+type corrector struct {
+	clock
+	// furthest is the latest moment that it has corrected.
+	furthest time.Time
+}
+
+func (c *corrector) correct(moments ...*time.Time) {
 	for _, moment := range moments {
 		if c.ahead(*moment) {
 			c.furthest = latest(c.furthest, *moment)
@@ -30,7 +43,7 @@ func (c *call) correct(moments ...*time.Time) {
 }
 
 // correctRecord corrects every moment of a record that should be in the past. A snooze keeps its length.
-func (c *call) correctRecord(r *Record) {
+func (c *corrector) correctRecord(r *Record) {
 	if c.ahead(r.SnoozedAt) {
 		r.Snoozed = c.now.Add(r.Snoozed.Sub(r.SnoozedAt))
 	}
@@ -56,17 +69,17 @@ func (c *call) correctRecord(r *Record) {
 	}
 }
 
-func (c *call) warnOfWrongClock() {
+func (c *corrector) report(warn *warnings) {
 	if !c.furthest.IsZero() {
-		c.warnOf("board", "remembers a moment that is %s ahead of our clock, which now counts as the present. "+
+		warn.add("board", "remembers a moment that is %s ahead of our clock, which now counts as the present. "+
 			"This call or an earlier one had a wrong clock: check the caller's, and any use of --now.", Span(c.furthest.Sub(c.now)))
 	}
 }
 
-func (c *call) atMostNow(moment time.Time) time.Time { return earliest(moment, c.now) }
+func (c clock) atMostNow(moment time.Time) time.Time { return earliest(moment, c.now) }
 
 // passed returns a moment that is not in the future, else the zero time.
-func (c *call) passed(moment time.Time) time.Time {
+func (c clock) passed(moment time.Time) time.Time {
 	if moment.After(c.now) {
 		return time.Time{}
 	}

@@ -46,27 +46,27 @@ func (l *Ladder) LastStep() Step {
 func (s Step) is(other Step) bool { return s.At.Equal(other.At) && s.Action == other.Action }
 
 // realSteps leaves out the step that shadow mode only described.
-func (c *call) realSteps(n *node) []Step {
-	if c.policy.Mode != Acting {
+func (r *rules) realSteps(n *node) []Step {
+	if r.policy.Mode != Acting {
 		return n.record.Earlier
 	}
 	return n.record.steps()
 }
 
 // onItsWay reports whether a step has neither arrived nor been reported lost.
-func (c *call) onItsWay(n *node, step Step) bool {
-	return !step.Lost && slices.ContainsFunc(c.policy.Unarrived[n.ID], step.is)
+func (r *rules) onItsWay(n *node, step Step) bool {
+	return !step.Lost && slices.ContainsFunc(r.policy.Unarrived[n.ID], step.is)
 }
 
 // credit names what brought a task back: the last step that arrived, or an answer after it.
-func (c *call) credit(n *node) string {
+func (r *rules) credit(n *node) string {
 	credit, at := "nothing", time.Time{}
 	missedNudges := 0
-	for _, step := range c.realSteps(n) {
+	for _, step := range r.realSteps(n) {
 		if step.Nudge == 1 {
 			missedNudges = 0
 		}
-		if step.Lost || c.onItsWay(n, step) {
+		if step.Lost || r.onItsWay(n, step) {
 			if step.Action == Nudge {
 				missedNudges++
 			}
@@ -96,9 +96,9 @@ func (s Step) Credit(missedNudges int) string {
 }
 
 // awaited counts the steps of one kind on a ladder's present climb that are still on their way.
-func (c *call) awaited(n *node, ladder *Ladder, action Action) (count int) {
-	for _, step := range c.realSteps(n) {
-		if step.Action == action && !step.At.Before(ladder.Began) && c.onItsWay(n, step) {
+func (r *rules) awaited(n *node, ladder *Ladder, action Action) (count int) {
+	for _, step := range r.realSteps(n) {
+		if step.Action == action && !step.At.Before(ladder.Began) && r.onItsWay(n, step) {
 			count++
 		}
 	}
@@ -106,17 +106,17 @@ func (c *call) awaited(n *node, ladder *Ladder, action Action) (count int) {
 }
 
 // missedSteps says which steps of a climb did not reach their recipient, so that nobody is blamed for ignoring them.
-func (c *call) missedSteps(n *node, ladder *Ladder) string {
+func (r *rules) missedSteps(n *node, ladder *Ladder) string {
 	said := ""
 	if ladder.LostNudges > 0 {
 		said += " " + Count(ladder.LostNudges, "earlier nudge") + " never arrived."
 	}
-	if awaited := c.awaited(n, ladder, Nudge); awaited > 0 {
+	if awaited := r.awaited(n, ladder, Nudge); awaited > 0 {
 		said += " Still undelivered: " + Count(awaited, "earlier nudge") + "."
 	}
 	if ladder.LostOffer {
 		said += " The offer to " + ladder.Offered.AssignedTo + " never arrived."
-	} else if c.awaited(n, ladder, Reassign) > 0 {
+	} else if r.awaited(n, ladder, Reassign) > 0 {
 		said += " Still undelivered: the offer to " + ladder.Offered.AssignedTo + "."
 	}
 	return said

@@ -1,10 +1,10 @@
 package ladder
 
 // surfaceDeadEnds turns long waits into findings where nothing that they wait for is watched.
-func (c *call) surfaceDeadEnds() {
+func (r *rules) surfaceDeadEnds(l *list) {
 	var overdue []*node
-	for n := range c.all {
-		if c.mayLeadNowhere(n) && c.idleFor(n, c.maxWait(n)) {
+	for n := range l.all {
+		if r.mayLeadNowhere(n) && r.idleFor(n, r.maxWait(n)) {
 			overdue = append(overdue, n)
 		}
 	}
@@ -17,7 +17,7 @@ func (c *call) surfaceDeadEnds() {
 			n.state, n.reason = Stalled, ReasonReviewOverdue
 		}
 	}
-	covered := c.leadingSomewhere()
+	covered := r.leadingSomewhere(l)
 	for _, n := range overdue {
 		if n.state == Waiting && !covered[n.index] {
 			n.state, n.reason = Stalled, ReasonDeadEnd
@@ -25,46 +25,46 @@ func (c *call) surfaceDeadEnds() {
 	}
 }
 
-func (c *call) mayLeadNowhere(n *node) bool {
+func (r *rules) mayLeadNowhere(n *node) bool {
 	switch n.reason {
 	case ReasonReview:
 		return true
 	case ReasonBlocker, ReasonChildren:
 		return n.Held()
 	case ReasonSuccessor:
-		return n.Held() && n.record.aside(c.now) == "" && !c.deferred(n) && !n.record.jobDone()
+		return n.Held() && n.record.aside(r.now) == "" && !r.deferred(n) && !n.record.jobDone()
 	default:
 		return false
 	}
 }
 
 // watched reports whether a task will move, or be reported, without help from those that wait for it.
-func (c *call) watched(n *node) bool {
-	young := (n.reason == ReasonReview || n.state == Backlog) && c.lately(n.activity, c.policy.MaxWait)
+func (r *rules) watched(n *node) bool {
+	young := (n.reason == ReasonReview || n.state == Backlog) && r.lately(n.activity, r.policy.MaxWait)
 	// These waits end by the clock. That of an ignored task does not.
-	timed := n.reason == ReasonSnoozed || n.reason == ReasonWithPerson || n.reason == ReasonBudget || n.DeferUntil.After(c.now)
+	timed := n.reason == ReasonSnoozed || n.reason == ReasonWithPerson || n.reason == ReasonBudget || n.DeferUntil.After(r.now)
 	return n.state == OK || n.troubled() || young || timed
 }
 
 // leadingSomewhere marks, by node index, each task whose waits reach a watched one.
 // It walks backwards from those, so that every link is followed once.
-func (c *call) leadingSomewhere() []bool {
-	waiters := make([][]*node, len(c.nodes))
+func (r *rules) leadingSomewhere(l *list) []bool {
+	waiters := make([][]*node, len(l.nodes))
 	var queue []*node
-	for n := range c.all {
-		if c.watched(n) {
+	for n := range l.all {
+		if r.watched(n) {
 			queue = append(queue, n)
 		}
 		for _, other := range n.waitsFor(n.reason) {
 			waiters[other.index] = append(waiters[other.index], n)
 		}
 		for _, id := range n.successors {
-			if other := c.byID[id]; other != nil && n.reason == ReasonSuccessor {
+			if other := l.byID[id]; other != nil && n.reason == ReasonSuccessor {
 				waiters[other.index] = append(waiters[other.index], n)
 			}
 		}
 	}
-	covered := make([]bool, len(c.nodes))
+	covered := make([]bool, len(l.nodes))
 	for i := 0; i < len(queue); i++ {
 		for _, waiter := range waiters[queue[i].index] {
 			if !covered[waiter.index] {

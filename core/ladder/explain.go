@@ -28,11 +28,11 @@ type Explanation struct {
 	Text string `json:"text"`
 }
 
-// explain runs before the steps are taken, so that it shows the ladder as the caller left it.
-func (c *call) explain() {
-	n := c.byID[c.policy.Explain]
+// explain accounts for the task with this id. It returns nil if there is none.
+func (c *climber) explain(id string) *Explanation {
+	n := c.list.byID[id]
 	if n == nil {
-		return
+		return nil
 	}
 	ladder, wait := c.ladderOf(n), n.reason
 	if wait == ReasonDeadEnd || wait == ReasonCycle {
@@ -42,64 +42,64 @@ func (c *call) explain() {
 	lines := []string{Label(n.ID, n.Title) + " " + c.diagnosis(n)}
 	if !n.activity.IsZero() && n.state != Done {
 		lines = append(lines, fmt.Sprintf("Idle: %s, since %s (%s). Its stall time is %s.",
-			c.idleSpan(n), c.activitySource(n), clock(n.activity), c.stallTime(n)))
+			c.idleSpan(n), n.activitySource(), timestamp(n.activity), c.stallTime(n)))
 	}
 	if n.checkIn != nil {
 		lines = append(lines, fmt.Sprintf("Check-in: %s has been %s since %s, and last said so at %s%s.",
-			n.checkIn.Agent, n.checkIn.State, clock(n.checkIn.Since), clock(n.checkIn.At), agentsNote(n.checkIn)))
+			n.checkIn.Agent, n.checkIn.State, timestamp(n.checkIn.Since), timestamp(n.checkIn.At), agentsNote(n.checkIn)))
 	}
 	if turns := len(n.record.Turns); turns > 0 {
 		lines = append(lines, fmt.Sprintf("Turns: %d within a day. At %d it is churning.", turns, churnTurns))
 	}
 	if reply := n.record.Reply; reply != nil && !reply.Ended {
 		lines = append(lines, fmt.Sprintf("Answer: %s said %s at %s.%s",
-			cmp.Or(reply.By, "the person"), strings.TrimSpace(string(reply.Choice)+" "+reply.To), clock(reply.At), personsNote(reply.Note)))
+			cmp.Or(reply.By, "the person"), strings.TrimSpace(string(reply.Choice)+" "+reply.To), timestamp(reply.At), personsNote(reply.Note)))
 	}
 	on := n.on(wait)
 	if len(on) > 0 {
-		lines = append(lines, "Waits on: "+c.describe(on)+".")
+		lines = append(lines, "Waits on: "+c.list.describe(on)+".")
 	}
 	lines = append(lines, "Ladder: "+c.progress(n, ladder), "Next: "+next)
 	for i := range lines {
 		lines[i] = text.Line(lines[i])
 	}
-	c.out.Explanation = &Explanation{
+	return &Explanation{
 		ID: n.ID, Title: task.Cut(n.Title, task.MaxTitle), Assignee: n.Assignee, State: n.state, Reason: n.reason,
 		IdleMinutes: n.shownIdle(), On: on, Ladder: ladder.place(), NextAt: wholeSecond(at), Text: strings.Join(lines, "\n"),
 	}
 }
 
-func clock(moment time.Time) string { return moment.UTC().Format("2006-01-02 15:04 UTC") }
+func timestamp(moment time.Time) string { return moment.UTC().Format("2006-01-02 15:04 UTC") }
 
-func (c *call) stallTime(n *node) string {
+func (r *rules) stallTime(n *node) string {
 	switch {
-	case c.stall(n) == 0:
+	case r.stall(n) == 0:
 		return "zero"
-	case c.stall(n) > c.agentStall(n):
-		return Span(c.stall(n)) + ", since a person holds it"
+	case r.stall(n) > r.agentStall(n):
+		return Span(r.stall(n)) + ", since a person holds it"
 	default:
-		return Span(c.stall(n))
+		return Span(r.stall(n))
 	}
 }
 
-func (n *node) verdict() string {
-	if n.reason == "" {
-		return string(n.state)
+func (j judgment) label() string {
+	if j.reason == "" {
+		return string(j.state)
 	}
-	return string(n.state) + " (" + string(n.reason) + ")"
+	return string(j.state) + " (" + string(j.reason) + ")"
 }
 
-func (c *call) diagnosis(n *node) string {
+func (r *rules) diagnosis(n *node) string {
 	held := ""
 	if n.Assignee != "" {
-		held = ", held by " + c.namedHolders(n)
-	} else if c.holderOf(n) != "" {
-		held = ", with " + c.holderOf(n) + " as its default holder"
+		held = ", held by " + r.namedHolders(n)
+	} else if r.holderOf(n) != "" {
+		held = ", with " + r.holderOf(n) + " as its default holder"
 	}
 	if n.troubled() {
-		return "is " + n.verdict() + held + ": it " + c.symptom(n) + "." + gateFindings(n)
+		return "is " + n.label() + held + ": it " + r.symptom(n) + "." + gateFindings(n)
 	}
-	return "is " + n.verdict() + held + ": " + c.excuse(n) + "."
+	return "is " + n.label() + held + ": " + r.excuse(n) + "."
 }
 
 var waitExcuses = map[Reason]string{
@@ -115,15 +115,15 @@ var waitExcuses = map[Reason]string{
 }
 
 // excuse says why a task is not in trouble.
-func (c *call) excuse(n *node) string {
+func (r *rules) excuse(n *node) string {
 	switch {
 	case n.state == Done:
 		return "its status is " + string(n.Status)
 	case n.state == Backlog:
 		return "nobody holds it, so nobody is late"
-	case n.state == OK && !c.idleFor(n, c.stall(n)):
+	case n.state == OK && !r.idleFor(n, r.stall(n)):
 		return "it was active within its stall time"
-	case n.state == OK && c.atWork(n):
+	case n.state == OK && r.atWork(n):
 		return "its agent says that it is working"
 	case n.state == OK:
 		return "the tracker shows a live run"
@@ -138,7 +138,7 @@ func (c *call) excuse(n *node) string {
 	}
 }
 
-func (c *call) activitySource(n *node) string {
+func (n *node) activitySource() string {
 	at := n.activity.Equal
 	switch {
 	case at(n.own) && n.gone:
@@ -160,11 +160,11 @@ func (c *call) activitySource(n *node) string {
 	}
 }
 
-func (c *call) describe(ids []string) string {
+func (l *list) describe(ids []string) string {
 	described := slices.Clone(ids)
 	for i, id := range ids {
-		if other := c.byID[id]; other != nil {
-			described[i] += ", which is " + other.verdict()
+		if other := l.byID[id]; other != nil {
+			described[i] += ", which is " + other.label()
 		} else {
 			described[i] += ", which left the list"
 		}
@@ -176,7 +176,7 @@ func (c *call) describe(ids []string) string {
 	return strings.Join(described, "; ")
 }
 
-func (c *call) progress(n *node, ladder *Ladder) string {
+func (c *climber) progress(n *node, ladder *Ladder) string {
 	var done []string
 	if ladder.Nudges > 0 {
 		done = append(done, "nudged "+times(ladder.Nudges))
@@ -197,7 +197,7 @@ func (c *call) progress(n *node, ladder *Ladder) string {
 		said += " The last question never arrived."
 	}
 	if !ladder.Last.At.IsZero() {
-		said += " The last step was at " + clock(ladder.Last.At) + "."
+		said += " The last step was at " + timestamp(ladder.Last.At) + "."
 	}
 	if ladder.Restarts > 0 {
 		said += " It has started over " + times(ladder.Restarts) + "."
@@ -220,12 +220,12 @@ func (step choice) String() string {
 }
 
 // outlook says what happens next if the list stays as it is, and when.
-func (c *call) outlook(n *node, ladder *Ladder) (string, time.Time) {
+func (c *climber) outlook(n *node, ladder *Ladder) (string, time.Time) {
 	if n.troubled() {
 		return c.nextStep(n, ladder)
 	}
 	at := func(moment time.Time, what string) (string, time.Time) {
-		return "at " + clock(moment) + " " + what + ".", moment
+		return "at " + timestamp(moment) + " " + what + ".", moment
 	}
 	switch {
 	case n.state == OK:
@@ -260,11 +260,11 @@ func (c *call) outlook(n *node, ladder *Ladder) (string, time.Time) {
 }
 
 // stallsAt is when a task that is ok becomes stalled, if neither it nor its agent is heard from again.
-func (c *call) stallsAt(n *node) time.Time {
-	due := c.idleAt(n, c.patience(n))
+func (r *rules) stallsAt(n *node) time.Time {
+	due := r.idleAt(n, r.stalledAfter(n))
 	switch {
-	case c.atWork(n):
-		return earliest(latest(due, c.policy.AgentHours.add(n.checkIn.At, c.stall(n))), c.idleAt(n, c.maxQuiet(n)))
+	case r.atWork(n):
+		return earliest(latest(due, r.policy.AgentHours.add(n.checkIn.At, r.stall(n))), r.idleAt(n, r.maxQuiet(n)))
 	case n.checkIn != nil && (n.checkIn.State == AgentNeedsPerson || n.checkIn.State == AgentEnded):
 		return earliest(due, n.checkIn.Since.Add(settleTime))
 	default:
@@ -272,7 +272,7 @@ func (c *call) stallsAt(n *node) time.Time {
 	}
 }
 
-func (c *call) nextStep(n *node, ladder *Ladder) (string, time.Time) {
+func (c *climber) nextStep(n *node, ladder *Ladder) (string, time.Time) {
 	chosen, next := c.choose(n, ladder), c.nextRung(n, ladder).String()
 	switch {
 	case chosen.action != None:
@@ -281,12 +281,12 @@ func (c *call) nextStep(n *node, ladder *Ladder) (string, time.Time) {
 		return "nothing while it stays active and fails no more (recovering); otherwise " + next + ".", time.Time{}
 	}
 	if c.nextRung(n, ladder).why == WhyHolderBusy {
-		limit := clock(c.idleAt(n, c.policy.MaxWait))
+		limit := timestamp(c.idleAt(n, c.policy.MaxWait))
 		return "nothing while its holder's other work moves (holder_busy), until " + limit + " at the latest.", time.Time{}
 	}
 	due := c.nextAt(n, ladder)
 	if due.IsZero() {
 		return next + ", but that is held back (" + string(chosen.why) + ").", due
 	}
-	return "at " + clock(due) + ", " + next + ". Until then it is held back (" + string(chosen.why) + ").", due
+	return "at " + timestamp(due) + ", " + next + ". Until then it is held back (" + string(chosen.why) + ").", due
 }

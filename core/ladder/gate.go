@@ -3,7 +3,6 @@ package ladder
 import (
 	"maps"
 	"slices"
-
 	"time"
 
 	"handoffwatch/core/task"
@@ -85,31 +84,31 @@ func firstFindings(findings []string) string {
 }
 
 // unverified spares tasks that were already done when first seen: nobody promised to verify those.
-func (c *call) unverified(n *node) bool {
-	if !c.policy.RequireVerification || n.Status != task.Done || n.record.verified() {
+func (r *rules) unverified(n *node) bool {
+	if !r.policy.RequireVerification || n.Status != task.Done || n.record.verified() {
 		return false
 	}
 	return n.gone || n.record.Unfinished || n.record.Trouble.State != ""
 }
 
 // followVerdict notes when a task is closed, and voids a verdict from before it was reopened.
-func (c *call) followVerdict(n *node) {
+func (r *rules) followVerdict(n *node) {
 	record := &n.record
 	switch {
-	case n.gone || n.Status == task.Unknown || record.Gate != nil && c.precedes(record.Gate.ClosedAt):
+	case n.gone || n.Status == task.Unknown || record.Gate != nil && r.precedes(record.Gate.ClosedAt):
 		return
 	case !n.finished():
-		record.Unfinished = record.Unfinished || c.policy.RequireVerification
+		record.Unfinished = record.Unfinished || r.policy.RequireVerification
 		record.reopen(n.own)
 		return
 	case n.Status == task.Cancelled:
 		record.Unfinished = false
 	}
-	owed := c.unverified(n)
+	owed := r.unverified(n)
 	if record.Passed || record.Gate != nil || owed {
 		gate := record.gate()
 		if gate.ClosedAt.IsZero() || gate.ClosedAt.Before(gate.At) {
-			gate.ClosedAt = c.now
+			gate.ClosedAt = r.now
 		}
 		gate.Missing, gate.Owed, gate.Doubtful, gate.Assignee = false, owed, false, ""
 		if owed {
@@ -136,41 +135,49 @@ func (r *Record) reopen(own time.Time) {
 }
 
 // noteDepartures remembers the tasks that left the list with no pass, since most lists drop what is done.
-func (c *call) noteDepartures() {
-	if c.policy.Partial || c.outdated() {
+func noteDepartures(r *rules, roster *rosterDiff, absent map[string]*Record) {
+	if roster.partial || roster.outdated {
 		return
 	}
 	leave := func(record *Record, assignee string, owed bool) {
 		gate := record.gate()
 		if gate.ClosedAt.IsZero() {
-			gate.ClosedAt, gate.Missing = c.now, true
+			gate.ClosedAt, gate.Missing = r.now, true
 		}
 		if owed {
-			gate.Owed, gate.Assignee, gate.Doubtful = true, assignee, c.unfamiliar && len(c.missing) > 1
+			gate.Owed, gate.Assignee, gate.Doubtful = true, assignee, roster.unfamiliar && len(roster.missing) > 1
 		}
 	}
-	for _, absent := range c.missing {
-		record := c.absent[absent.id]
-		atWork := absent.was.Status == task.InProgress || absent.was.Status == task.NeedReview
+	for _, left := range roster.missing {
+		record := absent[left.id]
+		atWork := left.was.Status == task.InProgress || left.was.Status == task.NeedReview
 		switch {
 		case record == nil:
 		case record.verified():
 			leave(record, "", false)
-		case c.policy.RequireVerification && record.Unfinished && atWork && !record.handedOn():
-			leave(record, absent.was.Assignee, true)
+		case r.policy.RequireVerification && record.Unfinished && atWork && !record.handedOn():
+			leave(record, left.was.Assignee, true)
 		}
 	}
 }
 
-// holdToAccount puts the tasks that left unverified back into the list, as done.
-func (c *call) holdToAccount() {
-	if !c.policy.RequireVerification {
+// spareNodes is how many tasks relistUnverified may add to the list.
+func (r *rules) spareNodes(memory Memory) int {
+	if !r.policy.RequireVerification {
+		return 0
+	}
+	return len(memory.Tasks)
+}
+
+// relistUnverified moves the tasks that left unverified back into the list, as done.
+func relistUnverified(r *rules, l *list, absent map[string]*Record) {
+	if !r.policy.RequireVerification {
 		return
 	}
-	for _, id := range slices.Sorted(maps.Keys(c.absent)) {
-		record := c.absent[id]
+	for _, id := range slices.Sorted(maps.Keys(absent)) {
+		record := absent[id]
 		gate := record.Gate
-		if gate == nil || !gate.Owed || gate.Doubtful && c.within(gate.ClosedAt, c.policy.Stall) {
+		if gate == nil || !gate.Owed || gate.Doubtful && r.within(gate.ClosedAt, r.policy.Stall) {
 			continue
 		}
 		row := &task.Task{ID: id, Status: task.Done, Assignee: gate.Assignee, UpdatedAt: gate.ClosedAt}
@@ -180,9 +187,9 @@ func (c *call) holdToAccount() {
 		// A pass ends it, with one more turn in the list so that its recovery is noted.
 		gate.Owed = !record.verified()
 		if gate.Owed || record.Trouble.State != "" {
-			n := c.add(row)
+			n := l.add(row)
 			n.record, n.gone = *record, true
-			delete(c.absent, id)
+			delete(absent, id)
 		}
 	}
 }

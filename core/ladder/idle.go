@@ -8,20 +8,15 @@ import (
 	"strconv"
 	"time"
 
-	"handoffwatch/core/fault"
 	"handoffwatch/core/task"
-	"handoffwatch/core/text"
 )
 
-// maxWarnings bounds the warnings of one kind.
-const maxWarnings = 100
-
 // measure works out each task's own time, when it was freed, and its last activity.
-func (c *call) measure() {
+func measure(r *rules, l *list, warn *warnings) {
 	// A finished row with no time needs a record only while another task's idle time depends on it.
-	counted := make([]bool, len(c.nodes))
-	for n := range c.all {
-		if !n.finished() || c.unverified(n) {
+	counted := make([]bool, len(l.nodes))
+	for n := range l.all {
+		if !n.finished() || r.unverified(n) {
 			counted[n.index] = true
 			for _, blocker := range n.cleared {
 				counted[blocker.index] = true
@@ -30,19 +25,20 @@ func (c *call) measure() {
 			counted[n.index] = true
 		}
 	}
-	for n := range c.all {
-		n.own = c.ownTime(n, counted[n.index])
+	for n := range l.all {
+		n.own = r.ownTime(n, counted[n.index], warn)
 	}
-	for n := range c.all {
-		c.noteFreed(n)
-		n.activity = latest(n.activity, n.own, n.freed, c.passed(n.DeferUntil), c.passed(n.record.Snoozed))
+	for n := range l.all {
+		n.unseen = r.unseenWait(l, n)
+		r.noteFreed(n)
+		n.activity = latest(n.activity, n.own, n.freed, r.passed(n.DeferUntil), r.passed(n.record.Snoozed))
 		if n.parent != nil {
 			n.parent.activity = latest(n.parent.activity, n.own)
 		}
 	}
-	for n := range c.all {
+	for n := range l.all {
 		n.progress = n.activity
-		if !n.record.SnoozedAt.IsZero() && !n.record.Snoozed.After(c.now) {
+		if !n.record.SnoozedAt.IsZero() && !n.record.Snoozed.After(r.now) {
 			n.record.SnoozedAt = time.Time{}
 		}
 		if limit := n.record.Limit; limit != nil && (n.finished() || n.own.After(limit.From)) {
@@ -51,29 +47,28 @@ func (c *call) measure() {
 	}
 }
 
-func (c *call) ownTime(n *node, counted bool) time.Time {
-	ahead := c.ahead(n.UpdatedAt)
-	if ahead && counted && len(c.out.Warnings) < maxWarnings {
-		c.warn(n, "."+cmp.Or(n.TimeField, "updatedAt"), "is %s ahead of our clock, so it cannot show how long the task has been idle. "+
-			"Check the tracker's clock and time zone.", Span(n.UpdatedAt.Sub(c.now)))
+func (r *rules) ownTime(n *node, counted bool, warn *warnings) time.Time {
+	ahead := r.ahead(n.UpdatedAt)
+	if ahead && counted && !warn.full() {
+		warn.addAbout(n, "."+cmp.Or(n.TimeField, "updatedAt"), "is %s ahead of our clock, so it cannot show how long the task has been idle. "+
+			"Check the tracker's clock and time zone.", Span(n.UpdatedAt.Sub(r.now)))
 	}
 	switch {
-	case n.UpdatedAt.IsZero() && c.policy.Mode == Projected:
+	case n.UpdatedAt.IsZero() && r.policy.Mode == Projected:
 		return time.Time{}
-	case !n.UpdatedAt.IsZero() && !ahead || c.policy.Mode == Projected || !counted:
+	case !n.UpdatedAt.IsZero() && !ahead || r.policy.Mode == Projected || !counted:
 		n.record.Print, n.record.Since = "", time.Time{}
-		return c.atMostNow(n.UpdatedAt)
+		return r.atMostNow(n.UpdatedAt)
 	}
 	// With no usable time, a row is as old as our first sight of it in its present form.
 	form := fingerprint(n.Status, n.holder, task.Cut(n.Title, task.MaxTitle), n.Failures, n.UpdatedAt.UnixMilli())
 	if form != n.record.Print {
-		n.record.Print, n.record.Since = form, c.now
+		n.record.Print, n.record.Since = form, r.now
 	}
-	return c.atMostNow(n.record.Since)
+	return r.atMostNow(n.record.Since)
 }
 
-func (c *call) noteFreed(n *node) {
-	n.unseen = c.unseenWait(n)
+func (r *rules) noteFreed(n *node) {
 	waits := len(n.blockers) > 0 || len(n.working) > 0 || n.unseen != ""
 	switch {
 	case n.finished():
@@ -83,54 +78,46 @@ func (c *call) noteFreed(n *node) {
 		// Being freed is forgotten, since the blocker or child may only have been missing from one list.
 		n.record.Waited, n.record.Freed = true, time.Time{}
 	case n.record.Waited:
-		n.record.Waited, n.record.Freed = false, c.now
+		n.record.Waited, n.record.Freed = false, r.now
 	}
-	n.freed = c.atMostNow(n.record.Freed)
+	n.freed = r.atMostNow(n.record.Freed)
 	for _, blocker := range n.cleared {
 		n.freed = latest(n.freed, blocker.own)
 	}
 }
 
 // unseenWait says what a task waits for that the list does not show: by the tracker's word, or because the list is cut short.
-func (c *call) unseenWait(n *node) Reason {
+func (r *rules) unseenWait(l *list, n *node) Reason {
 	switch {
 	case n.finished():
 		return ""
-	case n.Waits, c.policy.Partial && slices.ContainsFunc(n.BlockedBy, func(id string) bool { return c.byID[id] == nil }):
+	case n.Waits, r.policy.Partial && slices.ContainsFunc(n.BlockedBy, func(id string) bool { return l.byID[id] == nil }):
 		return ReasonBlocker
 	// It waited, and for no blocker that has finished, so its children may be on a page that is missing.
-	case c.policy.Partial && n.record.Waited && len(n.BlockedBy) == 0:
+	case r.policy.Partial && n.record.Waited && len(n.BlockedBy) == 0:
 		return ReasonChildren
 	default:
 		return ""
 	}
 }
 
-func (c *call) warn(n *node, field, format string, values ...any) {
-	c.warnOf(fmt.Sprintf("tasks[%d]%s", n.Row, field), format, values...)
-}
-
-func (c *call) warnOf(path, format string, values ...any) {
-	c.out.Warnings = append(c.out.Warnings, fault.Field{Path: path, Message: text.Line(fmt.Sprintf(format, values...))})
-}
-
 // idle is the time since a task's last activity, within the agents' hours.
-func (c *call) idle(n *node) time.Duration { return c.policy.AgentHours.Between(n.activity, c.now) }
+func (r *rules) idle(n *node) time.Duration { return r.policy.AgentHours.Between(n.activity, r.now) }
 
 // idleFor reports whether a task is known to have been idle for at least span.
-func (c *call) idleFor(n *node, span time.Duration) bool {
-	return !n.activity.IsZero() && c.idle(n) >= span
+func (r *rules) idleFor(n *node, span time.Duration) bool {
+	return !n.activity.IsZero() && r.idle(n) >= span
 }
 
 // idleAt is when a task will have been idle for span.
-func (c *call) idleAt(n *node, span time.Duration) time.Time {
-	return c.policy.AgentHours.add(n.activity, span)
+func (r *rules) idleAt(n *node, span time.Duration) time.Time {
+	return r.policy.AgentHours.add(n.activity, span)
 }
 
-func (c *call) countIdleMinutes(n *node) {
+func (r *rules) countIdleMinutes(n *node) {
 	n.idleMinutes = -1
 	if !n.activity.IsZero() {
-		n.idleMinutes = int(c.idle(n) / time.Minute)
+		n.idleMinutes = int(r.idle(n) / time.Minute)
 	}
 }
 

@@ -1,23 +1,23 @@
 package ladder
 
 // link resolves the ids of blockers and parents, and works out what follows from the graph of live blockers.
-func (c *call) link() {
+func (l *list) link() {
 	var namedBy []int // the index+1 of the last task that named each one, to count a blocker once
 	var children []*node
-	for n := range c.all {
-		if parent := c.byID[n.Parent]; parent != nil && parent != n {
+	for n := range l.all {
+		if parent := l.byID[n.Parent]; parent != nil && parent != n {
 			n.parent = parent
 			if n.Held() {
 				children = append(children, n)
 			}
 		}
 		for _, id := range n.BlockedBy {
-			blocker := c.byID[id]
+			blocker := l.byID[id]
 			if blocker == nil {
 				continue
 			}
 			if namedBy == nil {
-				namedBy = make([]int, len(c.nodes))
+				namedBy = make([]int, len(l.nodes))
 			}
 			if namedBy[blocker.index] == n.index+1 {
 				continue
@@ -32,9 +32,9 @@ func (c *call) link() {
 	}
 	var waitsForParent map[*node]bool
 	if namedBy != nil {
-		groups := c.findLoops()
+		groups := l.findLoops()
 		waitsForParent = groups.waitingForParents(children)
-		c.markAwaited()
+		l.markAwaited()
 	}
 	for _, child := range children {
 		if !waitsForParent[child] {
@@ -44,9 +44,9 @@ func (c *call) link() {
 }
 
 // markAwaited marks each task that a held one waits for through live blockers.
-func (c *call) markAwaited() {
+func (l *list) markAwaited() {
 	var queue []*node
-	for n := range c.all {
+	for n := range l.all {
 		if n.Held() && len(n.blockers) > 0 {
 			queue = append(queue, n)
 		}
@@ -69,21 +69,21 @@ type components struct {
 
 // findLoops marks the tasks on a loop of live blockers. It is Tarjan's algorithm
 // with a stack of its own, since a chain can be as long as the list.
-func (c *call) findLoops() components {
+func (l *list) findLoops() components {
 	type frame struct {
 		n    *node
 		next int
 	}
-	groups := components{of: make([]int, len(c.nodes)), order: make([]*node, 0, len(c.nodes))}
-	entered, lowest := make([]int, len(c.nodes)), make([]int, len(c.nodes))
-	open, path := make([]*node, 0, len(c.nodes)), make([]frame, 0, len(c.nodes))
+	groups := components{of: make([]int, len(l.nodes)), order: make([]*node, 0, len(l.nodes))}
+	entered, lowest := make([]int, len(l.nodes)), make([]int, len(l.nodes))
+	open, path := make([]*node, 0, len(l.nodes)), make([]frame, 0, len(l.nodes))
 	clock := 0
 	enter := func(n *node) {
 		clock++
 		entered[n.index], lowest[n.index] = clock, clock
 		open, path = append(open, n), append(path, frame{n: n})
 	}
-	for root := range c.all {
+	for root := range l.all {
 		if entered[root.index] == 0 {
 			enter(root)
 		}

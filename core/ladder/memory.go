@@ -1,6 +1,7 @@
 package ladder
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -164,91 +165,98 @@ func sameBoard(a, b *Memory) bool {
 		slices.EqualFunc(a.Roster, b.Roster, sameHolding) && slices.Equal(a.Sample, b.Sample)
 }
 
+// recalled is what a call remembers, besides the records that its nodes hold.
+type recalled struct {
+	// Memory is the one that the call was given, with the board's own moments corrected. Its maps are the caller's.
+	Memory
+	// absent holds copies of the records whose tasks are not in the list.
+	absent map[string]*Record
+	jobs   jobs
+}
+
 // recall gives each task a copy of its record, and forgets those that left long ago.
-func (c *call) recall() {
-	today := dayOf(c.now)
-	c.correct(&c.before.AskedAt, &c.before.RemindedAt, &c.before.RoundAt, &c.before.RosterAt)
-	c.out.Memory = c.before
-	c.jobs = jobs{tried: c.before.Tried}
-	c.jobs.own()
-	c.absent = map[string]*Record{}
-	for id, record := range c.before.Tasks {
-		n := c.byID[id]
+func recall(at clock, l *list, memory Memory, warn *warnings) recalled {
+	past := recalled{Memory: memory, absent: map[string]*Record{}, jobs: jobs{tried: memory.Tried}}
+	past.jobs.own()
+	corrector := corrector{clock: at}
+	corrector.correct(&past.AskedAt, &past.RemindedAt, &past.RoundAt, &past.RosterAt)
+	for id, record := range memory.Tasks {
+		n := l.byID[id]
 		switch {
-		case record.expired(c.now):
+		case record.expired(at.now):
 		case n != nil:
 			n.record = record.clone()
-			c.correctRecord(&n.record)
+			corrector.correctRecord(&n.record)
 		default:
-			c.absent[id] = new(record.clone())
-			c.correctRecord(c.absent[id])
+			past.absent[id] = new(record.clone())
+			corrector.correctRecord(past.absent[id])
 		}
 	}
-	c.warnOfWrongClock()
-	for n := range c.all {
+	corrector.report(warn)
+	today := dayOf(at.now)
+	for n := range l.all {
 		n.record.Seen = max(n.record.Seen, today)
 	}
+	return past
 }
 
 // records yields the record of each task, listed or not.
-func (c *call) records(yield func(string, *Record) bool) {
-	for n := range c.all {
-		if !yield(n.ID, &n.record) {
-			return
+func (p *recalled) records(l *list) iter.Seq2[string, *Record] {
+	return func(yield func(string, *Record) bool) {
+		for i := range l.nodes {
+			if n := &l.nodes[i]; !yield(n.ID, &n.record) {
+				return
+			}
 		}
-	}
-	for id, record := range c.absent {
-		if !yield(id, record) {
-			return
+		for id, record := range p.absent {
+			if !yield(id, record) {
+				return
+			}
 		}
 	}
 }
 
-// remember builds the next Memory, and compares it with the one that the call was given.
-func (c *call) remember(given *Memory) {
-	if c.policy.Mode == Projected {
-		c.out.Memory, c.out.Changes = Memory{}, nil
-		return
+// remember builds the next Memory, and says whether it differs from the one that the call was given.
+func remember(l *list, past *recalled, roster *rosterDiff, asked lastAsked, given *Memory) (next Memory, changed bool) {
+	next = past.Memory
+	next.AskedAt, next.RemindedAt, next.RoundAt = asked.question, asked.reminder, asked.round
+	changed = past.recordsChanged(l)
+	if changed {
+		past.collectRecords(l, &next)
 	}
-	next := &c.out.Memory
-	c.out.Changed = c.recordsChanged()
-	if c.out.Changed {
-		c.rememberRecords(next)
+	if changed || !rosterCanWait(l, &next) {
+		roster.update(l, &next)
 	}
-	if c.out.Changed || !c.rosterCanWait() {
-		c.rememberRoster(next)
-	}
-	c.out.Changed = c.out.Changed || !sameBoard(next, given)
+	return next, changed || !sameBoard(&next, given)
 }
 
 // recordsChanged spares a quiet call from building the same maps again.
-func (c *call) recordsChanged() bool {
+func (p *recalled) recordsChanged(l *list) bool {
 	count := 0
-	for id, record := range c.records {
+	for id, record := range p.records(l) {
 		if record.empty() {
 			continue
 		}
 		count++
-		old := c.before.Tasks[id]
-		if !sameRecord(record, &old) || c.jobs.find(record.Job) != record.Job {
+		old := p.Tasks[id]
+		if !sameRecord(record, &old) || p.jobs.find(record.Job) != record.Job {
 			return true
 		}
 	}
-	return count != len(c.before.Tasks) || !maps.EqualFunc(c.jobs.tried, c.before.Tried, slices.Equal)
+	return count != len(p.Tasks) || !maps.EqualFunc(p.jobs.tried, p.Tried, slices.Equal)
 }
 
-func (c *call) rememberRecords(next *Memory) {
-	next.Tasks = make(map[string]Record, len(c.before.Tasks))
-	next.Tried = make(map[string][]string, len(c.jobs.tried))
-	for id, record := range c.records {
+func (p *recalled) collectRecords(l *list, next *Memory) {
+	next.Tasks = make(map[string]Record, len(p.Tasks))
+	next.Tried = make(map[string][]string, len(p.jobs.tried))
+	for id, record := range p.records(l) {
 		if record.empty() {
 			continue
 		}
-		record.Job = c.jobs.find(record.Job)
-		if tried := c.jobs.tried[record.Job]; len(tried) > 0 {
+		record.Job = p.jobs.find(record.Job)
+		if tried := p.jobs.tried[record.Job]; len(tried) > 0 {
 			next.Tried[record.Job] = tried
 		}
 		next.Tasks[id] = *record
 	}
-
 }

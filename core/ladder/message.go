@@ -26,7 +26,7 @@ func Label(id, title string) string {
 }
 
 // message is what the recipient of a ladder's last step reads. Where the call does not act, it says what would be done.
-func (c *call) message(n *node, ladder *Ladder) string {
+func (c *climber) message(n *node, ladder *Ladder) string {
 	said, acts := Label(n.ID, n.Title), c.policy.acts()
 	if n.Assignee != "" && (ladder.Last.Action != Nudge || len(n.Others) > 0) {
 		said += ", held by " + c.namedHolders(n) + ","
@@ -65,11 +65,11 @@ func handOver(holder, backup string, acts bool) string {
 }
 
 // symptom completes a sentence that begins with the task's name.
-func (c *call) symptom(n *node) string {
+func (r *rules) symptom(n *node) string {
 	quiet, lately := "", ""
 	if !n.activity.IsZero() {
-		quiet = c.idleSpan(n)
-		lately = " (last activity " + Span(c.now.Sub(n.activity)) + " ago)"
+		quiet = r.idleSpan(n)
+		lately = " (last activity " + Span(r.now.Sub(n.activity)) + " ago)"
 	}
 	switch n.reason {
 	case ReasonSilent:
@@ -94,9 +94,9 @@ func (c *call) symptom(n *node) string {
 	case ReasonBusyNoProgress:
 		return "has not moved for " + quiet + ", although its agent says that it is working"
 	case ReasonNeedsPerson:
-		return "is held up: " + n.checkIn.Agent + " has waited " + Span(c.now.Sub(n.checkIn.Since)) + " for a person" + agentsNote(n.checkIn)
+		return "is held up: " + n.checkIn.Agent + " has waited " + Span(r.now.Sub(n.checkIn.Since)) + " for a person" + agentsNote(n.checkIn)
 	case ReasonHolderGone:
-		return "is still in progress, but the session of " + n.checkIn.Agent + " ended " + Span(c.now.Sub(n.checkIn.Since)) + " ago"
+		return "is still in progress, but the session of " + n.checkIn.Agent + " ended " + Span(r.now.Sub(n.checkIn.Since)) + " ago"
 	case ReasonUnverified:
 		return unverifiedSymptom(n) + lately
 	default:
@@ -125,9 +125,9 @@ func unverifiedSymptom(n *node) string {
 }
 
 // idleSpan says a task's idle time, which under agent hours is less than the time that has passed.
-func (c *call) idleSpan(n *node) string {
-	idle := c.idle(n)
-	if idle < c.now.Sub(n.activity) {
+func (r *rules) idleSpan(n *node) string {
+	idle := r.idle(n)
+	if idle < r.now.Sub(n.activity) {
 		return Span(idle) + " of working time"
 	}
 	return Span(idle)
@@ -176,15 +176,15 @@ func (n *node) waitReason() Reason {
 	}
 }
 
-func (c *call) listAge() string {
-	if sweep := c.policy.Sweep; sweep != nil && sweep.ListAge > 0 {
+func (r *rules) listAge() string {
+	if sweep := r.policy.Sweep; sweep != nil && sweep.ListAge > 0 {
 		return " This is from a task list that is " + Span(sweep.ListAge) + " old."
 	}
 	return ""
 }
 
 // warning tells a nudged agent what happens next.
-func (c *call) warning(n *node, ladder *Ladder) string {
+func (c *climber) warning(n *node, ladder *Ladder) string {
 	next, wait := c.nextRung(n, ladder), c.cooldown(n)
 	if due := c.nextAt(n, ladder); due.Sub(ladder.Last.At) > wait {
 		wait = due.Sub(wholeSecond(ladder.Last.At))
@@ -221,13 +221,13 @@ var questions = map[Why]string{
 }
 
 // question tells the person why it came to them, and what they can do.
-func (c *call) question(n *node, ladder *Ladder) string {
+func (r *rules) question(n *node, ladder *Ladder) string {
 	// A dry run follows real steps. Shadow mode and a keyless call follow none.
-	why, sent := ladder.Last.Why, c.policy.Mode == Acting
+	why, sent := ladder.Last.Why, r.policy.Mode == Acting
 	switch {
 	case questions[why] != "":
 		return questions[why]
-	case why == WhyNotPickedUp && (ladder.LostOffer || c.awaited(n, ladder, Reassign) > 0):
+	case why == WhyNotPickedUp && (ladder.LostOffer || r.awaited(n, ladder, Reassign) > 0):
 		return "Who should take it?"
 	case why == WhyNotPickedUp && sent:
 		return "It was offered to " + ladder.Offered.AssignedTo + ", but no task for it has appeared. Who should take it?"
@@ -238,7 +238,7 @@ func (c *call) question(n *node, ladder *Ladder) string {
 	case why == WhyUnreachable:
 		return "No webhook reaches " + ladder.Last.To + ". Please check on it, or add one."
 	}
-	tried, arrived := "", ladder.Nudges-ladder.LostNudges-c.awaited(n, ladder, Nudge)
+	tried, arrived := "", ladder.Nudges-ladder.LostNudges-r.awaited(n, ladder, Nudge)
 	if arrived > 0 && sent {
 		tried = Count(arrived, "nudge") + " did not help. "
 	} else if arrived > 0 {
@@ -251,8 +251,9 @@ func (c *call) question(n *node, ladder *Ladder) string {
 }
 
 // notes brief the backup.
-func (c *call) notes(n *node, ladder *Ladder) string {
-	return brief("Taken over from "+c.holderOf(n)+": "+n.ID+" "+c.symptom(n)+"."+gateFindings(n)+c.missedSteps(n, ladder), c.policy.Criteria[n.ID])
+func (r *rules) notes(n *node, ladder *Ladder) string {
+	cause := "Taken over from " + r.holderOf(n) + ": " + n.ID + " " + r.symptom(n) + "." + gateFindings(n) + r.missedSteps(n, ladder)
+	return brief(cause, r.policy.Criteria[n.ID])
 }
 
 // givenNotes brief the agent that the person chose.

@@ -3,6 +3,8 @@ package ladder
 import (
 	"cmp"
 	"time"
+
+	"handoffwatch/core/task"
 )
 
 const (
@@ -10,8 +12,8 @@ const (
 	MaxSteps = 200
 	// day is the least time between two questions about one task.
 	day = 24 * time.Hour
-	// clockSkew is how far ahead a row's time may be and still count as now.
-	clockSkew = 5 * time.Minute
+	// ClockSkew is how far two clocks may differ. A moment that is no further ahead than this counts as now.
+	ClockSkew = 5 * time.Minute
 	// restartLimit is how often a task may answer a nudge and stall again before the person hears.
 	restartLimit = 3
 	// keepDays is how long a task that left the list is remembered.
@@ -105,38 +107,60 @@ func (p *Policy) cooldownFor(stall time.Duration) time.Duration {
 	return max(stall, time.Minute)
 }
 
+// rules is a Policy at one moment. No stage changes it.
+type rules struct {
+	clock
+	policy                   Policy
+	agentsAwake, personAwake bool
+	// people is Policy.People by NameKey.
+	people map[string]bool
+}
+
+func newRules(policy Policy, now time.Time) rules {
+	r := rules{clock: clock{now: now, horizon: now.Add(ClockSkew)}, policy: policy}
+	r.agentsAwake, r.personAwake = policy.AgentHours.Contains(now), policy.PersonHours.Contains(now)
+	if len(policy.People) > 0 {
+		r.people = map[string]bool{}
+		for _, name := range policy.People {
+			r.people[task.NameKey(name)] = true
+		}
+		delete(r.people, "")
+	}
+	return r
+}
+
 // agentStall is a task's stall time as the row or the policy gives it.
-func (c *call) agentStall(n *node) time.Duration {
+func (r *rules) agentStall(n *node) time.Duration {
 	if n.Stall != nil {
 		return *n.Stall
 	}
-	return c.policy.Stall
+	return r.policy.Stall
 }
 
 // stall is a task's stall time. A person has at least MaxWait.
-func (c *call) stall(n *node) time.Duration {
-	if n.HeldByPerson || c.people[n.holder] {
-		return max(c.agentStall(n), c.policy.MaxWait)
+func (r *rules) stall(n *node) time.Duration {
+	if n.HeldByPerson || r.people[n.holder] {
+		return max(r.agentStall(n), r.policy.MaxWait)
 	}
-	return c.agentStall(n)
+	return r.agentStall(n)
 }
 
-// patience is the idle time at which a held task is stalled. A live run earns it up to MaxWait.
-func (c *call) patience(n *node) time.Duration {
+// stalledAfter is the idle time at which a held task is stalled. A live run earns it up to MaxWait.
+func (r *rules) stalledAfter(n *node) time.Duration {
 	if n.Running {
-		return c.maxWait(n)
+		return r.maxWait(n)
 	}
-	return c.stall(n)
+	return r.stall(n)
 }
 
-func (c *call) maxWait(n *node) time.Duration { return max(c.policy.MaxWait, c.stall(n)) }
+func (r *rules) maxWait(n *node) time.Duration { return max(r.policy.MaxWait, r.stall(n)) }
 
-func (c *call) maxQuiet(n *node) time.Duration {
-	return max(cmp.Or(c.policy.MaxQuiet, defaultMaxQuiet), c.patience(n))
+func (r *rules) maxQuiet(n *node) time.Duration {
+	return max(cmp.Or(r.policy.MaxQuiet, defaultMaxQuiet), r.stalledAfter(n))
 }
 
-func (c *call) cooldown(n *node) time.Duration { return c.policy.cooldownFor(c.stall(n)) }
+func (r *rules) cooldown(n *node) time.Duration { return r.policy.cooldownFor(r.stall(n)) }
 
-func (c *call) paused(agentKey string) bool {
-	return agentKey != "" && c.policy.Paused[agentKey].After(c.now)
+func (r *rules) paused(agentKey string) bool {
+	return agentKey != "" && r.policy.Paused[agentKey].After(r.now)
 }

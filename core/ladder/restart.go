@@ -9,7 +9,7 @@ func (l *Ladder) restart() {
 }
 
 // movedOn reports whether a task is out of trouble, or has shown activity since its last step.
-func (c *call) movedOn(n *node, ladder *Ladder) bool {
+func (r *rules) movedOn(n *node, ladder *Ladder) bool {
 	progressed := n.progress.After(ladder.Last.At)
 	// An agent that only checks in must reach the person, so no check-in restarts its ladder.
 	if ladder.Busy && !progressed && (n.checkIn != nil || n.record.Limit != nil) && (n.state == OK || n.reason == ReasonBudget) {
@@ -19,20 +19,21 @@ func (c *call) movedOn(n *node, ladder *Ladder) bool {
 	return !n.troubled() || n.state == Stalled && progressed
 }
 
-func (c *call) noteDefaultHolder(n *node, ladder *Ladder) {
+func (r *rules) noteDefaultHolder(n *node, ladder *Ladder) {
 	ladder.DefaultHolder = ""
 	if n.holder == "" {
-		ladder.DefaultHolder = c.policy.DefaultHolder
+		ladder.DefaultHolder = r.policy.DefaultHolder
 	}
 }
 
-func (c *call) restartLadders() {
-	for n := range c.all {
+// restartLadders sends back to its first rung each ladder whose task has changed hands or moved on.
+func restartLadders(r *rules, l *list) {
+	for n := range l.all {
 		ladder := n.record.Ladder
-		if ladder == nil || n.state == Unknown || c.precedes(ladder.Last.At) {
+		if ladder == nil || n.state == Unknown || r.precedes(ladder.Last.At) {
 			continue
 		}
-		c.noteDefaultHolder(n, ladder)
+		r.noteDefaultHolder(n, ladder)
 		if ladder.Holder != n.holder {
 			ladder.Holder = n.holder
 			// One more turn does not settle a question about churning.
@@ -44,17 +45,17 @@ func (c *call) restartLadders() {
 				ladder.Moved, ladder.Failures = true, n.failures()
 			}
 		}
-		if c.movedOn(n, ladder) {
+		if r.movedOn(n, ladder) {
 			ladder.restart()
 		}
 		ladder.Busy = ladder.Busy || ladder.begun() && n.reason == ReasonBusyNoProgress
 		ladder.Excused = n.state == OK && !n.own.After(ladder.Last.At) && (n.checkIn != nil || n.activity.Equal(n.record.Snoozed))
 		// A check-in or a snooze makes a task ok with no progress. The person's note then waits for the next nudge.
 		reply := n.record.Reply
-		if n.state == OK && reply != nil && !c.precedes(reply.At) && (n.own.After(ladder.Last.At) || n.progress.After(reply.At)) {
+		if n.state == OK && reply != nil && !r.precedes(reply.At) && (n.own.After(ladder.Last.At) || n.progress.After(reply.At)) {
 			n.record.endReply(ChoiceNudge)
 		}
-		if !n.troubled() && c.now.Sub(ladder.Last.At) > day+c.stall(n)+c.cooldown(n) {
+		if !n.troubled() && r.now.Sub(ladder.Last.At) > day+r.stall(n)+r.cooldown(n) {
 			ladder.Restarts = 0
 			if n.state == Done && len(n.record.Offers) == 0 {
 				n.record.Ladder, n.record.Job = nil, ""

@@ -198,18 +198,20 @@ func byIdle(a, b *node) int {
 	return strings.Compare(a.ID, b.ID)
 }
 
-func (c *call) listWaiting() {
-	waiting := make([]*node, 0, c.out.Counts.Waiting)
-	for n := range c.all {
+// listWaiting lists the tasks that wait, the longest idle first.
+func listWaiting(l *list, counts Counts) []Wait {
+	waiting := make([]*node, 0, counts.Waiting)
+	for n := range l.all {
 		if n.state == Waiting {
 			waiting = append(waiting, n)
 		}
 	}
 	slices.SortFunc(waiting, byIdle)
-	c.out.Waiting = make([]Wait, len(waiting))
+	waits := make([]Wait, len(waiting))
 	for i, n := range waiting {
-		c.out.Waiting[i] = Wait{ID: n.ID, Reason: n.reason, On: n.on(n.reason), IdleMinutes: n.shownIdle()}
+		waits[i] = Wait{ID: n.ID, Reason: n.reason, On: n.on(n.reason), IdleMinutes: n.shownIdle()}
 	}
+	return waits
 }
 
 // on lists the ids that a task waits for when it waits for this reason.

@@ -53,34 +53,46 @@ type missing struct {
 	was *Holding
 }
 
-// recallRoster gives each task its place in the last list, and warns of a list that looks like another board's.
-func (c *call) recallRoster() {
-	known, shared := len(c.before.Sample), slices.ContainsFunc(c.before.Sample, c.listed)
-	for i := range c.before.Roster {
-		holding := &c.before.Roster[i]
+// rosterDiff is how a list differs from the last roster.
+type rosterDiff struct {
+	now     time.Time
+	missing []missing
+	// unfamiliar says that the two share no id. partial is Policy.Partial.
+	unfamiliar, partial bool
+	// outdated says that a later call has changed the roster. Two racing callers would otherwise turn a task back and forth.
+	outdated bool
+}
+
+// compareRoster gives each task its place in the last list, and warns of a list that looks like another board's.
+func compareRoster(r *rules, l *list, before *Memory, warn *warnings) rosterDiff {
+	diff := rosterDiff{now: r.now, partial: r.policy.Partial, outdated: r.precedes(before.RosterAt)}
+	known, shared := len(before.Sample), slices.ContainsFunc(before.Sample, l.has)
+	for i := range before.Roster {
+		holding := &before.Roster[i]
 		known += len(holding.IDs)
 		for _, id := range holding.IDs {
-			if n := c.byID[id]; n != nil {
+			if n := l.byID[id]; n != nil {
 				n.was, shared = holding, true
 			} else {
-				c.missing = append(c.missing, missing{id, holding})
+				diff.missing = append(diff.missing, missing{id, holding})
 			}
 		}
 	}
-	c.unfamiliar = known > 0 && !shared
-	if c.policy.Partial || !c.unfamiliar && len(c.nodes) > 0 || !c.before.climbing(c.now) {
-		return
-	}
-	if len(c.nodes) == 0 {
-		c.warnOf("tasks", "is empty, although tasks of this board were in trouble. "+
+	diff.unfamiliar = known > 0 && !shared
+	switch {
+	case diff.partial || !diff.unfamiliar && len(l.nodes) > 0 || !before.climbing(r.now):
+	case len(l.nodes) == 0:
+		warn.add("tasks", "is empty, although tasks of this board were in trouble. "+
 			"If they are not all finished, check the export: a task that is not listed is not watched.")
-	} else {
-		c.warnOf("tasks", "shares no id with this board's last list, in which tasks were in trouble. "+
+	default:
+		warn.add("tasks", "shares no id with this board's last list, in which tasks were in trouble. "+
 			"If two trackers use one board name, give each its own board; otherwise check the export.")
 	}
+	return diff
 }
 
-func (c *call) listed(id string) bool { return c.byID[id] != nil && !c.byID[id].gone }
+// has reports whether the caller listed a task.
+func (l *list) has(id string) bool { return l.byID[id] != nil && !l.byID[id].gone }
 
 // climbing reports whether any ladder has begun.
 func (m Memory) climbing(now time.Time) bool {
@@ -109,21 +121,18 @@ func (n *node) turned() bool {
 }
 
 // countTurns keeps each task's latest turns of the last day.
-func (c *call) countTurns() {
-	for n := range c.all {
+func countTurns(at clock, l *list, roster *rosterDiff) {
+	for n := range l.all {
 		turns := n.record.Turns
-		if n.turned() && !c.outdated() {
-			turns = append(turns, c.now)
+		if n.turned() && !roster.outdated {
+			turns = append(turns, at.now)
 		}
-		for len(turns) > 0 && (n.finished() || len(turns) > churnTurns || !c.within(turns[0], day)) {
+		for len(turns) > 0 && (n.finished() || len(turns) > churnTurns || !at.within(turns[0], day)) {
 			turns = turns[1:]
 		}
 		n.record.Turns = turns
 	}
 }
-
-// outdated reports whether a later call has changed the roster. Two racing callers would otherwise turn a task back and forth.
-func (c *call) outdated() bool { return c.precedes(c.before.RosterAt) }
 
 // holding returns where a task belongs in the next roster, and false if it needs no place there.
 func (n *node) holding() (assignee string, status task.Status, held bool) {
@@ -135,11 +144,11 @@ func (n *node) holding() (assignee string, status task.Status, held bool) {
 
 // rosterCanWait reports whether a memory from before there were rosters can get its first one with its next
 // write, so that an upgrade alone rewrites no board. It can while every held task has a ladder, which notes its holder.
-func (c *call) rosterCanWait() bool {
-	if !c.before.RosterAt.IsZero() {
+func rosterCanWait(l *list, memory *Memory) bool {
+	if !memory.RosterAt.IsZero() {
 		return false
 	}
-	for n := range c.all {
+	for n := range l.all {
 		if _, _, held := n.holding(); held && !n.record.Ladder.begun() {
 			return false
 		}
@@ -147,42 +156,42 @@ func (c *call) rosterCanWait() bool {
 	return true
 }
 
-// rememberRoster keeps the old roster where nothing differs, so that a quiet call neither allocates nor writes.
-func (c *call) rememberRoster(next *Memory) {
-	changed := len(c.missing) > 0 && !c.policy.Partial
-	for n := range c.all {
+// update keeps the old roster where nothing differs, so that a quiet call neither allocates nor writes.
+func (d *rosterDiff) update(l *list, next *Memory) {
+	changed := len(d.missing) > 0 && !d.partial
+	for n := range l.all {
 		assignee, status, held := n.holding()
 		if held != (n.was != nil) || held && (assignee != n.was.Assignee || status != n.was.Status) {
 			changed = true
 			break
 		}
 	}
-	if changed && !c.outdated() {
-		if roster := c.newRoster(); !slices.EqualFunc(roster, next.Roster, sameHolding) {
-			next.Roster, next.RosterAt = roster, c.now
+	if changed && !d.outdated {
+		if roster := d.newRoster(l); !slices.EqualFunc(roster, next.Roster, sameHolding) {
+			next.Roster, next.RosterAt = roster, d.now
 		}
 	}
 	if len(next.Roster) == 0 && len(next.Tasks) == 0 {
 		next.RosterAt = time.Time{}
 	}
-	if !c.policy.Partial {
-		next.Sample = c.newSample(next)
+	if !d.partial {
+		next.Sample = newSample(l, next, d.now)
 	}
 }
 
-func (c *call) newRoster() []Holding {
+func (d *rosterDiff) newRoster(l *list) []Holding {
 	type entry struct {
 		status       task.Status
 		assignee, id string
 	}
 	var entries []entry
-	for n := range c.all {
+	for n := range l.all {
 		if assignee, status, held := n.holding(); held {
 			entries = append(entries, entry{status, assignee, n.ID})
 		}
 	}
-	if c.policy.Partial {
-		for _, absent := range c.missing {
+	if d.partial {
+		for _, absent := range d.missing {
 			entries = append(entries, entry{absent.was.Status, absent.was.Assignee, absent.id})
 		}
 	}
@@ -209,12 +218,12 @@ func (c *call) newRoster() []Holding {
 }
 
 // newSample keeps the sampled ids that are still listed and adds others, so that the order of a list changes nothing.
-func (c *call) newSample(next *Memory) []string {
-	if !next.climbing(c.now) {
+func newSample(l *list, memory *Memory, now time.Time) []string {
+	if !memory.climbing(now) {
 		return nil
 	}
-	sample := slices.DeleteFunc(slices.Clone(c.before.Sample), func(id string) bool { return !c.listed(id) })
-	for n := range c.all {
+	sample := slices.DeleteFunc(slices.Clone(memory.Sample), func(id string) bool { return !l.has(id) })
+	for n := range l.all {
 		if len(sample) >= sampleSize {
 			break
 		}

@@ -37,6 +37,9 @@ type offerOf struct {
 	index  int
 }
 
+// offers holds every remembered offer, by its marker.
+type offers map[string]offerOf
+
 func (o offerOf) offer() *Offer { return &o.record.Offers[o.index] }
 
 // successors yields those that a task waits for.
@@ -64,52 +67,54 @@ func (r *Record) jobDone() bool {
 }
 
 // followSuccessors brings every remembered offer up to date with the list, also those of originals that left it.
-func (c *call) followSuccessors() {
-	c.markers = map[string]offerOf{}
-	for id, record := range c.records {
+func followSuccessors(at clock, l *list, past *recalled) offers {
+	byMarker := offers{}
+	for id, record := range past.records(l) {
 		for i := range record.Offers {
-			c.markers[record.Offers[i].Marker] = offerOf{id, record, i}
+			byMarker[record.Offers[i].Marker] = offerOf{id, record, i}
 		}
 	}
-	if len(c.markers) == 0 {
-		return
+	if len(byMarker) == 0 {
+		return byMarker
 	}
-	carriers := c.findCarriers()
-	for marker, made := range c.markers {
-		c.updateOffer(made, carriers[marker])
+	carriers := byMarker.findCarriers(l, &past.jobs)
+	for marker, made := range byMarker {
+		made.update(at, l, carriers[marker])
 	}
-	c.spreadDone()
-	for n := range c.all {
+	spreadDone(l, past)
+	for n := range l.all {
 		for successor := range n.record.successors {
 			n.successors = append(n.successors, successor.ID)
 		}
 		slices.Sort(n.successors)
 		n.successors = slices.Compact(n.successors)
 	}
+	return byMarker
 }
 
 // findCarriers lists the tasks that carry each marker, and has them share their original's tried agents.
-func (c *call) findCarriers() map[string][]string {
+func (o offers) findCarriers(l *list, jobs *jobs) map[string][]string {
 	carriers := map[string][]string{}
-	for n := range c.all {
+	for n := range l.all {
 		for _, marker := range markersIn(n.Title) {
-			made, known := c.markers[marker]
+			made, known := o[marker]
 			if !known || made.id == n.ID {
 				continue
 			}
 			carriers[marker] = append(carriers[marker], n.ID)
 			if !n.finished() || n.record.Job != "" {
-				n.record.Job = c.jobs.join(made.record.Job, n.record.Job)
+				n.record.Job = jobs.join(made.record.Job, n.record.Job)
 			}
 		}
 	}
 	return carriers
 }
 
-func (c *call) updateOffer(made offerOf, carriers []string) {
-	offer := made.offer()
-	original := c.byID[made.id]
-	if original != nil && !original.unreadable() && original.holder != offer.From && !c.precedes(offer.At) {
+// update brings an offer's successors up to date, given the tasks that carry its marker.
+func (o offerOf) update(at clock, l *list, carriers []string) {
+	offer := o.offer()
+	original := l.byID[o.id]
+	if original != nil && !original.unreadable() && original.holder != offer.From && !at.precedes(offer.At) {
 		offer.Closed, offer.Successors = true, nil
 	}
 	if offer.Closed {
@@ -127,7 +132,7 @@ func (c *call) updateOffer(made offerOf, carriers []string) {
 	}
 	live := offer.Successors[:0]
 	for _, successor := range offer.Successors {
-		seen := c.byID[successor.ID]
+		seen := l.byID[successor.ID]
 		if seen != nil && seen.Status == task.Cancelled {
 			continue
 		}
@@ -141,27 +146,27 @@ func (c *call) updateOffer(made offerOf, carriers []string) {
 	if len(known) > 0 && len(live) == 0 {
 		offer.Closed, offer.Successors = true, nil
 		// The person may have given the job away again since. That later offer stands.
-		if ladder := made.record.Ladder; !ladder.begun() || !ladder.Began.After(offer.At) {
+		if ladder := o.record.Ladder; !ladder.begun() || !ladder.Began.After(offer.At) {
 			ladder.restart()
-			made.record.endReply(ChoiceGive)
+			o.record.endReply(ChoiceGive)
 		}
 	}
 }
 
 // spreadDone sets HandedOn along each chain of successors that ends in a done task.
 // The flag is stored on each link, so it survives when the records in between expire.
-func (c *call) spreadDone() {
+func spreadDone(l *list, past *recalled) {
 	type link struct {
 		original  string
 		successor *Successor
 	}
 	links := map[string][]link{}
-	for id, record := range c.records {
+	for id, record := range past.records(l) {
 		for successor := range record.successors {
 			links[successor.ID] = append(links[successor.ID], link{id, successor})
 		}
 	}
-	for id, record := range c.records {
+	for id, record := range past.records(l) {
 		if len(record.Offers) > 0 {
 			for _, to := range links[id] {
 				to.successor.HandedOn = false
@@ -169,7 +174,7 @@ func (c *call) spreadDone() {
 		}
 	}
 	var queue []string
-	for id, record := range c.records {
+	for id, record := range past.records(l) {
 		if record.jobDone() {
 			queue = append(queue, id)
 		}
@@ -185,14 +190,14 @@ func (c *call) spreadDone() {
 }
 
 // warnOfTwoAgents looks only at the original's own time, since a successor may be its child.
-func (c *call) warnOfTwoAgents(n *node) {
-	if len(n.successors) == 0 || n.finished() || len(c.out.Warnings) >= maxWarnings {
+func warnOfTwoAgents(l *list, n *node, warn *warnings) {
+	if len(n.successors) == 0 || n.finished() || warn.full() {
 		return
 	}
 	for _, offer := range n.record.Offers {
 		for _, successor := range offer.Successors {
-			if other := c.byID[successor.ID]; other != nil && !other.finished() && n.own.After(offer.At) {
-				c.warn(n, "", "%s shows activity although it was handed on to %s: two agents may be on one job. Cancel one of them.",
+			if other := l.byID[successor.ID]; other != nil && !other.finished() && n.own.After(offer.At) {
+				warn.addAbout(n, "", "%s shows activity although it was handed on to %s: two agents may be on one job. Cancel one of them.",
 					n.ID, other.ID)
 				return
 			}

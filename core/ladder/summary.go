@@ -3,8 +3,8 @@ package ladder
 import "fmt"
 
 // summary is the whole outcome in a sentence or two.
-func (c *call) summary() string {
-	counts := c.out.Counts
+func (o *Outcome) summary(acts bool) string {
+	counts := o.Counts
 	total, troubled := counts.Total(), counts.Stalled+counts.Failing
 	text := fmt.Sprintf("%d of %s need attention", troubled, Count(total, "task"))
 	switch {
@@ -17,12 +17,12 @@ func (c *call) summary() string {
 	}
 	switch {
 	case troubled == 0:
-	case c.out.steps == 0:
+	case o.steps == 0:
 		text += "; no step is due now"
-	case c.policy.acts():
-		text += ": " + c.deeds("nudged", "offered", "asked")
+	case acts:
+		text += ": " + o.describeSteps("nudged", "offered", "asked")
 	default:
-		text += ": would " + c.deeds("nudge", "offer", "ask")
+		text += ": would " + o.describeSteps("nudge", "offer", "ask")
 	}
 	if counts.Unknown > 0 {
 		text += ". " + Count(counts.Unknown, "task") + " could not be judged"
@@ -30,19 +30,19 @@ func (c *call) summary() string {
 	return text + "."
 }
 
-// deeds names a few steps one by one, and counts many.
-func (c *call) deeds(nudge, offer, ask string) string {
+// describeSteps names a few steps one by one, and counts many.
+func (o *Outcome) describeSteps(nudge, offer, ask string) string {
 	const named = 3
 	var each []string
 	counts := map[Action]int{}
 	forms := map[Action]string{
 		Nudge: nudge + " the holders of %s", Reassign: offer + " %s to a backup", AskPerson: ask + " the person about %s",
 	}
-	for _, step := range c.out.Steps() {
+	for _, step := range o.Steps() {
 		rung := step.Action.Rung()
 		counts[rung]++
 		switch {
-		case c.out.steps > named:
+		case o.steps > named:
 		case rung == Nudge:
 			each = append(each, nudge+" "+step.To+" about "+step.ID)
 		case rung == Reassign:
@@ -51,7 +51,7 @@ func (c *call) deeds(nudge, offer, ask string) string {
 			each = append(each, ask+" the person about "+step.ID)
 		}
 	}
-	if c.out.steps <= named {
+	if o.steps <= named {
 		return List(each, named)
 	}
 	for _, rung := range []Action{Nudge, Reassign, AskPerson} {

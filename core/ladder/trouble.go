@@ -48,42 +48,44 @@ type Change struct {
 	After     string `json:"after,omitzero"`
 }
 
-func (c *call) change(kind ChangeKind, n *node) Change {
+func (r *rules) change(kind ChangeKind, n *node) Change {
 	change := Change{Kind: kind, TaskID: n.ID, Assignee: n.Assignee, State: n.record.Trouble.State, Since: n.record.Trouble.Since}
 	if n.holder == "" {
-		change.Holder = c.holderOf(n)
+		change.Holder = r.holderOf(n)
 	}
 	if kind == Recovered {
-		change.Cancelled, change.After = n.Status == task.Cancelled, c.credit(n)
+		change.Cancelled, change.After = n.Status == task.Cancelled, r.credit(n)
 	}
 	return change
 }
 
-func (c *call) trackTrouble() {
-	outdated := func(record *Record) bool { return c.precedes(record.Trouble.Since) || c.precedes(record.lastStep()) }
-	for id, record := range c.absent {
+// trackTrouble brings each task's Trouble up to date, and returns those that opened or ended.
+func trackTrouble(r *rules, l *list, absent map[string]*Record) (changes []Change) {
+	outdated := func(record *Record) bool { return r.precedes(record.Trouble.Since) || r.precedes(record.lastStep()) }
+	for id, record := range absent {
 		trouble := &record.Trouble
-		if trouble.State != "" && !trouble.Left && !outdated(record) && !c.policy.Partial {
+		if trouble.State != "" && !trouble.Left && !outdated(record) && !r.policy.Partial {
 			trouble.Left = true
-			c.out.Changes = append(c.out.Changes, Change{Kind: Left, TaskID: id, State: trouble.State, Since: trouble.Since})
+			changes = append(changes, Change{Kind: Left, TaskID: id, State: trouble.State, Since: trouble.Since})
 		}
 	}
-	slices.SortFunc(c.out.Changes, func(a, b Change) int { return strings.Compare(a.TaskID, b.TaskID) })
-	for n := range c.all {
+	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.TaskID, b.TaskID) })
+	for n := range l.all {
 		trouble := &n.record.Trouble
 		switch {
 		case n.troubled() && (trouble.State != n.state || !trouble.Active()):
 			if trouble.State == "" {
-				trouble.Since = c.now
+				trouble.Since = r.now
 			}
 			*trouble = Trouble{State: n.state, Since: trouble.Since}
-			c.out.Changes = append(c.out.Changes, c.change(Opened, n))
+			changes = append(changes, r.change(Opened, n))
 		case n.troubled() || trouble.State == "" || n.state == Unknown || outdated(&n.record):
 		case n.state == OK || n.state == Done:
-			c.out.Changes = append(c.out.Changes, c.change(Recovered, n))
+			changes = append(changes, r.change(Recovered, n))
 			*trouble, n.record.Earlier = Trouble{}, nil
 		default:
 			trouble.Dormant, trouble.Left = true, false
 		}
 	}
+	return changes
 }

@@ -81,10 +81,11 @@ func TestAGiveFromAnotherProcessReachesTheStepCommand(t *testing.T) {
 	}
 	var ran []string
 	up := r.rival()
-	up.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, OnStepBoard: "default", OnStep: func(_ context.Context, step []byte) error {
+	onStep := func(_ context.Context, step []byte) error {
 		ran = append(ran, string(step))
 		return nil
-	}})
+	}
+	up.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, OnStepBoard: "default", OnStep: onStep})
 	up.watch(0, stalled, askAtOnce, object{"offer_via": "backup"})
 	same(t, r.answer(1, "give", toCy).Call, nil)
 	up.watch(2, stalled)

@@ -64,15 +64,14 @@ func (a *Agents) index(agent string) int {
 
 // Hear makes a check-in its agent's latest. A state that is repeated keeps its Since.
 func (a *Agents) Hear(checkIn ladder.CheckIn) {
-	const clockSkew = 5 * time.Minute
 	checkIn.Since = checkIn.At
 	if i := a.index(checkIn.Agent); i >= 0 {
 		last := a.CheckIns[i]
 		ahead := last.At.Sub(checkIn.At)
-		if ahead > 0 && ahead <= clockSkew {
+		if ahead > 0 && ahead <= ladder.ClockSkew {
 			checkIn.At, checkIn.Since = last.At, last.At // Two servers' clocks differ; the order of arrival counts.
 		}
-		if last.State == checkIn.State && ahead <= clockSkew {
+		if last.State == checkIn.State && ahead <= ladder.ClockSkew {
 			checkIn.Since = last.Since
 		}
 		a.CheckIns = slices.Delete(a.CheckIns, i, i+1)
