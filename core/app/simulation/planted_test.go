@@ -2,11 +2,17 @@ package simulation
 
 import (
 	"context"
+	"errors"
+	"flag"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/app"
 	"handoffwatch/core/outbound/source/spec"
@@ -115,7 +121,8 @@ func wrongZone(config *app.Config) {
 }
 
 func TestPlantedFaultsAreCaught(t *testing.T) {
-	const within = 300
+	const searched = 2000
+	seeds := readSeeds(t)
 	for _, planted := range []struct {
 		name   string
 		plant  func(*app.Config)
@@ -149,14 +156,47 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 		}), accountedFor},
 	} {
 		t.Run(planted.name, func(t *testing.T) {
-			for seed := uint64(1); seed <= within; seed++ {
+			shows := func(seed uint64) bool {
 				broken := simulate(t, seed, run{plant: planted.plant}).broken
-				if at := slices.IndexFunc(broken, func(b breach) bool { return b.rule == planted.breaks }); at >= 0 {
-					t.Logf("caught by seed %d: %s", seed, broken[at].detail)
+				return slices.ContainsFunc(broken, func(b breach) bool { return b.rule == planted.breaks })
+			}
+			if seed, known := seeds[planted.name]; known && shows(seed) {
+				return
+			}
+			for seed := uint64(1); *findSeeds && seed <= searched; seed++ {
+				if shows(seed) {
+					seeds[planted.name] = seed
 					return
 				}
 			}
-			t.Errorf("%d histories did not break %q", within, planted.breaks)
+			t.Errorf("seed %d does not break %q. If the service's requests have changed, so has its history: run this test with -find-seeds",
+				seeds[planted.name], planted.breaks)
 		})
+	}
+	if *findSeeds {
+		writeSeeds(t, seeds)
+	}
+}
+
+// seedsFile holds, for each planted fault, the seed of a history that shows it.
+const seedsFile = "testdata/seeds.json"
+
+var findSeeds = flag.Bool("find-seeds", false, "replace each seed in "+seedsFile+" that no longer shows its planted fault")
+
+func readSeeds(t *testing.T) (seeds map[string]uint64) {
+	text, err := os.ReadFile(seedsFile)
+	if err := errors.Join(err, json.Unmarshal(text, &seeds)); err != nil {
+		t.Fatal(err)
+	}
+	return seeds
+}
+
+func writeSeeds(t *testing.T, seeds map[string]uint64) {
+	text, err := json.Marshal(seeds, json.Deterministic(true), jsontext.WithIndent("  "))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(seedsFile, append(text, '\n'), 0o644); err != nil {
+		t.Fatal(err)
 	}
 }
