@@ -2,18 +2,46 @@ package project
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofrs/flock"
 )
+
+// DataFolder is the folder that the user gave, or else where this system keeps a user's state.
+func DataFolder(given string, getenv func(string) string) (string, error) {
+	systemHome, _ := os.UserHomeDir() // A missing home is reported below, if it is needed.
+	home := cmp.Or(getenv("HOME"), systemHome)
+	// No shell expands the "~" of --data=~/x or of a service's variable.
+	if strings.HasPrefix(given, "~/") && home != "" {
+		return filepath.Join(home, given[2:]), nil
+	}
+	state, local := getenv("XDG_STATE_HOME"), getenv("LOCALAPPDATA")
+	switch {
+	case given != "":
+		return given, nil
+	case filepath.IsAbs(state):
+		return filepath.Join(state, "handoffwatch"), nil
+	case runtime.GOOS == "windows" && local != "":
+		return filepath.Join(local, "handoffwatch"), nil
+	case home == "":
+		return "", errors.New("there is no home folder to keep state in: give --data DIR or set HANDOFFWATCH_DATA")
+	case runtime.GOOS == "darwin":
+		return filepath.Join(home, "Library", "Application Support", "handoffwatch"), nil
+	default:
+		return filepath.Join(home, ".local", "state", "handoffwatch"), nil
+	}
+}
 
 // ReplaceFile writes by a rename, so that a full disk or a reader never meets half a file. It keeps a link and the mode.
 func ReplaceFile(path string, data []byte) error {

@@ -50,6 +50,7 @@ func (b *Boards) OfFile(ctx context.Context, file string, tasks []task.Task) (na
 	if given.formerBoard(lists) == "" {
 		stored = b.occupantOfDefault(ctx, given)
 	}
+	var isNew bool
 	defaultBefore := given.fileOf(lists, board.DefaultName)
 	err = update(ctx, b, listsFile, func(lists []list) []list {
 		name = given.formerBoard(lists)
@@ -62,8 +63,12 @@ func (b *Boards) OfFile(ctx context.Context, file string, tasks []task.Task) (na
 		if name == "" {
 			name = freeName(given.File, 2, func(name string) bool { return claimed(claims, name) || given.indexOf(lists, name) >= 0 })
 		}
+		isNew = given.indexOf(lists, name) < 0
 		return given.saveAs(lists, name)
 	})
+	if err == nil && isNew && name != board.DefaultName {
+		b.Warn("%s shares no task with the list on the board default, so it has a board of its own: %s", file, name)
+	}
 	return name, err
 }
 

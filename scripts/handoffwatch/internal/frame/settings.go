@@ -3,9 +3,7 @@ package frame
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 
@@ -213,26 +211,4 @@ func (s *Session) Boards() *project.Boards {
 }
 
 // DataFolder is --data, or where this system keeps a user's state.
-func (s *Session) DataFolder() (string, error) {
-	systemHome, _ := os.UserHomeDir() // A missing home is reported below, if it is needed.
-	home := cmp.Or(s.getenv("HOME"), systemHome)
-	// No shell expands the "~" of --data=~/x or of a service's variable.
-	if strings.HasPrefix(s.data, "~/") && home != "" {
-		return filepath.Join(home, s.data[2:]), nil
-	}
-	state, local := s.getenv("XDG_STATE_HOME"), s.getenv("LOCALAPPDATA")
-	switch {
-	case s.data != "":
-		return s.data, nil
-	case filepath.IsAbs(state):
-		return filepath.Join(state, "handoffwatch"), nil
-	case runtime.GOOS == "windows" && local != "":
-		return filepath.Join(local, "handoffwatch"), nil
-	case home == "":
-		return "", fmt.Errorf("there is no home folder to keep state in: give --data DIR or set %s", Variable("data"))
-	case runtime.GOOS == "darwin":
-		return filepath.Join(home, "Library", "Application Support", "handoffwatch"), nil
-	default:
-		return filepath.Join(home, ".local", "state", "handoffwatch"), nil
-	}
-}
+func (s *Session) DataFolder() (string, error) { return project.DataFolder(s.data, s.getenv) }

@@ -151,7 +151,10 @@ func TestAnotherFileGetsABoardOfItsOwn(t *testing.T) {
 		a, b := shell.Write(t, folder, "a/tasks.json", stalledJob("Cart")), shell.Write(t, folder, "b/tasks.json", stalledJob("Blog"))
 		wantBoard(sh, "default", "watch", b, "--dry-run")
 		wantBoard(sh, "default", "watch", a)
-		shell.MustContain(t, sh.OK("", "watch", b), "board of its own: b/tasks.json")
+		shell.MustContain(t, sh.Run("", "watch", b, "--json").Stderr, "board of its own: b/tasks.json")
+		if again := sh.Run("", "watch", b); again.Stderr != "" {
+			t.Errorf("cron would mail this at each run: %s", again.Stderr)
+		}
 		for _, title := range []string{"Cart", "All new"} {
 			wantBoard(sh, "default", "watch", shell.Write(t, folder, "a/tasks.json", stalledJob(title)))
 			wantBoard(sh, "b/tasks.json", "watch", b)
