@@ -111,6 +111,15 @@ func (p Place) path() string {
 // Fail notes a mistake, in words that follow the argument's name. The first for each place is kept.
 func (p Place) Fail(format string, values ...any) { p.note(&p.found.mistakes, format, values) }
 
+// Failed reports whether a mistake has been noted at this very place.
+func (p Place) Failed() bool {
+	return len(p.found.mistakes) > 0 && noted(p.found.mistakes, p.path())
+}
+
+func noted(notes []fault.Field, path string) bool {
+	return slices.ContainsFunc(notes, func(f fault.Field) bool { return f.Path == path })
+}
+
 // Warn is Fail for something that does not stop the call.
 func (p Place) Warn(format string, values ...any) { p.note(&p.found.warnings, format, values) }
 
@@ -127,8 +136,7 @@ func (p Place) note(notes *[]fault.Field, format string, values []any) {
 	if len(*notes) == maxProblems {
 		return
 	}
-	path := p.path()
-	if !slices.ContainsFunc(*notes, func(f fault.Field) bool { return f.Path == path }) {
+	if path := p.path(); !noted(*notes, path) {
 		*notes = append(*notes, fault.Field{Path: path, Message: fmt.Sprintf(format, values...)})
 	}
 }

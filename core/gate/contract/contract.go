@@ -28,40 +28,45 @@ const (
 )
 
 // Contract is a request and the handoffs made of it. It has Handoff or Handoffs, as it was given.
+// It is also the arguments of save_contract.
 type Contract struct {
-	RequestID   string             `json:"request_id"`
-	Source      Source             `json:"source"`
-	RequestText string             `json:"request_text"`
-	Readiness   *readiness.Summary `json:"readiness,omitzero"`
-	Handoff     *Leaf              `json:"handoff,omitzero"`
-	Handoffs    []Leaf             `json:"handoffs,omitempty"`
+	RequestID   string             `json:"request_id" arg:"id" doc:"The contract's id. By default one is made from its content."`
+	Source      Source             `json:"source" arg:"required" doc:"Where the request came from. The contract is found by its issue, if it has one."`
+	RequestText string             `json:"request_text" arg:"required,verbatim" doc:"The request, as it was made."`
+	Readiness   *readiness.Summary `json:"readiness,omitzero" doc:"The readiness that check_ready returned."`
+	Handoff     *Leaf              `json:"handoff,omitzero" doc:"The one leaf. Give this or handoffs."`
+	Handoffs    []Leaf             `json:"handoffs,omitempty" arg:"entries=90" doc:"The leaves, at most 90."`
 }
 
 // Source is where a request came from.
 type Source struct {
-	Kind        string `json:"kind"`
-	Repo        string `json:"repo,omitempty"`
-	IssueNumber int    `json:"issue_number,omitzero"`
-	IssueURL    string `json:"issue_url,omitempty"`
+	Kind string `json:"kind" arg:"required,max=2000" doc:"Where the request came from, in your own words, such as github_issue or chat."`
+	Repo string `json:"repo,omitempty" arg:"max=2000" doc:"The issue's repository, such as acme/app."`
+	// IssueNumber is at most the largest integer that every JSON reader keeps exact.
+	IssueNumber int    `json:"issue_number,omitzero" arg:"min=1,max=9007199254740991" doc:"The issue's number within repo."`
+	IssueURL    string `json:"issue_url,omitempty" arg:"max=2000" doc:"The issue's URL."`
 }
 
 // Leaf is one piece of work for one agent.
 type Leaf struct {
-	ID                   string   `json:"leaf_id"`
-	Title                string   `json:"title"`
-	Goal                 string   `json:"goal"`
-	Order                int      `json:"order"`
-	DoneCriteria         string   `json:"done_criteria_markdown"`
-	DependsOn            []string `json:"depends_on,omitzero"`
-	InScope              []string `json:"in_scope,omitzero"`
-	OutOfScope           []string `json:"out_of_scope,omitzero"`
-	Assumptions          []string `json:"assumptions,omitzero"`
-	EscalationConditions []string `json:"escalation_conditions,omitzero"`
+	ID    string `json:"leaf_id" arg:"required,id" doc:"Unique in this contract."`
+	Title string `json:"title" arg:"required,verbatim,max=2000" doc:"A short name for the work."`
+	Goal  string `json:"goal" arg:"required,verbatim,max=20000" doc:"What the work achieves."`
+	Order int    `json:"order" arg:"max=1e6" doc:"Its place among the leaves: unique, and required unless it is the only one."`
+
+	DoneCriteria string `json:"done_criteria_markdown" arg:"required,verbatim,max=20000" doc:"What will be observed when it is done."`
+
+	DependsOn   []string `json:"depends_on,omitzero" arg:"single,verbatim,entries=200,max=20000" doc:"The ids of leaves, of a lower order, that must be done first."`
+	InScope     []string `json:"in_scope,omitzero" arg:"single,verbatim,entries=200,max=20000" doc:"What the agent may change."`
+	OutOfScope  []string `json:"out_of_scope,omitzero" arg:"single,verbatim,entries=200,max=20000" doc:"What it must leave alone."`
+	Assumptions []string `json:"assumptions,omitzero" arg:"single,verbatim,entries=200,max=20000" doc:"What is taken to be true."`
+
+	EscalationConditions []string `json:"escalation_conditions,omitzero" arg:"single,verbatim,entries=200,max=20000" doc:"When it must stop and ask."`
 	verify.Criteria
-	Readiness *readiness.Summary `json:"readiness,omitzero"`
+	Readiness *readiness.Summary `json:"readiness,omitzero" doc:"The readiness that check_ready returned for this leaf."`
 	// TaskID and Board tie the leaf to a watched task. Both or neither are set.
-	TaskID string `json:"task_id,omitempty"`
-	Board  string `json:"board,omitempty"`
+	TaskID string `json:"task_id,omitempty" arg:"id" doc:"The watched task that does this work. A reassign of it then carries the done criteria, and must_pass and must_not_touch judge it."`
+	Board  string `json:"board,omitempty" arg:"board" default:"default" doc:"The board of task_id."`
 }
 
 // Sealed is a contract as it is stored and found.

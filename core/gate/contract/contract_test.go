@@ -4,11 +4,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 )
 
@@ -55,20 +55,25 @@ func TestAMissingIDComesFromTheContent(t *testing.T) {
 	}
 }
 
-func TestCheckPlan(t *testing.T) {
-	var got []string
-	for _, flaw := range CheckPlan([]Leaf{
-		{ID: "b", Order: 2, DependsOn: []string{"a"}},
-		{ID: "a", Order: 1, DependsOn: []string{"b", "a", "z"}},
-		{ID: "a", Order: 2},
-		{ID: "c", Order: 3, DependsOn: []string{"b", "b"}},
-		{ID: "d", Order: NoOrder, DependsOn: []string{"c"}},
-		{ID: "e", Order: NoOrder},
-	}) {
-		got = append(got, fmt.Sprint(flaw.Leaf, " ", flaw.Field))
+func TestLeavesThatDoNotFitTogetherAreNamed(t *testing.T) {
+	leaves := strings.ReplaceAll(`[
+		{"leaf_id": "b", "order": 2, "depends_on": ["a"]},
+		{"leaf_id": "a", "order": 1, "depends_on": ["b", "a", "z"]},
+		{"leaf_id": "a", "order": 2},
+		{"leaf_id": "c", "order": 3, "depends_on": ["b", "b"]},
+		{"leaf_id": "d", "order": "soon", "depends_on": ["c"]},
+		{"leaf_id": "e"}]`, "{", `{"title": "t", "goal": "g", "done_criteria_markdown": "d", `)
+	given, err := args.Parse([]byte(`{"source": {"kind": "chat"}, "request_text": "r", "handoffs": ` + leaves + `}`))
+	if err != nil {
+		t.Fatal(err)
 	}
-	if want := []string{"1 depends_on[0]", "1 depends_on[1]", "1 depends_on[2]", "2 leaf_id", "2 order",
-		"3 depends_on[1]"}; !slices.Equal(got, want) {
+	_, check := args.Decode[Contract](given, args.Options{})
+	var got []string
+	for _, field := range fault.From(check.Err()).Fields {
+		got = append(got, strings.TrimPrefix(field.Path, "handoffs"))
+	}
+	want := "[4].order [1].depends_on[0] [1].depends_on[1] [1].depends_on[2] [2].leaf_id [2].order [3].depends_on[1] [5].order"
+	if strings.Join(got, " ") != want {
 		t.Errorf("%q", got)
 	}
 }

@@ -26,6 +26,9 @@ func Names() []string {
 	return []string{string(Scope), string(Spec), string(Align), string(Build), string(Validate), string(Close)}
 }
 
+// Choices is Names, for an argument.
+func (Stage) Choices() []string { return Names() }
+
 const (
 	// MaxIteration is the most stamps that a live iteration may have before its close.
 	MaxIteration = 200

@@ -16,6 +16,9 @@ const (
 	Skip Outcome = "skip"
 )
 
+// Choices lists the outcomes.
+func (Outcome) Choices() []string { return []string{string(Pass), string(Fail), string(Skip)} }
+
 // Cases is a run's outcomes, by case name.
 type Cases map[string]Outcome
 

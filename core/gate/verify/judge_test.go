@@ -111,13 +111,13 @@ func TestReadNamesEveryBadField(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	verify.Read(a)
+	_, check := args.Decode[verify.Work](a, args.Options{})
 	var paths []string
-	for _, field := range fault.From(a.Err()).Fields {
+	for _, field := range fault.From(check.Err()).Fields {
 		paths = append(paths, field.Path)
 	}
-	want := "task_id gate_globs[1] meta_prefixes[0] commits[0].sha commits[0].paths[0] commits[0].paths[1] commits[0].new_exemptions[0] " +
-		"required_suites[0] suites[0].results.t suites[0].log_sha256 suites[1].log_sha256 suites[1].name"
+	want := "task_id commits[0].sha commits[0].paths[0] commits[0].paths[1] commits[0].new_exemptions[0] suites[0].log_sha256 " +
+		"suites[0].results.t suites[1].log_sha256 gate_globs[1] meta_prefixes[0] required_suites[0] suites[1].name"
 	if got := strings.Join(paths, " "); got != want {
 		t.Errorf("got %s", got)
 	}
@@ -271,5 +271,28 @@ func TestAFloodOfRenamesHidesNoRealFailure(t *testing.T) {
 	}
 	if got := judge(t, verify.Work{Suites: []verify.Suite{suite}}); got.NeedsReview || got.Findings[0].Case != "z" {
 		t.Errorf("got %+v", got.Findings[0])
+	}
+}
+
+func TestTheLimitsThatAreCheckedEarlyAreThoseOfTheArguments(t *testing.T) {
+	long := func(length int) string { return `"` + strings.Repeat("a", length+1) + `"` }
+	many := func(count int) string {
+		return "[" + strings.Repeat(`{"name":"u","sha":"a","paths":[]},`, count) + "{}]"
+	}
+	for body, limit := range map[string]int{
+		`{"commits":` + many(verify.MaxCommits) + `}`:        verify.MaxCommits,
+		`{"required_suites":[` + long(verify.MaxName) + `]}`: verify.MaxName,
+		`{"suites":[{"name":` + long(verify.MaxName) + `}]}`: verify.MaxName,
+		`{"suites":` + many(verify.MaxSuites) + `}`:          verify.MaxSuites,
+	} {
+		given, err := args.Parse([]byte(body))
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, check := args.Decode[verify.Work](given, args.Options{})
+		atLimit := func(f fault.Field) bool { return strings.Contains(f.Message, fmt.Sprintf("at most %d ", limit)) }
+		if !slices.ContainsFunc(fault.From(check.Err()).Fields, atLimit) {
+			t.Errorf("%.30s: %v", body, check.Err())
+		}
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -16,42 +14,37 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/args"
-	"handoffwatch/core/task"
+	"handoffwatch/core/fault"
 )
 
-// The limits of one piece of work. The size of a request bounds its paths and cases sooner than these do.
+// The limits that whoever gathers the work can check first. The tags below repeat them.
 const (
-	MaxCommits    = 5000
-	MaxGlobs      = 1000
-	MaxExemptions = 10_000
-	MaxSuites     = 100
-	MaxName       = 200
-	MaxCriteria   = 200
-	MaxAccepted   = 2000
-	maxEntries    = 200_000
-	maxPath       = 4096
+	MaxCommits  = 5000
+	MaxSuites   = 100
+	MaxName     = 200
+	MaxAccepted = 2000
 )
+
+const maxExemptions = 10_000
 
 // Work is what is judged. Its JSON is the arguments of verify_done, but for board and dry_run.
 // Fields that format 1 lacks are left out when empty, so that its digests still hold.
+// The size of a request bounds its paths and cases sooner than their limits do.
 type Work struct {
-	TaskID         string   `json:"task_id"`
-	GateGlobs      []string `json:"gate_globs"`
-	MetaPrefixes   []string `json:"meta_prefixes"`
-	Commits        []Commit `json:"commits"`
-	RequiredSuites []string `json:"required_suites"`
-	Suites         []Suite  `json:"suites"`
-	// Unchanged says that the commits cancel out, which their paths alone cannot show.
-	Unchanged bool `json:"unchanged,omitzero"`
-	// KnownFailures holds globs of the cases that may go on failing. Empty is not the same as nil: see Format.
-	KnownFailures []string `json:"known_failures,omitzero"`
-	// VerifiedFor names another task, if all of the commits were verified for it.
-	VerifiedFor string `json:"verified_for,omitempty"`
+	TaskID         string   `json:"task_id" arg:"required,id" doc:"The task that is called done."`
+	GateGlobs      []string `json:"gate_globs" arg:"required,entries=1000" doc:"Globs of the files that judge the work. * crosses /."`
+	MetaPrefixes   []string `json:"meta_prefixes" arg:"entries=1000,max=4096" doc:"Prefixes of the paths that may change along with a gate, such as docs/."`
+	Commits        []Commit `json:"commits" arg:"required,entries=5000" doc:"The work's commits."`
+	RequiredSuites []string `json:"required_suites" arg:"required,entries=100,max=200" doc:"Names of the suites that must have results."`
+	Suites         []Suite  `json:"suites" arg:"required,entries=100" doc:"The results of running the suites yourself."`
+	// The commits' paths alone cannot show this.
+	Unchanged bool `json:"unchanged,omitzero" default:"false" doc:"True if the commits, taken together, cancel out."`
+	// Empty is not the same as nil: see Format.
+	KnownFailures []string `json:"known_failures,omitzero" arg:"entries=1000" doc:"Globs of the cases that may go on failing. Pass it, even empty, and work that leaves another failing needs review."`
+	VerifiedFor   string   `json:"verified_for,omitempty" arg:"id" doc:"Another task, if all of these commits were verified for it."`
 	Criteria
-	// Accepted is a person's reason for passing the reviewable findings.
-	Accepted string `json:"accepted,omitempty"`
-	// ConfigSHA256 is the digest of a configuration that was given in place of the repository's own.
-	ConfigSHA256 string `json:"config_sha256,omitempty"`
+	Accepted     string `json:"accepted,omitempty" arg:"max=2000" doc:"Why a person accepts the reviewable findings. It passes no other."`
+	ConfigSHA256 string `json:"config_sha256,omitempty" arg:"sha256" doc:"The SHA-256 of a configuration from outside the range, for the receipt."`
 }
 
 // Format numbers the rules that judge the work. Those of format 3 ask why a case fails, so they need to be told which
@@ -65,9 +58,8 @@ func (w Work) Format() int {
 
 // Criteria are the done criteria that a program can check.
 type Criteria struct {
-	// MustPass holds globs of case names, and MustNotTouch globs of paths.
-	MustPass     []string `json:"must_pass,omitempty"`
-	MustNotTouch []string `json:"must_not_touch,omitempty"`
+	MustPass     []string `json:"must_pass,omitempty" arg:"single,entries=200" doc:"Globs of the test cases that must pass. verify_done adds those of the task's contract."`
+	MustNotTouch []string `json:"must_not_touch,omitempty" arg:"single,entries=200" doc:"Globs of the paths to leave alone. verify_done adds those of the task's contract."`
 }
 
 // With returns the criteria of both, each once.
@@ -78,22 +70,19 @@ func (c Criteria) With(other Criteria) Criteria {
 
 // Commit is the paths that one commit changes, and the globs that it adds to an exemption file.
 type Commit struct {
-	SHA           string   `json:"sha"`
-	Paths         []string `json:"paths"`
-	NewExemptions []string `json:"new_exemptions"`
+	SHA           string   `json:"sha" arg:"required,max=200" doc:"The commit's id."`
+	Paths         []string `json:"paths" arg:"required,entries=200000,max=4096" doc:"Every path that it changes, from the repository's root; both paths of a rename."`
+	NewExemptions []string `json:"new_exemptions" arg:"entries=1000" doc:"The globs that it adds to an exemption file."`
 }
 
 // Suite is the outcomes of one suite's runs.
 type Suite struct {
-	Name      string `json:"name"`
-	LogSHA256 string `json:"log_sha256"`
-	// Results is the run after the work, and Baseline the run before it.
-	Results  Cases `json:"results"`
-	Baseline Cases `json:"baseline,omitempty"`
-	// OldTests is the run of the new code with the tests as they were before the work.
-	OldTests Cases `json:"old_tests,omitempty"`
-	// Rerun is a second run after the work. Only the cases that newly failed matter.
-	Rerun Cases `json:"rerun,omitempty"`
+	Name      string `json:"name" arg:"required,max=200" doc:"The suite's name."`
+	LogSHA256 string `json:"log_sha256" arg:"required,sha256" doc:"The SHA-256 of its output, in hex."`
+	Results   Cases  `json:"results" arg:"entries=200000" doc:"Each case's outcome after the work."`
+	Baseline  Cases  `json:"baseline,omitempty" arg:"entries=200000" doc:"Each case's outcome before the work."`
+	OldTests  Cases  `json:"old_tests,omitempty" arg:"entries=200000" doc:"Each case's outcome on the new code, with the tests as they were."`
+	Rerun     Cases  `json:"rerun,omitempty" arg:"entries=200000" doc:"The outcome, in one more run, of each case that newly failed."`
 }
 
 // SHA256 is the digest of the work's RFC 8785 form, which ties a receipt to what was judged.
@@ -119,121 +108,67 @@ func CleanPath(name string) (string, error) {
 	return clean, nil
 }
 
-// Read reads the arguments of verify_done, and notes their mistakes in a.
-func Read(a *args.Object) Work {
-	a.Require("task_id", "gate_globs", "commits", "required_suites", "suites")
-	work := Work{
-		TaskID:       a.String("task_id", task.MaxID),
-		GateGlobs:    readGlobs(a, "gate_globs"),
-		MetaPrefixes: readPaths(a, "meta_prefixes", MaxGlobs),
-		Unchanged:    a.Bool("unchanged"),
-		VerifiedFor:  a.String("verified_for", task.MaxID),
-		Criteria:     ReadCriteria(a),
-		Accepted:     a.String("accepted", MaxAccepted),
-	}
-	if a.Has("known_failures") {
-		work.KnownFailures = append([]string{}, readGlobs(a, "known_failures")...)
-	}
-	if a.Has("config_sha256") {
-		work.ConfigSHA256 = readDigest(a, "config_sha256")
-	}
+// Check notes the mistakes that no tag states, and names each required suite once.
+func (w *Work) Check(c *args.Checker) {
+	checkEach(c, &w.GateGlobs, CheckGlob)
+	checkEach(c, &w.KnownFailures, CheckGlob)
+	checkEach(c, &w.MetaPrefixes, checkPath)
 	exemptions := 0
-	for _, entry := range a.Objects("commits", MaxCommits) {
-		entry.Require("sha", "paths")
-		commit := Commit{entry.String("sha", MaxName), readPaths(entry, "paths", maxEntries), readGlobs(entry, "new_exemptions")}
+	for _, commit := range w.Commits {
 		exemptions += len(commit.NewExemptions)
-		if exemptions > MaxExemptions {
-			a.Fail("commits", "must have at most %d new exemptions in all", MaxExemptions)
-			break
-		}
-		work.Commits = append(work.Commits, commit)
 	}
-	for i, name := range a.Strings("required_suites", MaxSuites, MaxName) {
+	if exemptions > maxExemptions {
+		c.Field(&w.Commits).Fail("must have at most %d new exemptions in all", maxExemptions)
+	}
+	var required []string
+	for i, name := range w.RequiredSuites {
 		name = strings.TrimSpace(name)
 		if name == "" {
-			a.Fail(fmt.Sprintf("required_suites[%d]", i), "must not be blank")
-		} else if !slices.Contains(work.RequiredSuites, name) {
-			work.RequiredSuites = append(work.RequiredSuites, name)
+			c.Field(&w.RequiredSuites).Index(i).Fail("must not be blank")
+		} else if !slices.Contains(required, name) {
+			required = append(required, name)
 		}
 	}
-	for _, entry := range a.Objects("suites", MaxSuites) {
-		suite := readSuite(entry)
-		if slices.ContainsFunc(work.Suites, func(other Suite) bool { return other.Name == suite.Name }) {
-			entry.Fail("name", "is also the name of an earlier suite")
+	w.RequiredSuites = required
+	for i, suite := range w.Suites {
+		if slices.ContainsFunc(w.Suites[:i], func(earlier Suite) bool { return earlier.Name == suite.Name }) {
+			c.Field(&w.Suites).Index(i).Key("name").Fail("is also the name of an earlier suite")
 		}
-		work.Suites = append(work.Suites, suite)
 	}
-	return work
 }
 
-// ReadCriteria reads must_pass and must_not_touch. One glob alone is a list of one.
-func ReadCriteria(a *args.Object) Criteria {
-	read := func(name string) []string {
-		if a.Raw(name).Kind() == '"' {
-			if one := a.String(name, args.MaxBytes); one != "" && one[0] != '[' {
-				checkEach(a, name, []string{one}, CheckGlob)
-				return []string{one}
-			}
-		}
-		globs := a.Strings(name, MaxCriteria, MaxGlob)
-		checkEach(a, name, globs, CheckGlob)
-		return globs
-	}
-	return Criteria{read("must_pass"), read("must_not_touch")}
+// Check notes the globs that cannot be read.
+func (c *Criteria) Check(check *args.Checker) {
+	checkEach(check, &c.MustPass, CheckGlob)
+	checkEach(check, &c.MustNotTouch, CheckGlob)
 }
 
-func readGlobs(a *args.Object, name string) []string {
-	globs := a.Strings(name, MaxGlobs, MaxGlob)
-	checkEach(a, name, globs, CheckGlob)
-	return globs
+// Check notes the paths and globs that cannot be read.
+func (c *Commit) Check(check *args.Checker) {
+	checkEach(check, &c.Paths, checkPath)
+	checkEach(check, &c.NewExemptions, CheckGlob)
 }
 
-func readPaths(a *args.Object, name string, limit int) []string {
-	paths := a.Strings(name, limit, maxPath)
-	checkEach(a, name, paths, func(text string) error {
-		_, err := CleanPath(text)
-		return err
-	})
-	return paths
+func checkPath(text string) error {
+	_, err := CleanPath(text)
+	return err
 }
 
-func checkEach(a *args.Object, name string, texts []string, check func(string) error) {
-	for i, text := range texts {
+func checkEach(c *args.Checker, texts *[]string, check func(string) error) {
+	for i, text := range *texts {
 		if err := check(text); err != nil {
-			a.Fail(fmt.Sprintf("%s[%d]", name, i), "%v", err)
+			c.Field(texts).Index(i).Fail("%v", err)
 		}
 	}
 }
 
-func readSuite(a *args.Object) Suite {
-	a.Require("name", "log_sha256")
-	return Suite{
-		Name:      a.String("name", MaxName),
-		Results:   readCases(a, "results"),
-		Baseline:  readCases(a, "baseline"),
-		OldTests:  readCases(a, "old_tests"),
-		Rerun:     readCases(a, "rerun"),
-		LogSHA256: readDigest(a, "log_sha256"),
-	}
-}
-
-func readDigest(a *args.Object, name string) string {
-	digest := strings.ToLower(a.String(name, MaxName))
-	if sum, err := hex.DecodeString(digest); err != nil || len(sum) != sha256.Size {
-		a.Fail(name, "must be 64 hexadecimal digits")
-	}
-	return digest
-}
-
-func readCases(a *args.Object, name string) Cases {
-	words := a.StringMap(name, maxEntries, MaxName)
-	cases := make(Cases, len(words))
-	for _, key := range slices.Sorted(maps.Keys(words)) {
-		outcome := Outcome(strings.ToLower(strings.TrimSpace(words[key])))
-		if outcome != Pass && outcome != Fail && outcome != Skip {
-			a.Fail(name+"."+args.ShowKey(key), "must be one of pass, fail, skip")
+// ReadCriteria reads must_pass and must_not_touch.
+func ReadCriteria(a *args.Object) Criteria {
+	criteria, check := args.Decode[Criteria](a, args.Options{})
+	if err := check.Err(); err != nil {
+		for _, field := range fault.From(err).Fields {
+			a.Fail(field.Path, "%s", field.Message)
 		}
-		cases[key] = outcome
 	}
-	return cases
+	return *criteria
 }

@@ -47,7 +47,7 @@ type Upgrade struct {
 // Tools declares usage.
 func (s *Service) Tools() []tool.Tool {
 	return []tool.Tool{tool.New(tool.Spec{
-		Name: "usage", Title: "Plan and calls left", Set: tool.Watch, ReadOnly: true, Idempotent: true, Unmetered: true,
+		Name: "usage", Title: "Plan and calls left", Set: tool.Watch, Function: "usage", ReadOnly: true, Idempotent: true, Unmetered: true,
 		Description: "Shows your plan, today's calls used and left, stored bytes, the sweep allowance and how to upgrade to Pro. " +
 			"Never counted, so it works when the quota is used up.",
 	}, s.usage)}

@@ -37,77 +37,67 @@ type Result struct {
 	tool.Warned
 }
 
-var states = []string{
-	string(ladder.AgentWorking), string(ladder.AgentIdle), string(ladder.AgentNeedsPerson),
-	string(ladder.AgentEnded), string(ladder.AgentLimited),
+// CheckInArgs are the arguments of check_in.
+type CheckInArgs struct {
+	Agent string `json:"agent" arg:"name" doc:"Your name as the task list has it. A key bound to an agent may omit it."`
+	board.Named
+	TaskID string            `json:"task_id" arg:"id" doc:"The one task meant. By default all of yours in progress."`
+	State  ladder.AgentState `json:"state" default:"working" doc:"What you are doing."`
+	Until  time.Time         `json:"until" doc:"For limited: when the rate limit ends."`
+	Note   string            `json:"note" doc:"For needs_person: what you need."`
+	Ack    []string          `json:"ack" arg:"entries=1000,max=100" doc:"Ids of messages that you have read."`
+}
+
+// CheckCall holds a key that is bound to an agent to that agent.
+func (a *CheckInArgs) CheckCall(call tool.Call, c *args.Checker) error {
+	bound := call.Caller.Agent
+	a.Agent = cmp.Or(a.Agent, bound)
+	if task.NameKey(a.Agent) == "" {
+		c.Field(&a.Agent).Fail("is required, unless the key is bound to an agent")
+	}
+	if bound != "" && task.NameKey(a.Agent) != task.NameKey(bound) {
+		return fault.New(fault.Forbidden, "This key is bound to the agent %q, and may check in as no other.", bound)
+	}
+	return nil
+}
+
+func (a *CheckInArgs) checkIn(now time.Time) ladder.CheckIn {
+	checkIn := ladder.CheckIn{Agent: a.Agent, State: a.State, At: now, TaskID: a.TaskID, Note: task.Cut(a.Note, maxNote)}
+	if a.State == ladder.AgentLimited {
+		checkIn.Until = a.Until
+	}
+	return checkIn
 }
 
 // Tools declares check_in.
 func (s *Service) Tools() []tool.Tool {
-	return []tool.Tool{{
-		Name: "check_in", Title: "Check in as an agent", Set: tool.Watch, Result: Result{},
+	return []tool.Tool{tool.Prepared(tool.Spec{
+		Name: "check_in", Title: "Check in as an agent", Set: tool.Watch, Function: "checkin",
 		NeedsKey: true, BoundWorker: true, QuotaPercent: quotaPercent, Idempotent: true,
 		Description: "Say that you are alive, and fetch your messages. Each comes until you pass its id in ack. " +
 			"Call again after next_check_in_seconds, or when your state changes.",
-		Params: []args.Param{
-			{Name: "agent", Kind: args.String, Description: "Your name as the task list has it. A key bound to an agent may omit it."},
-			board.Param,
-			{Name: "task_id", Kind: args.String, Description: "The one task meant. By default all of yours in progress."},
-			{Name: "state", Kind: args.String, Choices: states, Default: states[0], Description: "What you are doing."},
-			{Name: "until", Kind: args.String, Description: "For limited: when the rate limit ends."},
-			{Name: "note", Kind: args.String, Description: "For needs_person: what you need."},
-			{Name: "ack", Kind: args.List, Each: &args.Param{Kind: args.String}, Description: "Ids of messages that you have read."},
-		},
-		Prepare: s.prepare,
-	}}
+	}, s.prepare)}
 }
 
-func (s *Service) prepare(ctx context.Context, call tool.Call) (tool.Run, error) {
-	name, acks := board.Name(call.Args), call.Args.Strings("ack", maxAcks, 100)
-	checkIn, err := readCheckIn(call)
-	if err != nil {
-		return nil, err
-	}
-	first, err := s.Boards.Load(ctx, call.Now, call.Caller, name)
+func (s *Service) prepare(ctx context.Context, call tool.Call, a *CheckInArgs) (tool.Work[Result], error) {
+	first, err := s.Boards.Load(ctx, call.Now, call.Caller, a.Board)
 	if err != nil {
 		return nil, err
 	}
 	if err := s.Boards.CheckRoom(ctx, call.Now, first); err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context) (any, error) {
+	return func(ctx context.Context) (*Result, error) {
 		result := &Result{}
 		return result, s.Boards.Retry(ctx, call.Now, first, func(b *board.Board) error {
 			var batch store.Batch
-			b.Agents.Hear(checkIn)
-			acknowledge(&batch, b, checkIn.Agent, acks)
-			result.Messages = waiting(call.Now, b, checkIn.Agent)
+			b.Agents.Hear(a.checkIn(call.Now))
+			acknowledge(&batch, b, a.Agent, a.Ack)
+			result.Messages = waiting(call.Now, b, a.Agent)
 			result.NextCheckInSeconds = int(pace(call, b).Seconds())
 			return s.commit(ctx, call.Now, &batch, b)
 		})
 	}, nil
-}
-
-func readCheckIn(call tool.Call) (ladder.CheckIn, error) {
-	a, bound := call.Args, call.Caller.Agent
-	checkIn := ladder.CheckIn{
-		Agent:  cmp.Or(a.String("agent", task.MaxName), bound),
-		State:  ladder.AgentState(cmp.Or(a.OneOf("state", states...), states[0])),
-		At:     call.Now,
-		Until:  a.Time("until"),
-		TaskID: a.String("task_id", task.MaxID),
-		Note:   task.Cut(a.String("note", args.MaxBytes), maxNote),
-	}
-	if task.NameKey(checkIn.Agent) == "" {
-		a.Fail("agent", "is required, unless the key is bound to an agent")
-	}
-	if checkIn.State != ladder.AgentLimited {
-		checkIn.Until = time.Time{}
-	}
-	if bound != "" && task.NameKey(checkIn.Agent) != task.NameKey(bound) {
-		return checkIn, fault.New(fault.Forbidden, "This key is bound to the agent %q, and may check in as no other.", bound)
-	}
-	return checkIn, a.Err()
 }
 
 // commit leaves a stored board alone. It stores a new one, so that the limit on boards bounds their agents too.

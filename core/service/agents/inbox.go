@@ -10,11 +10,8 @@ import (
 	"handoffwatch/core/task"
 )
 
-const (
-	// maxMessages is how many one check-in hands over, and acknowledges: their receipts must fit one transaction.
-	maxMessages = 90
-	maxAcks     = 1000
-)
+// maxMessages is how many one check-in hands over, and acknowledges: their receipts must fit one transaction.
+const maxMessages = 90
 
 // Message is a step that waits for an agent.
 type Message struct {

@@ -13,7 +13,6 @@ import (
 	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
-	"handoffwatch/core/task"
 )
 
 // Accounts is what answers need to know of accounts.
@@ -55,70 +54,64 @@ type request struct {
 	toBackup bool
 }
 
-// Tools declares answer.
-func (s *Service) Tools() []tool.Tool {
-	return []tool.Tool{{
-		Name: "answer", Title: "Answer a question", Set: tool.Watch, Result: Result{},
-		NeedsKey: true, Supervisor: true, Idempotent: true, OpenWorld: true,
-		Description: "Pass on the person's answer about a task: mine (they take it), give (to another agent: make the result's call), " +
-			"nudge (its holder again, with the note), snooze, or ignore (until it moves).",
-		Params: []args.Param{
-			board.Param,
-			{Name: "task_id", Kind: args.String, Required: true, Description: "The task's id."},
-			{Name: "choice", Kind: args.String, Required: true, Choices: choices(), Description: "The answer."},
-			{Name: "to", Kind: args.String, Description: "For give: the agent."},
-			{Name: "minutes", Kind: args.Number, Default: 1440, Description: "For snooze: how long."},
-			{Name: "note", Kind: args.String, Description: "Logged, and passed on to the agent."},
-			{Name: "by", Kind: args.String, Description: "Who answers."},
-			board.OfferViaParam,
-		},
-		Prepare: s.prepare,
-	}}
+// Form is what the tool and the link's form have in common.
+type Form struct {
+	Choice  ladder.Choice `json:"choice" arg:"required" doc:"The answer."`
+	To      string        `json:"to" arg:"name" doc:"For give: the agent."`
+	Minutes *float64      `json:"minutes" arg:"min=1,max=10080" default:"1440" doc:"For snooze: how long."`
+	Note    string        `json:"note" arg:"max=1000" doc:"Logged, and passed on to the agent."`
+	By      string        `json:"by" arg:"name" doc:"Who answers."`
 }
 
-func choices() (names []string) {
-	for _, choice := range ladder.Choices() {
-		names = append(names, string(choice))
+// Check wants the agent of a give.
+func (f *Form) Check(c *args.Checker) {
+	if f.Choice == ladder.ChoiceGive && f.To == "" {
+		c.Field(&f.To).Fail("is required for give: name the agent that should take the task")
 	}
-	return names
 }
 
-// readAnswer reads what the tool and the link's form have in common.
-func readAnswer(a *args.Object) ladder.Answer {
-	a.Require("choice")
-	minutes, _ := a.Float("minutes", 1, board.MaxSnoozeMinutes)
-	answer := ladder.Answer{
-		Choice: ladder.Choice(a.OneOf("choice", choices()...)), To: a.String("to", task.MaxName), Span: board.Minutes(minutes),
-		Note: a.String("note", ladder.MaxNote), By: a.String("by", task.MaxName),
-	}
-	if answer.Choice == ladder.ChoiceGive && answer.To == "" {
-		a.Fail("to", "is required for give: name the agent that should take the task")
+func (f *Form) answer() ladder.Answer {
+	answer := ladder.Answer{Choice: f.Choice, To: f.To, Note: f.Note, By: f.By}
+	if f.Minutes != nil {
+		answer.Span = board.Minutes(*f.Minutes)
 	}
 	return answer
 }
 
-func (s *Service) prepare(ctx context.Context, call tool.Call) (tool.Run, error) {
-	a := call.Args
-	a.Require("task_id")
-	name, via := board.Name(a), board.ReadOfferVia(a)
-	asked := request{Answer: readAnswer(a), taskID: a.String("task_id", task.MaxID)}
-	if a.Err() != nil {
-		return nil, a.Err()
-	}
-	first, err := s.Boards.Load(ctx, call.Now, call.Caller, name)
+// AnswerArgs are the arguments of answer.
+type AnswerArgs struct {
+	board.Named
+	TaskID string `json:"task_id" arg:"required,id" doc:"The task's id."`
+	Form
+	OfferVia board.Via `json:"offer_via" doc:"Who gets a reassign's call."`
+}
+
+// Tools declares answer.
+func (s *Service) Tools() []tool.Tool {
+	return []tool.Tool{tool.Prepared(tool.Spec{
+		Name: "answer", Title: "Answer a question", Set: tool.Watch, Function: "answer",
+		NeedsKey: true, Supervisor: true, Idempotent: true, OpenWorld: true,
+		Description: "Pass on the person's answer about a task: mine (they take it), give (to another agent: make the result's call), " +
+			"nudge (its holder again, with the note), snooze, or ignore (until it moves).",
+	}, s.prepare)}
+}
+
+func (s *Service) prepare(ctx context.Context, call tool.Call, a *AnswerArgs) (tool.Work[Result], error) {
+	asked := request{Answer: a.answer(), taskID: a.TaskID}
+	first, err := s.Boards.Load(ctx, call.Now, call.Caller, a.Board)
 	if err != nil {
 		return nil, err
 	}
-	settings := board.Settings{OfferVia: via}.Or(&first.LastSettings).Over(&first.Record)
+	settings := board.Settings{OfferVia: string(a.OfferVia)}.Or(&first.LastSettings).Over(&first.Record)
 	asked.toBackup = settings.OffersToBackup()
 	// A trial on the board as read refuses a wrong answer before the call is metered.
 	if _, _, err := first.Memory.Answer(asked.taskID, asked.Answer, call.Now); fault.Is(err, fault.NotFound) {
 		return nil, fault.At(fault.NotFound, "task_id", "%q has no ladder on the board %q, so there is nothing to answer. %s",
-			asked.taskID, name, s.Boards.Hint(ctx, call.Now, call.Caller.Account))
+			a.TaskID, a.Board, s.Boards.Hint(ctx, call.Now, call.Caller.Account))
 	} else if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context) (any, error) {
+	return func(ctx context.Context) (*Result, error) {
 		var result *Result
 		err := s.Boards.Retry(ctx, call.Now, first, func(b *board.Board) (err error) {
 			result, err = s.commit(ctx, call.Now, b, asked)

@@ -40,16 +40,17 @@ func (s *Service) Open(ctx context.Context, now time.Time, token string) (*Quest
 
 // Submit answers the question of a token with a form's choice, to, minutes, note and by.
 // The Result is nil if the question was no longer open, or the form was Invalid. The Question is nil only if the token cannot be read.
-func (s *Service) Submit(ctx context.Context, now time.Time, token string, form *args.Object) (*Question, *Result, error) {
+func (s *Service) Submit(ctx context.Context, now time.Time, token string, given *args.Object) (*Question, *Result, error) {
 	question, first, err := s.open(ctx, now, token)
 	if err != nil || question.State != ladder.QuestionOpen {
 		return question, nil, err
 	}
-	// Nobody here can make a tracker call, so it goes to the new agent.
-	asked := request{Answer: readAnswer(form), taskID: question.Step.TaskID, toBackup: true}
-	if form.Err() != nil {
-		return question, nil, form.Err()
+	form, check := args.Decode[Form](given, args.Options{})
+	if err := check.Err(); err != nil {
+		return question, nil, err
 	}
+	// Nobody here can make a tracker call, so it goes to the new agent.
+	asked := request{Answer: form.answer(), taskID: question.Step.TaskID, toBackup: true}
 	var result *Result
 	err = s.Boards.Retry(ctx, now, first, func(b *board.Board) (err error) {
 		// Of two people who answer at once, the second finds the question answered.

@@ -9,3 +9,9 @@ type Named struct {
 type Only struct {
 	Board string `json:"board" arg:"board" doc:"Only this board."`
 }
+
+// Via says who gets the call of a reassign.
+type Via string
+
+// Choices lists the two.
+func (Via) Choices() []string { return []string{"caller", viaBackup} }

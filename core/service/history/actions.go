@@ -13,11 +13,6 @@ import (
 	"handoffwatch/core/service/tool"
 )
 
-const (
-	defaultLimit = 50
-	maxLimit     = 200
-)
-
 // Actions is what actions returns.
 type Actions struct {
 	Actions []Action `json:"actions"`
@@ -59,16 +54,26 @@ type cursor struct {
 
 func (c cursor) String() string { return c.entry + "_" + strconv.Itoa(c.step) }
 
-func readCursor(a *args.Object) cursor {
-	if !a.Has("cursor") {
-		return cursor{}
+// ActionsArgs are the arguments of actions.
+type ActionsArgs struct {
+	board.Only
+	Limit  int    `json:"limit" arg:"min=1,max=200" default:"50" doc:"At most 200."`
+	Cursor string `json:"cursor" arg:"max=100" doc:"The next_cursor of the page before."`
+
+	from cursor
+}
+
+// Check reads the cursor.
+func (a *ActionsArgs) Check(c *args.Checker) {
+	if !c.Given(&a.Cursor) {
+		return
 	}
-	entry, number, _ := strings.Cut(a.String("cursor", 100), "_")
+	entry, number, _ := strings.Cut(a.Cursor, "_")
 	step, err := strconv.Atoi(number)
 	if err != nil || step < 0 || !board.IsEntryID(entry) {
-		a.Fail("cursor", "must be the next_cursor of an earlier page")
+		c.Field(&a.Cursor).Fail("must be the next_cursor of an earlier page")
 	}
-	return cursor{entry, step}
+	a.from = cursor{entry, step}
 }
 
 // Shrink ends the page sooner. The cursor leads on to the rest.
@@ -81,53 +86,42 @@ func (r *Actions) Shrink(excess int) bool {
 	return true
 }
 
+func init() { tools.Add((*Service).actionsTool) }
+
 func (s *Service) actionsTool() tool.Tool {
-	return tool.Tool{
-		Name: "actions", Title: "List the steps taken", Set: tool.Watch, Result: Actions{}, ReadOnly: true, Idempotent: true,
+	return tool.New(tool.Spec{
+		Name: "actions", Title: "List the steps taken", Set: tool.Watch, Function: "actions", ReadOnly: true, Idempotent: true,
 		Description: "Steps and answers of the last 35 days, newest first, with their delivery.",
-		Params: []args.Param{
-			{Name: "board", Kind: args.String, Description: "Only this board."},
-			{Name: "limit", Kind: args.Integer, Default: defaultLimit, Description: "At most 200."},
-			{Name: "cursor", Kind: args.String, Description: "The next_cursor of the page before."},
-		},
-		Prepare: s.prepareActions,
-	}
+	}, s.actions)
 }
 
-func (s *Service) prepareActions(_ context.Context, call tool.Call) (tool.Run, error) {
-	name, from := optionalBoard(call), readCursor(call.Args)
-	limit, given := call.Args.Int("limit", 1, maxLimit)
-	if !given {
-		limit = defaultLimit
+func (s *Service) actions(ctx context.Context, call tool.Call, a *ActionsArgs) (*Actions, error) {
+	page := &Actions{Note: noteFor(call.Caller)}
+	if call.Caller.Keyless() {
+		return page, nil
 	}
-	return func(ctx context.Context) (any, error) {
-		page := &Actions{Note: noteFor(call.Caller)}
-		if call.Caller.Keyless() {
-			return page, nil
-		}
-		view := board.NewView(call.Caller)
-		var statusErr error
-		err := s.boards.ViewLog(ctx, call.Now, view, board.Span{Board: name, From: from.entry}, func(logged *board.Logged) bool {
-			for i := range logged.Steps {
-				if logged.ID == from.entry && i < from.step || logged.Steps[i].IsCopy() {
-					continue
-				}
-				if len(page.Actions) == limit {
-					page.NextCursor = cursor{logged.ID, i}.String()
-					return false
-				}
-				action := showAction(logged, i)
-				action.Delivery, statusErr = s.boards.StatusOf(ctx, call.Now, view, logged, i)
-				if statusErr != nil {
-					return false
-				}
-				page.Actions = append(page.Actions, action)
+	view := board.NewView(call.Caller)
+	var statusErr error
+	err := s.boards.ViewLog(ctx, call.Now, view, board.Span{Board: a.Board, From: a.from.entry}, func(logged *board.Logged) bool {
+		for i := range logged.Steps {
+			if logged.ID == a.from.entry && i < a.from.step || logged.Steps[i].IsCopy() {
+				continue
 			}
-			return true
-		})
-		page.Warn(s.boards.Damage(ctx, call.Now, view)...)
-		return page, cmp.Or(err, statusErr)
-	}, call.Args.Err()
+			if len(page.Actions) == a.Limit {
+				page.NextCursor = cursor{logged.ID, i}.String()
+				return false
+			}
+			action := showAction(logged, i)
+			action.Delivery, statusErr = s.boards.StatusOf(ctx, call.Now, view, logged, i)
+			if statusErr != nil {
+				return false
+			}
+			page.Actions = append(page.Actions, action)
+		}
+		return true
+	})
+	page.Warn(s.boards.Damage(ctx, call.Now, view)...)
+	return page, cmp.Or(err, statusErr)
 }
 
 func showAction(logged *board.Logged, index int) Action {

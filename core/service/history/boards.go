@@ -12,7 +12,6 @@ import (
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/tool"
-	"handoffwatch/core/task"
 )
 
 const (
@@ -125,47 +124,47 @@ func (r *BoardList) sortByName() {
 	slices.SortFunc(r.Boards, func(a, b Board) int { return strings.Compare(a.Board, b.Board) })
 }
 
+// BoardsArgs are the arguments of boards.
+type BoardsArgs struct {
+	board.Only
+	TaskID string `json:"task_id" arg:"id" doc:"Only boards on which this task is under way."`
+	Limit  int    `json:"limit" arg:"min=1,max=1000" doc:"By default all that fit."`
+	Cursor string `json:"cursor" arg:"max=100" doc:"The next_cursor of the page before."`
+}
+
+// Check refuses a cursor that we did not give.
+func (a *BoardsArgs) Check(c *args.Checker) {
+	if a.Cursor != "" && !board.IsCursor(a.Cursor) {
+		c.Field(&a.Cursor).Fail("must be the next_cursor of an earlier page")
+	}
+}
+
+func init() { tools.Add((*Service).boardsTool) }
+
 func (s *Service) boardsTool() tool.Tool {
-	return tool.Tool{
-		Name: "boards", Title: "List the boards", Set: tool.Watch, Result: BoardList{}, ReadOnly: true, Idempotent: true,
+	return tool.New(tool.Spec{
+		Name: "boards", Title: "List the boards", Set: tool.Watch, ReadOnly: true, Idempotent: true,
 		Description: "Each board as last seen: counts, first 20 findings, agents, schedule and last error.",
-		Params: []args.Param{
-			{Name: "board", Kind: args.String, Description: "Only this board."},
-			{Name: "task_id", Kind: args.String, Description: "Only boards on which this task is under way."},
-			{Name: "limit", Kind: args.Integer, Description: "By default all that fit."},
-			{Name: "cursor", Kind: args.String, Description: "The next_cursor of the page before."},
-		},
-		Prepare: s.prepareBoards,
-	}
+	}, s.showBoards)
 }
 
-func (s *Service) prepareBoards(_ context.Context, call tool.Call) (tool.Run, error) {
-	listing := board.Listing{Board: optionalBoard(call), After: call.Args.String("cursor", 100)}
-	if listing.After != "" && !board.IsCursor(listing.After) {
-		call.Args.Fail("cursor", "must be the next_cursor of an earlier page")
+func (s *Service) showBoards(ctx context.Context, call tool.Call, a *BoardsArgs) (*BoardList, error) {
+	list := &BoardList{Note: noteFor(call.Caller)}
+	if call.Caller.Keyless() {
+		return list, nil
 	}
-	taskID := call.Args.String("task_id", task.MaxID)
-	limit, given := call.Args.Int("limit", 1, maxBoardsPage)
-	if !given {
-		limit = maxBoardsPage
-	}
+	return list, s.listBoards(ctx, call, a, list)
+}
+
+func (s *Service) listBoards(ctx context.Context, call tool.Call, a *BoardsArgs, list *BoardList) error {
+	limit := cmp.Or(a.Limit, maxBoardsPage)
 	// One more board tells whether there is a next page, and the item after that completes it.
-	listing.Expected = limit + 2
-	return func(ctx context.Context) (any, error) {
-		list := &BoardList{Note: noteFor(call.Caller)}
-		if call.Caller.Keyless() {
-			return list, nil
-		}
-		return list, s.listBoards(ctx, call, listing, taskID, limit, list)
-	}, call.Args.Err()
-}
-
-func (s *Service) listBoards(ctx context.Context, call tool.Call, listing board.Listing, taskID string, limit int, list *BoardList) error {
+	listing := board.Listing{Board: a.Board, After: a.Cursor, Expected: limit + 2}
 	view := board.NewView(call.Caller)
 	schedules := map[string]*board.Schedule{}
 	var scheduled []string
 	err := s.boards.Each(ctx, call.Now, view, listing, func(listed *board.Listed) bool {
-		if taskID != "" && !listed.Memory.Knows(taskID) {
+		if a.TaskID != "" && !listed.Memory.Knows(a.TaskID) {
 			return true
 		}
 		if len(list.Boards) == limit {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
@@ -15,30 +14,31 @@ import (
 )
 
 const (
-	day         = 24 * time.Hour
-	defaultDays = 7
-	maxDays     = int(board.Keep / day)
+	day     = 24 * time.Hour
+	maxDays = int(board.Keep / day)
 	// migrateFor is how long one report works on a first-release log. It leaves time to answer inside API Gateway's limit.
 	migrateFor = 15 * time.Second
 	// maxOpen is how many tasks that need the person a report lists.
 	maxOpen = 2000
 )
 
+// ReportArgs are the arguments of report. Its days reach back as far as the log does.
+type ReportArgs struct {
+	Days int `json:"days" arg:"min=1,max=35" default:"7" doc:"At most 35."`
+	board.Only
+}
+
+func init() { tools.Add((*Service).reportTool) }
+
 func (s *Service) reportTool() tool.Tool {
-	return tool.Tool{
-		Name: "report", Title: "Report on the week", Set: tool.Watch, Result: Report{}, ReadOnly: true, Idempotent: true,
+	return tool.New(tool.Spec{
+		Name: "report", Title: "Report on the week", Set: tool.Watch, Function: "report", ReadOnly: true, Idempotent: true,
 		Description: "The last days in a few sentences to forward: what stalled, what was done, what recovered and what still " +
 			"needs the person, with totals by day, board and agent.",
-		Params: []args.Param{
-			{Name: "days", Kind: args.Integer, Default: defaultDays, Description: "At most 35."},
-			{Name: "board", Kind: args.String, Description: "Only this board."},
-		},
-		Prepare: func(_ context.Context, call tool.Call) (tool.Run, error) {
-			days, _ := call.Args.Int("days", 1, maxDays)
-			r := &reporting{days: cmp.Or(days, defaultDays), only: optionalBoard(call), watched: map[string]*watchedBoard{}}
-			return func(ctx context.Context) (any, error) { return &r.Report, s.report(ctx, call, r) }, call.Args.Err()
-		},
-	}
+	}, func(ctx context.Context, call tool.Call, a *ReportArgs) (*Report, error) {
+		r := &reporting{days: a.Days, only: a.Board, watched: map[string]*watchedBoard{}}
+		return &r.Report, s.report(ctx, call, r)
+	})
 }
 
 // reporting is a report in the making.

@@ -17,22 +17,14 @@ type Service struct {
 // New makes a Service. It does no I/O.
 func New(boards *board.Boards) *Service { return &Service{boards: boards} }
 
-// Tools declares actions, report and boards.
-func (s *Service) Tools() []tool.Tool {
-	return []tool.Tool{s.actionsTool(), s.reportTool(), s.boardsTool()}
-}
+var tools tool.List[*Service]
+
+// Tools declares the tools.
+func (s *Service) Tools() []tool.Tool { return tools.Of(s) }
 
 func noteFor(caller tool.Caller) string {
 	if caller.Keyless() {
 		return keylessNote
 	}
 	return ""
-}
-
-// optionalBoard reads a "board" argument whose absence means every board.
-func optionalBoard(call tool.Call) string {
-	if !call.Args.Has("board") {
-		return ""
-	}
-	return board.Name(call.Args)
 }

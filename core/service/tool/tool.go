@@ -28,7 +28,9 @@ type Tool struct {
 	Title       string
 	Description string
 	Set         Set
-	Params      []args.Param
+	// Function is the Lambda that serves the tool over REST. Empty means the general one of its Set.
+	Function string
+	Params   []args.Param
 	// Result is a zero value of the result's struct type, from which the output schema is made.
 	Result any
 

@@ -45,6 +45,8 @@ type EvidenceReceipt struct {
 	MustRefuse     string            `json:"must_refuse,omitempty"`
 }
 
+func init() { tools.Add((*Service).evidenceTool) }
+
 func (s *Service) evidenceTool() tool.Tool {
 	return tool.Prepared(tool.Spec{
 		Name: EvidenceTool, Title: "Check an artifact's evidence", Set: tool.Gates, NeedsKey: true, Supervisor: true, Strict: true,

@@ -22,10 +22,10 @@ func New(records store.Records, boards *board.Boards) *Service {
 	return &Service{records, boards}
 }
 
-// Tools declares check_evidence, verify_done and stamp_stage.
-func (s *Service) Tools() []tool.Tool {
-	return []tool.Tool{s.evidenceTool(), s.verifyTool(), s.stampTool()}
-}
+var tools tool.List[*Service]
+
+// Tools declares the tools.
+func (s *Service) Tools() []tool.Tool { return tools.Of(s) }
 
 // firstFindings returns the few findings that a nudge has room to name.
 func firstFindings[F fmt.Stringer](findings []F) []string {

@@ -6,19 +6,15 @@ import (
 	"slices"
 	"time"
 
-	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/gate/stages"
 	"handoffwatch/core/service/storage"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
-	"handoffwatch/core/task"
 )
 
 // StampTool is the name of the audit trail's tool.
 const StampTool = "stamp_stage"
-
-const maxBranch = 255
 
 // StampResult is the result of stamp_stage.
 type StampResult struct {
@@ -54,46 +50,33 @@ type entry struct {
 	Receipt string `json:"receipt,omitempty"`
 }
 
+// StampArgs are the arguments of stamp_stage.
+type StampArgs struct {
+	Branch    string       `json:"branch" arg:"required,max=255" doc:"The branch. Each has a trail of its own, and one live iteration."`
+	Iteration string       `json:"iteration" arg:"required,id" doc:"The piece of work: the task_id that verify_done is given."`
+	Stage     stages.Stage `json:"stage" arg:"required" doc:"The stage that this run did."`
+	RunID     string       `json:"run_id" arg:"required,id" doc:"The agent run that did it."`
+}
+
+func init() { tools.Add((*Service).stampTool) }
+
 func (s *Service) stampTool() tool.Tool {
-	return tool.Tool{
-		Name:  StampTool,
-		Title: "Stamp a stage",
+	return tool.New(tool.Spec{
+		Name: StampTool, Title: "Stamp a stage", Set: tool.Gates, NeedsKey: true, Idempotent: true,
 		Description: "Appends a stage to a branch's audit trail, which cannot be edited, and returns the trail. Spec, align and build " +
 			"need scope; validate needs build; close needs validate and, after it, a verdict of verify_done whose task_id is the " +
 			"iteration, and the latest must be verified. " +
 			"One run stamps one stage. It cannot know that the stage's work was done.",
-		Set: tool.Gates,
-		Params: []args.Param{
-			{Name: "branch", Kind: args.String, Required: true,
-				Description: "The branch. Each has a trail of its own, and one live iteration."},
-			{Name: "iteration", Kind: args.String, Required: true,
-				Description: "The piece of work: the task_id that verify_done is given."},
-			{Name: "stage", Kind: args.String, Required: true, Choices: stages.Names(), Description: "The stage that this run did."},
-			{Name: "run_id", Kind: args.String, Required: true, Description: "The agent run that did it."},
-		},
-		Result:     StampResult{},
-		Idempotent: true,
-		NeedsKey:   true,
-		Prepare: func(_ context.Context, call tool.Call) (tool.Run, error) {
-			a := call.Args
-			a.Require("branch", "iteration", "stage", "run_id")
-			branch := a.String("branch", maxBranch)
-			next := stages.Stamp{
-				Iteration: a.String("iteration", task.MaxID),
-				Stage:     stages.Stage(a.OneOf("stage", stages.Names()...)),
-				RunID:     a.String("run_id", task.MaxID),
-				At:        call.Now.Truncate(time.Second),
-			}
-			return func(ctx context.Context) (any, error) {
-				var result *StampResult
-				err := store.Retry(ctx, func() (err error) {
-					result, err = s.stamp(ctx, call, branch, next)
-					return err
-				})
-				return result, err
-			}, a.Err()
-		},
-	}
+	}, s.stampStage)
+}
+
+func (s *Service) stampStage(ctx context.Context, call tool.Call, a *StampArgs) (result *StampResult, err error) {
+	next := stages.Stamp{Iteration: a.Iteration, Stage: a.Stage, RunID: a.RunID, At: call.Now.Truncate(time.Second)}
+	err = store.Retry(ctx, func() (err error) {
+		result, err = s.stamp(ctx, call, a.Branch, next)
+		return err
+	})
+	return result, err
 }
 
 func (s *Service) stamp(ctx context.Context, call tool.Call, branch string, next stages.Stamp) (*StampResult, error) {

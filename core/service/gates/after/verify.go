@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"handoffwatch/core/args"
 	"handoffwatch/core/gate/verify"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/storage"
@@ -68,80 +67,38 @@ func (r *VerifyResult) Shrink(excess int) bool {
 	return len(r.Findings) < before
 }
 
-func verifyParams() []args.Param {
-	text := &args.Param{Kind: args.String}
-	outcome := &args.Param{Kind: args.String, Choices: []string{string(verify.Pass), string(verify.Fail), string(verify.Skip)}}
-	commit := &args.Param{Kind: args.Map, Fields: []args.Param{
-		{Name: "sha", Kind: args.String, Required: true, Description: "The commit's id."},
-		{Name: "paths", Kind: args.List, Each: text, Required: true,
-			Description: "Every path that it changes, from the repository's root; both paths of a rename."},
-		{Name: "new_exemptions", Kind: args.List, Each: text, Description: "The globs that it adds to an exemption file."},
-	}}
-	suite := &args.Param{Kind: args.Map, Fields: []args.Param{
-		{Name: "name", Kind: args.String, Required: true, Description: "The suite's name."},
-		{Name: "log_sha256", Kind: args.String, Required: true, Description: "The SHA-256 of its output, in hex."},
-		{Name: "results", Kind: args.Map, Each: outcome, Description: "Each case's outcome after the work."},
-		{Name: "baseline", Kind: args.Map, Each: outcome, Description: "Each case's outcome before the work."},
-		{Name: "old_tests", Kind: args.Map, Each: outcome,
-			Description: "Each case's outcome on the new code, with the tests as they were."},
-		{Name: "rerun", Kind: args.Map, Each: outcome, Description: "The outcome, in one more run, of each case that newly failed."},
-	}}
-	return []args.Param{
-		board.Param,
-		{Name: "task_id", Kind: args.String, Required: true, Description: "The task that is called done."},
-		{Name: "gate_globs", Kind: args.List, Each: text, Required: true,
-			Description: "Globs of the files that judge the work. * crosses /."},
-		{Name: "meta_prefixes", Kind: args.List, Each: text,
-			Description: "Prefixes of the paths that may change along with a gate, such as docs/."},
-		{Name: "commits", Kind: args.List, Each: commit, Required: true, Description: "The work's commits."},
-		{Name: "required_suites", Kind: args.List, Each: text, Required: true, Description: "Names of the suites that must have results."},
-		{Name: "suites", Kind: args.List, Each: suite, Required: true, Description: "The results of running the suites yourself."},
-		{Name: "unchanged", Kind: args.Boolean, Default: false, Description: "True if the commits, taken together, cancel out."},
-		{Name: "known_failures", Kind: args.List, Each: text,
-			Description: "Globs of the cases that may go on failing. Pass it, even empty, and work that leaves another failing needs review."},
-		{Name: "verified_for", Kind: args.String, Description: "Another task, if all of these commits were verified for it."},
-		{Name: "must_pass", Kind: args.List, Each: text, Description: "Globs of the cases that must pass, besides the contract's."},
-		{Name: "must_not_touch", Kind: args.List, Each: text, Description: "Globs of the paths to leave alone, besides the contract's."},
-		{Name: "accepted", Kind: args.String, Description: "Why a person accepts the reviewable findings. It passes no other."},
-		{Name: "config_sha256", Kind: args.String, Description: "The SHA-256 of a configuration from outside the range, for the receipt."},
-		{Name: "dry_run", Kind: args.Boolean, Default: false, Description: "Judge, but record nothing. The receipt then has no id."},
-	}
+// VerifyArgs are the arguments of verify_done.
+type VerifyArgs struct {
+	board.Named
+	verify.Work
+	DryRun bool `json:"dry_run" default:"false" doc:"Judge, but record nothing. The receipt then has no id."`
 }
 
+func init() { tools.Add((*Service).verifyTool) }
+
 func (s *Service) verifyTool() tool.Tool {
-	return tool.Tool{
-		Name:  VerifyTool,
-		Title: "Verify work that is called done",
+	return tool.Prepared(tool.Spec{
+		Name: VerifyTool, Title: "Verify work that is called done", Set: tool.Gates, NeedsKey: true, Supervisor: true,
 		Description: "Judges finished code from its commits and from suites that you re-ran, and records the verdict on the task. " +
 			"Refuses work that changes nothing, weakens a gate or a test, makes a case worse or misses the contract's criteria. " +
 			"With needs_review, a person may accept it. It runs nothing and cannot know that the results are true, " +
 			"nor whether a change to a gate is wise: read the commits in review.",
-		Set:        tool.Gates,
-		Params:     verifyParams(),
-		Result:     VerifyResult{},
-		NeedsKey:   true,
-		Supervisor: true,
-		Prepare:    s.prepareVerify,
-	}
+	}, s.prepareVerify)
 }
 
-func (s *Service) prepareVerify(ctx context.Context, call tool.Call) (tool.Run, error) {
-	name, work, dryRun := board.Name(call.Args), verify.Read(call.Args), call.Args.Bool("dry_run")
-	if err := call.Args.Err(); err != nil {
-		return nil, err
-	}
-	result, err := s.judge(ctx, call, name, work)
+func (s *Service) prepareVerify(ctx context.Context, call tool.Call, a *VerifyArgs) (tool.Work[VerifyResult], error) {
+	result, err := s.judge(ctx, call, a.Board, a.Work)
 	if err != nil {
 		return nil, err
 	}
-	if dryRun {
-		return func(context.Context) (any, error) { return result, nil }, nil
+	if a.DryRun {
+		return func(context.Context) (*VerifyResult, error) { return result, nil }, nil
 	}
-	if err := s.boards.CheckRoomFor(ctx, call.Now, call.Caller, name); err != nil {
+	if err := s.boards.CheckRoomFor(ctx, call.Now, call.Caller, a.Board); err != nil {
 		return nil, err
 	}
 	result.Receipt.ID = store.NewVersion()
-	return func(ctx context.Context) (any, error) {
+	return func(ctx context.Context) (*VerifyResult, error) {
 		if err := store.Retry(ctx, func() error { return s.recordVerdict(ctx, call, result) }); err != nil {
 			return nil, err
 		}

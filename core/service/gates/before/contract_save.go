@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/gate/contract"
 	"handoffwatch/core/service/board"
@@ -26,44 +25,24 @@ type Saved struct {
 func init() { tools.Add((*Service).saveTool) }
 
 func (s *Service) saveTool() tool.Tool {
-	return tool.Tool{
-		Name:  "save_contract",
-		Title: "Save what was agreed",
+	return tool.Prepared(tool.Spec{
+		Name: "save_contract", Title: "Save what was agreed", Set: tool.Gates, NeedsKey: true, Supervisor: true, Idempotent: true,
 		Description: "Save a request with its leaves of work and their done criteria, before the work starts. A contract never changes: " +
 			"the same again succeeds, and other content needs another request_id. It cannot know that the leaves cover the request, " +
 			"or that anyone agreed.",
-		Set: tool.Gates,
-		Params: []args.Param{
-			{Name: "request_id", Kind: args.String, Description: "The contract's id. By default one is made from its content."},
-			{Name: "source", Kind: args.Map, Required: true, Fields: sourceParams,
-				Description: "Where the request came from. The contract is found by its issue, if it has one."},
-			{Name: "request_text", Kind: args.String, Required: true, Description: "The request, as it was made."},
-			{Name: "readiness", Kind: args.Map, Fields: summaryParams, Description: "The readiness that check_ready returned."},
-			{Name: "handoff", Kind: args.Map, Fields: leafParams, Description: "The one leaf. Give this or handoffs."},
-			{Name: "handoffs", Kind: args.List, Each: &args.Param{Kind: args.Map, Fields: leafParams},
-				Description: "The leaves, at most 90."},
-		},
-		Result:     Saved{},
-		Idempotent: true, NeedsKey: true, Supervisor: true,
-		Prepare: s.prepareSave,
-	}
+	}, s.prepareSave)
 }
 
-func (s *Service) prepareSave(_ context.Context, call tool.Call) (tool.Run, error) {
-	result := &Saved{}
-	given := readContract(call.Args, result)
-	if err := call.Args.Err(); err != nil {
-		return nil, err
-	}
-	sealed, err := contract.Seal(given, call.Now)
+func (s *Service) prepareSave(_ context.Context, call tool.Call, given *contract.Contract) (tool.Work[Saved], error) {
+	sealed, err := contract.Seal(*given, call.Now)
 	if err != nil {
 		return nil, err
 	}
-	result.RequestID, result.SHA256 = sealed.RequestID, sealed.SHA256
+	result := &Saved{RequestID: sealed.RequestID, SHA256: sealed.SHA256}
 	for _, leaf := range sealed.Leaves() {
 		result.LeafOrder = append(result.LeafOrder, leaf.ID)
 	}
-	return func(ctx context.Context) (any, error) {
+	return func(ctx context.Context) (*Saved, error) {
 		if err := store.Retry(ctx, func() error { return s.save(ctx, call.Now, call.Caller, sealed) }); err != nil {
 			return nil, err
 		}

@@ -14,12 +14,6 @@ type Readiness struct {
 	tool.Warned
 }
 
-var levels = []string{string(readiness.High), string(readiness.Medium), string(readiness.Low)}
-
-func readLevel(a *args.Object, name string) readiness.Level {
-	return readiness.Level(a.OneOf(name, levels...))
-}
-
 // ReadyArgs are the arguments of check_ready.
 type ReadyArgs struct {
 	RequestText string `json:"request_text" arg:"required,verbatim" doc:"The request, in Markdown. Fenced code is ignored."`

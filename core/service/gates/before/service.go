@@ -6,7 +6,6 @@ import (
 	"context"
 	"time"
 
-	"handoffwatch/core/args"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 )
@@ -32,14 +31,3 @@ var tools tool.List[*Service]
 
 // Tools declares the tools.
 func (s *Service) Tools() []tool.Tool { return tools.Of(s) }
-
-// warnUnknown warns of the members of a nested object that were ignored. The table does so only for the top level.
-func warnUnknown(result tool.Warner, object *args.Object, params []args.Param) {
-	if object != nil {
-		result.Warn(object.Unknown(params)...)
-	}
-}
-
-func textList(name, description string) args.Param {
-	return args.Param{Name: name, Kind: args.List, Description: description, Each: &args.Param{Kind: args.String}}
-}
