@@ -45,9 +45,10 @@ type Config struct {
 	AllowLocalURLs bool
 	// PublicURL is the address at which people and hosted agents reach the service. Empty means that it is not known.
 	PublicURL string
-	// OnStep is given the JSON of each step on the local account's board OnStepBoard. An error is retried like a webhook's.
-	OnStep      func(ctx context.Context, step []byte) error
-	OnStepBoard string
+	// Command is given each step of its board. It may be nil.
+	Command *delivery.Command
+	// Health is what /healthz asks besides the store. It may be nil.
+	Health func() error
 	// Hosts are names, besides localhost, by which a server on loopback may be reached, as through a proxy or tunnel.
 	Hosts []string
 	// Log takes a line for each request and each failure on our side. Nil means no log.
@@ -63,6 +64,7 @@ type Config struct {
 type App struct {
 	*services.Services
 	Table *api.Table
+	Alarm *delivery.Alarm
 
 	config  Config
 	billing *billing.Service
@@ -84,27 +86,32 @@ func New(config Config) *App {
 	if config.Source == nil {
 		config.Source = source.NewReader(client)
 	}
-	var command *delivery.Command
-	if config.OnStep != nil {
-		command = &delivery.Command{Account: accounts.LocalID, Board: strings.ToLower(config.OnStepBoard), Run: config.OnStep}
-	}
 	config.PublicURL = strings.TrimRight(config.PublicURL, "/")
 	records := store.Records{Items: config.Items}
+	alarm := &delivery.Alarm{Sender: config.Sender, Command: config.Command}
 	all := services.New(services.Config{
 		Records: records, Accounts: accounts.New(records, config.Accounts), Clock: config.Clock, Log: config.Log,
 		Sender: config.Sender, Source: config.Source, AllowLocalURLs: config.AllowLocalURLs,
-		PublicURL: config.PublicURL, Command: command, SweepAllowance: config.Accounts.SweepAllowance,
+		PublicURL: config.PublicURL, Command: config.Command, SweepAllowance: config.Accounts.SweepAllowance,
+		Lookout: sweep.NewLookout(records, alarm),
 	})
 	tools := append(all.Tools(), gating.Tools(all)...)
 	table := api.NewTable(api.Config{Accounts: all.Accounts, Clock: config.Clock, Log: config.Log}, tools...)
 	return &App{
-		Table: table, Services: all, config: config,
+		Table: table, Services: all, Alarm: alarm, config: config,
 		billing: billing.New(records, all.Accounts, config.Billing), oauth: oauth.New(records, all.Accounts, client),
 	}
 }
 
 // Declarations lists every tool with no store behind it, for flags and schemas. They cannot be run.
 func Declarations() []tool.Tool { return New(Config{}).Table.Tools() }
+
+func (a *App) health(ctx context.Context) error {
+	if err := a.Lookout.Health(ctx, a.Table.Now()); err != nil || a.config.Health == nil {
+		return err
+	}
+	return a.config.Health()
+}
 
 // Handler serves every route.
 func (a *App) Handler() http.Handler {
@@ -116,7 +123,7 @@ func (a *App) Handler() http.Handler {
 		answerpage.Routes(a.Answers, a.Table.Now),
 		signin.Routes(a.oauth, a.Accounts, a.Table.Now),
 		[]rest.Route{
-			rest.HealthRoute(),
+			rest.HealthRoute(a.health),
 			openapi.Route(a.Table.Tools(), a.config.Version),
 			{Method: http.MethodPost, Path: signup.Path, Handler: signup.Handler(a.Accounts, a.Table.Now)},
 			{Method: http.MethodPost, Path: stripehook.Path, Handler: stripehook.Handler(a.billing, a.Table.Now)},

@@ -30,7 +30,8 @@ func Route(tools []tool.Tool, version string) rest.Route {
 // Document describes the routes of these tools, and those for keys and health.
 func Document(tools []tool.Tool, version string) map[string]any {
 	paths := object{
-		"/healthz": object{"get": open("health", "Check that the service is up", "It reads no store.", rest.Health{})},
+		"/healthz": object{"get": open("health", "Check that the service is up",
+			"A deployment reads no store for it. The local command also checks its store.", rest.Health{}, fault.Unavailable)},
 		"/v1/keys": object{"post": open("create_key", "Get a free key",
 			"On a public deployment only, a few times a day for each address. The key is shown once.",
 			accounts.NewKey{}, fault.QuotaExceeded, fault.Unavailable)},

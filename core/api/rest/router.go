@@ -3,6 +3,7 @@
 package rest
 
 import (
+	"context"
 	"log/slog"
 	"maps"
 	"net/http"
@@ -90,9 +91,15 @@ type Health struct {
 	Status string `json:"status"`
 }
 
-// HealthRoute is GET /healthz. It needs no key and reads no store, so that anyone may poll it at no cost.
-func HealthRoute() Route {
+// HealthRoute is GET /healthz. It needs no key, so its checks must be cheap. The first that fails is its answer.
+func HealthRoute(checks ...func(context.Context) error) Route {
 	return Route{Method: http.MethodGet, Path: "/healthz", Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for _, check := range checks {
+			if err := check(r.Context()); err != nil {
+				WriteError(w, r, err)
+				return
+			}
+		}
 		WriteJSON(w, r, http.StatusOK, Health{Status: "ok"})
 	})}
 }

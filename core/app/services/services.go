@@ -31,7 +31,9 @@ type Config struct {
 	PublicURL      string
 	// SweepAllowance is each account's for a day. Zero means the default.
 	SweepAllowance int
-	Command        *delivery.Command
+	// Command and Lookout are nil but in the local command.
+	Command *delivery.Command
+	Lookout *sweep.Lookout
 }
 
 // Services are the use cases on one store.
@@ -55,7 +57,7 @@ func New(c Config) *Services {
 	s.Watch = &watch.Service{Records: c.Records, Boards: s.Boards, Deliveries: deliveries, AllowLocalURLs: c.AllowLocalURLs}
 	s.Sweeps = sweep.New(sweep.Config{
 		Records: c.Records, Boards: s.Boards, Accounts: c.Accounts, Watch: s.Watch, Deliveries: deliveries, Source: c.Source,
-		Clock: c.Clock, Log: c.Log, AllowLocalURLs: c.AllowLocalURLs, DailyAllowance: c.SweepAllowance,
+		Clock: c.Clock, Log: c.Log, AllowLocalURLs: c.AllowLocalURLs, DailyAllowance: c.SweepAllowance, Lookout: c.Lookout,
 	})
 	return s
 }

@@ -15,6 +15,7 @@ import (
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/agents"
 	"handoffwatch/core/service/board"
+	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/scripts/test/env"
 )
@@ -240,7 +241,9 @@ func TestACommandTakesEachStepOnceAndOnlyItsOwnProcessRetries(t *testing.T) {
 		}
 		return err
 	}
-	r.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, OnStepBoard: "Default", OnStep: command})
+	r.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, Command: &delivery.Command{
+		Account: accounts.LocalID, Board: "default", Run: command, Awaited: true,
+	}})
 	tasks := list(job("A", "ada", -93), job("B", "bo", -92), job("C", "cy", -91))
 	result := r.watch(0, tasks)
 	contains(t, encoded(t, result.Warnings), "1 step did not reach the step command", "exit status 1")

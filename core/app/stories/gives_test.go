@@ -9,6 +9,7 @@ import (
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/board"
+	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/service/history"
 	"handoffwatch/core/service/tool"
 )
@@ -85,7 +86,8 @@ func TestAGiveFromAnotherProcessReachesTheStepCommand(t *testing.T) {
 		ran = append(ran, string(step))
 		return nil
 	}
-	up.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, OnStepBoard: "default", OnStep: onStep})
+	command := &delivery.Command{Account: accounts.LocalID, Board: "default", Run: onStep, Awaited: true}
+	up.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, Command: command})
 	up.watch(0, stalled, askAtOnce, object{"offer_via": "backup"})
 	same(t, r.answer(1, "give", toCy).Call, nil)
 	up.watch(2, stalled)

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"handoffwatch/core/args"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
@@ -74,10 +73,10 @@ func TestARateLimitedBoardWakesToTellThePersonAndReadsNothing(t *testing.T) {
 func TestACallerThatCannotReadItsListTellsThePersonOncePerOutage(t *testing.T) {
 	r, w := onSQLite(t), newWorld(t)
 	fail := func(minute float64) {
-		a, _ := args.Parse([]byte(encoded(t, w.hooks())))
+		settings := board.Settings{PersonWebhook: w.url("person")}
 		caller, err := r.app.Table.Identify(t.Context(), r.key.Key, "")
 		if err == nil {
-			err = r.app.Sweeps.Unreadable(t.Context(), at(minute), caller, a, "bd exited 3")
+			err = r.app.Sweeps.Unreadable(t.Context(), at(minute), caller, board.DefaultName, settings, at(minute), "bd exited 3")
 		}
 		same(t, err, nil)
 	}

@@ -18,3 +18,6 @@ func shell(ctx context.Context, script string) *exec.Cmd {
 
 // KillAll ends a script and its children.
 func KillAll(process *os.Process) error { return syscall.Kill(-process.Pid, syscall.SIGKILL) }
+
+// discard is a script that reads its input to the end.
+const discard = "exec cat"

@@ -25,3 +25,6 @@ func KillAll(process *os.Process) error {
 	}
 	return err
 }
+
+// discard is a script that reads its input to the end.
+const discard = `find /c /v ""`

@@ -103,9 +103,16 @@ type Delivery struct {
 	Steps []int `json:"steps"`
 	// Done are those of the Steps that a command has taken. It runs once for each.
 	Done []int `json:"done,omitempty"`
+	// Dropped are those that were no longer wanted when their turn at the command came.
+	Dropped []int `json:"dropped,omitempty"`
 	// Attempts counts those whose outcome is known, and Cause says why the last one failed.
 	Attempts int    `json:"attempts,omitzero"`
 	Cause    string `json:"cause,omitzero"`
+}
+
+// Owes reports whether one of its steps is still to be sent.
+func (d *Delivery) Owes(index int) bool {
+	return !slices.Contains(d.Done, index) && !slices.Contains(d.Dropped, index)
 }
 
 // Status returns what became of the step at an index, given the entry's deliveries by number. A step in shadow mode has none.
@@ -115,6 +122,8 @@ func (e *Entry) Status(index int, deliveries map[int]Delivery) Status {
 	switch {
 	case slices.Contains(delivery.Done, index):
 		return Delivered
+	case slices.Contains(delivery.Dropped, index):
+		return Dropped
 	case step.Action != step.Action.Rung(), step.Action == Answered:
 		return ""
 	case step.Via == 0:

@@ -18,11 +18,13 @@ type Notice struct {
 	Message string    `json:"message,omitzero"`
 }
 
-// Why the person is told something that is about no task. WhySweepsSlowed is about the account, so no board keeps it.
+// Why the person is told something that is about no task. WhySweepsSlowed is about the account, and
+// WhyWatchDown about the store or deployment itself, so no board keeps those.
 const (
 	WhySourceDown   ladder.Why = "source_down"
 	WhyBoardSilent  ladder.Why = "board_silent"
 	WhySweepsSlowed ladder.Why = "sweeps_slowed"
+	WhyWatchDown    ladder.Why = "watch_down"
 )
 
 // RaiseNotice starts a Notice, unless one with this cause stands. Until the person is told, its Message is kept current.

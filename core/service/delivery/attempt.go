@@ -3,7 +3,6 @@ package delivery
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"handoffwatch/core/fault"
@@ -18,6 +17,16 @@ import (
 // backoff is the wait after each failed attempt. One more attempt follows the last.
 var backoff = [...]time.Duration{time.Minute, 2 * time.Minute, 5 * time.Minute, 15 * time.Minute, 30 * time.Minute}
 
+// dispatch makes an attempt. One by the command may go on after it returns, unless it is awaited.
+func (s *Service) dispatch(ctx context.Context, now time.Time, caller tool.Caller, entry *board.Entry, pending *leased, first bool) error {
+	if pending.Kind != commandKind {
+		return s.attempt(ctx, now, caller, entry, pending)
+	}
+	return s.Command.start(pending, first && s.Command.Awaited, func(own *leased) error {
+		return s.attempt(context.WithoutCancel(ctx), now, caller, entry, own)
+	})
+}
+
 // attempt sends a delivery, and records the outcome and when the next attempt is due.
 func (s *Service) attempt(ctx context.Context, now time.Time, caller tool.Caller, entry *board.Entry, pending *leased) error {
 	message, err := s.compose(ctx, now, caller, entry, pending)
@@ -27,7 +36,9 @@ func (s *Service) attempt(ctx context.Context, now time.Time, caller tool.Caller
 	var outcome webhook.Outcome
 	if pending.Kind != commandKind {
 		outcome = s.Sender.Send(ctx, now, message)
-	} else if outcome, err = s.runCommand(ctx, now, message, pending); err != nil {
+	} else if outcome, err = s.runCommand(ctx, now, caller, entry, &message, pending); errors.Is(err, errStopped) {
+		return nil
+	} else if err != nil {
 		return store.IgnoreConflict(err)
 	}
 	pending.Attempts++
@@ -105,7 +116,7 @@ func (s *Service) recordFailed(ctx context.Context, now time.Time, caller tool.C
 		lost, missed := map[string]ladder.Step{}, 0
 		for _, index := range pending.Steps {
 			step := &entry.Steps[index]
-			if step.Via != number || slices.Contains(pending.Done, index) {
+			if step.Via != number || !pending.Owes(index) {
 				continue
 			}
 			missed++

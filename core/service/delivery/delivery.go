@@ -47,8 +47,12 @@ type Service struct {
 type leased struct {
 	board.Delivery
 	meta store.Meta
-	// obsolete are those of its steps whose ladders have restarted.
-	obsolete []int
+}
+
+// carries reports whether this is the delivery on which a step's status depends. Others only take a copy.
+func (l *leased) carries(step *board.Step) bool {
+	_, number := board.SplitLogKey(l.meta.Key)
+	return step.Via == number
 }
 
 // Commit stores a board, its log entry and the entry's deliveries together with what is in batch.
@@ -71,7 +75,7 @@ func (s *Service) Commit(
 	var attempts sync.WaitGroup
 	for i := range planned {
 		// An outcome that cannot be recorded leaves the delivery due, and it is sent again.
-		attempts.Go(func() { _ = s.attempt(ctx, entry.At, b.Caller, entry, &planned[i]) })
+		attempts.Go(func() { _ = s.dispatch(ctx, entry.At, b.Caller, entry, &planned[i], true) })
 	}
 	attempts.Wait()
 	sent := make(map[int]board.Delivery, len(planned))
@@ -85,7 +89,7 @@ func (s *Service) Commit(
 func Misses(entry *board.Entry, sent map[int]board.Delivery) (warnings []fault.Field) {
 	for number := 1; number <= len(sent); number++ {
 		missed := sent[number]
-		if missed.Status == board.Delivered {
+		if missed.Status == board.Delivered || missed.Attempts == 0 && missed.Kind == commandKind {
 			continue
 		}
 		first := &entry.Steps[missed.Steps[0]]
@@ -99,7 +103,7 @@ func Misses(entry *board.Entry, sent map[int]board.Delivery) (warnings []fault.F
 			whom = cmp.Or(first.Assignee, first.Holder)
 		}
 		warnings = append(warnings, fault.Field{Path: path, Message: fmt.Sprintf(
-			"%s did not reach %s (%s): %s", ladder.Count(len(missed.Steps)-len(missed.Done), "step"), whom, missed.Status, missed.Cause)})
+			"%s did not reach %s (%s): %s", ladder.Count(len(missed.Steps)-len(missed.Done)-len(missed.Dropped), "step"), whom, missed.Status, missed.Cause)})
 	}
 	return warnings
 }

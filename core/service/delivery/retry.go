@@ -28,6 +28,9 @@ func (s *Service) Retry(ctx context.Context, now time.Time, key store.Key) (boar
 	if err != nil || pending.meta.Due.IsZero() || pending.meta.Due.After(now) && pending.meta.Due.Sub(now) <= LongestWait {
 		return board.Delivery{}, err
 	}
+	if s.Command != nil && s.Command.has(key) {
+		return board.Delivery{}, nil
+	}
 	b, entry, err := s.subject(ctx, now, &pending)
 	if err != nil {
 		return board.Delivery{}, err
@@ -50,7 +53,10 @@ func (s *Service) Retry(ctx context.Context, now time.Time, key store.Key) (boar
 	if err := s.save(ctx, now, &pending); err != nil || opens.After(now) {
 		return board.Delivery{}, store.IgnoreConflict(err)
 	}
-	err = s.attempt(ctx, now, b.Caller, entry, &pending)
+	err = s.dispatch(ctx, now, b.Caller, entry, &pending, false)
+	if s.Command != nil && s.Command.has(key) {
+		return board.Delivery{}, err // Its outcome is not known yet.
+	}
 	return pending.Delivery, err
 }
 
@@ -76,26 +82,23 @@ func (s *Service) subject(ctx context.Context, now time.Time, pending *leased) (
 	return b, &entry, err
 }
 
-// stillWanted reports whether any step that has not arrived still matters, and notes those that do not.
-func (l *leased) stillWanted(b *board.Board, entry *board.Entry) (wanted bool) {
-	for _, index := range l.Steps {
-		step := &entry.Steps[index]
-		stands := b.NoticeStands(step.Why, entry.At)
-		if step.TaskID != "" {
-			stands = b.Memory.Stands(step.TaskID, entry.At)
-		}
-		if !stands {
-			l.obsolete = append(l.obsolete, index)
-		}
-		wanted = wanted || stands && !slices.Contains(l.Done, index)
+// stillWanted reports whether any step that has not arrived still matters.
+func (l *leased) stillWanted(b *board.Board, entry *board.Entry) bool {
+	return slices.ContainsFunc(l.Steps, func(index int) bool { return l.Owes(index) && stands(b, entry, &entry.Steps[index]) })
+}
+
+// stands reports whether a step still belongs to its task's ladder, or to the board's notice.
+func stands(b *board.Board, entry *board.Entry, step *board.Step) bool {
+	if step.TaskID == "" {
+		return b.NoticeStands(step.Why, entry.At)
 	}
-	return wanted
+	return b.Memory.Stands(step.TaskID, entry.At)
 }
 
 // opens returns when a retry may be made: a question waits for the person's hours, as a new one would.
 func (l *leased) opens(now time.Time, b *board.Board, entry *board.Entry) time.Time {
 	asks := func(index int) bool {
-		return entry.Steps[index].Action == ladder.AskPerson && !slices.Contains(l.Done, index)
+		return entry.Steps[index].Action == ladder.AskPerson && l.Owes(index)
 	}
 	if !slices.ContainsFunc(l.Steps, asks) {
 		return now

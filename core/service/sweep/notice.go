@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"handoffwatch/core/args"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/delivery"
@@ -88,21 +87,18 @@ func (r *run) tellSlowed(ctx context.Context, b *board.Board) (*watch.Result, er
 	}})
 }
 
-// Unreadable records that a caller who reads a board's list for itself could not, and tells the person once. a holds
-// watch's arguments, without tasks. cause is a clause that is safe to show. The caller's next watch ends the notice.
-func (s *Service) Unreadable(ctx context.Context, now time.Time, caller tool.Caller, a *args.Object, cause string) error {
-	name := board.Name(a)
-	given := board.ReadSettings(a, s.config.AllowLocalURLs)
-	if err := a.Err(); err != nil {
-		return err
-	}
+// Unreadable records that a caller who reads a board's list for itself could not, and tells the person once.
+// message is safe to show. The caller's next watch ends the notice.
+func (s *Service) Unreadable(
+	ctx context.Context, now time.Time, caller tool.Caller, name string, given board.Settings, since time.Time, message string,
+) error {
 	first, err := s.config.Boards.Load(ctx, now, caller, name)
 	if err != nil {
 		return err
 	}
 	return s.config.Boards.Retry(ctx, now, first, func(b *board.Board) error {
 		settings := given.Over(&b.Record)
-		b.RaiseNotice(board.WhySourceDown, now, "Its list cannot be read: "+cause)
+		b.RaiseNotice(board.WhySourceDown, since, message)
 		var steps []board.Step
 		if b.Caller.Plan == tool.Pro {
 			steps, _ = s.announce(now, b, &settings) // Outside the person's hours, a later call tells them.

@@ -34,8 +34,9 @@ type Config struct {
 	DailyAllowance int
 	// Clock is read as each piece of work begins, and again for its cost.
 	Clock func() time.Time
-	// Log may be nil.
-	Log *slog.Logger
+	// Log and Lookout may be nil.
+	Log     *slog.Logger
+	Lookout *Lookout
 	// AllowLocalURLs lets webhooks and sources be http. Only the local command sets it.
 	AllowLocalURLs bool
 }

@@ -67,6 +67,7 @@ func (s *Service) sweep(ctx context.Context, now time.Time, key store.Key) (Summ
 	r.timer.Failures = held.failures
 	b, err := s.config.Boards.Load(ctx, now, held.caller, held.Board)
 	if err == nil {
+		s.config.Lookout.expect(b, nextSweep(now, &r.timer))
 		err = r.judge(ctx, b)
 	}
 	if s.deleted(ctx, now, key.Account(), err) {

@@ -17,6 +17,8 @@ import (
 
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
+
+	"handoffwatch/core/store"
 )
 
 // FileName is the database's name in its folder.
@@ -63,6 +65,18 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	return s, nil
 }
 
+// Exists reports whether a folder may have a store: false means that Open would create one.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, FileName))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// InMemory makes an empty store that touches no disk, and is gone once it is closed.
+func InMemory(ctx context.Context) (*Store, error) {
+	// The connections share it by its name.
+	return connect(ctx, address(store.Digest(store.NewVersion()))+"&vfs=memdb")
+}
+
 func open(ctx context.Context, dir string) (*Store, error) {
 	path, err := filepath.Abs(filepath.Join(dir, FileName))
 	if err != nil {
@@ -71,11 +85,18 @@ func open(ctx context.Context, dir string) (*Store, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
+	file, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
 	// fdatasync is as durable as fsync and skips the file's times. Where there is none, fsync stays.
 	_, _ = driver.Fdatasync(true)
 	// Racing to create the file can be SQLITE_BUSY at once, whatever the timeout.
 	for deadline := time.Now().Add(busyTimeout); ; {
-		s, err := connect(ctx, path)
+		s, err := connect(ctx, address(path))
+		if err == nil {
+			s.writer.path, s.writer.file = path, file
+		}
 		if !isBusy(err) || time.Now().After(deadline) {
 			return s, err
 		}
@@ -129,8 +150,8 @@ func address(path string) string {
 	return uri.String()
 }
 
-func connect(ctx context.Context, path string) (_ *Store, err error) {
-	db, err := sql.Open("sqlite", address(path))
+func connect(ctx context.Context, uri string) (_ *Store, err error) {
+	db, err := sql.Open("sqlite", uri)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 	"time"
 
 	"handoffwatch/core/store"
@@ -22,6 +25,21 @@ type writer struct {
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
 	nextPurge  time.Time
+	// file is what was at path when the store was opened. A store in memory has neither.
+	path string
+	file fs.FileInfo
+}
+
+// checkFile fails if the file was deleted or replaced. SQLite would go on writing to it, where no other process reads.
+func (w *writer) checkFile() error {
+	if w.file == nil {
+		return nil
+	}
+	current, err := os.Stat(w.path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(w.file, current) {
+		return fmt.Errorf("%s was deleted or replaced while it was in use; start Handoff Watch again", w.path)
+	}
+	return err
 }
 
 // prepared connects and prepares on first use, so a command that only reads pays for neither.
@@ -71,6 +89,9 @@ func (w *writer) exec(ctx context.Context, query string, values ...any) (int64, 
 
 // transact applies a group in one transaction, and leaves each change's own refusal in it.
 func (w *writer) transact(ctx context.Context, group []*change) (err error) {
+	if err := w.checkFile(); err != nil {
+		return err
+	}
 	if _, err := w.exec(ctx, `BEGIN IMMEDIATE`); err != nil {
 		return err
 	}

@@ -10,6 +10,8 @@ import (
 	"handoffwatch/core/api/client"
 	"handoffwatch/core/app"
 	"handoffwatch/core/fault"
+	"handoffwatch/core/outbound"
+	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
@@ -22,6 +24,8 @@ type backend struct {
 	app    *app.App
 	items  store.Items
 	sqlite *sqlite.Store
+	// dry says that nothing is to be stored, and created that the store is new with this run.
+	dry, created bool
 }
 
 func (b *backend) close() error {
@@ -39,21 +43,39 @@ func (s *Session) openStore(ctx context.Context) (items store.Items, err error) 
 	if err != nil {
 		return nil, err
 	}
+	isNew := !sqlite.Exists(folder)
+	if isNew && s.dry {
+		s.sqlite, err = sqlite.InMemory(ctx)
+		return s.sqlite, err
+	}
+	s.created = isNew
 	s.sqlite, err = sqlite.Open(ctx, folder)
 	return s.sqlite, err
 }
 
-// open runs the service on the chosen store. The first call's config holds for the session.
+// RunDry says that this run stores nothing. Where there is no store yet, it then makes none.
+func (s *Session) RunDry() { s.dry = true }
+
+// CreatedStore reports whether this run found no store, and made one.
+func (s *Session) CreatedStore() bool { return s.created }
+
+// Sender sends webhooks from this process, for a Remote session, which has no service of its own.
+func (s *Session) Sender() *webhook.Sender {
+	return webhook.NewSender(outbound.NewClient(s.allowLocalURLs))
+}
+
+// open runs the service on the chosen store, in place of any that an earlier call of a tool started.
 func (s *Session) open(ctx context.Context, config app.Config) (*app.App, error) {
-	if s.app == nil {
+	if s.items == nil {
 		items, err := s.openStore(ctx)
 		if err != nil {
 			return nil, &fault.Error{Code: fault.Unavailable, Message: "The store cannot be opened.", Cause: err}
 		}
-		config.Items, config.Clock, config.AllowLocalURLs = items, s.Now, s.allowLocalURLs
-		config.PublicURL = cmp.Or(config.PublicURL, s.PublicURL())
-		s.items, s.app = items, app.New(config)
+		s.items = items
 	}
+	config.Items, config.Clock, config.AllowLocalURLs = s.items, s.Now, s.allowLocalURLs
+	config.PublicURL = cmp.Or(config.PublicURL, s.PublicURL())
+	s.app = app.New(config)
 	return s.app, nil
 }
 
@@ -88,12 +110,13 @@ func (s *Session) ReachStore(ctx context.Context) error {
 
 // Local returns the service on the chosen store and its built-in account. It is not for a Remote session.
 func (s *Session) Local(ctx context.Context) (*app.App, tool.Caller, error) {
-	service, err := s.open(ctx, app.Config{})
-	if err != nil {
-		return nil, tool.Caller{}, err
+	if s.app == nil {
+		if _, err := s.open(ctx, app.Config{}); err != nil {
+			return nil, tool.Caller{}, err
+		}
 	}
-	caller, err := service.Accounts.Local(ctx, s.Now())
-	return service, caller, err
+	caller, err := s.app.Accounts.Local(ctx, s.Now())
+	return s.app, caller, err
 }
 
 // Client returns the client of the deployment of a Remote session.

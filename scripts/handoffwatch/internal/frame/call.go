@@ -33,6 +33,9 @@ func (s *Session) call(ctx context.Context, name string, body []byte, attached m
 	if err != nil {
 		return nil, err
 	}
+	if asksDryRun(body) {
+		s.RunDry()
+	}
 	for name, value := range attached {
 		arguments.Add(name, value)
 	}
@@ -46,6 +49,15 @@ func (s *Session) call(ctx context.Context, name string, body []byte, attached m
 	}
 	return api.Marshal(result)
 }
+
+// asksDryRun reports whether a tool's arguments ask for a dry run. It parses its own copy, to leave their mistakes to the tool.
+func asksDryRun(body []byte) bool {
+	given, err := args.Parse(body)
+	return err == nil && IsDryRun(given)
+}
+
+// IsDryRun reports whether these arguments ask that nothing be stored.
+func IsDryRun(given *args.Object) bool { return given.Bool("dry_run") || given.Has("explain") }
 
 // Ask calls the tool of these arguments. It returns the result as its Result type, and as its exact JSON.
 func Ask[Result any](ctx context.Context, a *Arguments) (*Result, jsontext.Value, error) {

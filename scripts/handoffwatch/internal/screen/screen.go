@@ -51,6 +51,17 @@ func IsTerminal(stream any) bool {
 // Writer is the stream itself, for text that is already clean and is written from several goroutines.
 func (s *Screen) Writer() io.Writer { return s.out }
 
+// Discarded reports whether the stream is the null device, so that nobody reads it.
+func (s *Screen) Discarded() bool {
+	file, ok := s.out.(*os.File)
+	if !ok {
+		return false
+	}
+	own, _ := file.Stat() // What cannot be examined is the same as no other file.
+	null, _ := os.Stat(os.DevNull)
+	return os.SameFile(own, null)
+}
+
 // Width is the number of columns, or zero where lines are not wrapped.
 func (s *Screen) Width() int { return s.width }
 

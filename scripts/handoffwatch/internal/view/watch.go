@@ -33,12 +33,17 @@ func Watch(out *screen.Screen, result *watch.Result) {
 	}
 	waits(out, result.Waiting)
 	Warnings(out, slices.DeleteFunc(slices.Clone(result.Warnings), AboutDelivery))
-	messages(out, result)
-	calls(out, result.Findings)
+	LeftToCaller(out, result)
 	if result.Omitted > 0 {
 		out.Blank()
 		out.Say("The deployment left out %d entries that carry no step, to fit its reply.", result.Omitted)
 	}
+}
+
+// LeftToCaller prints the messages and tracker calls that reach nobody unless the reader carries them.
+func LeftToCaller(out *screen.Screen, result *watch.Result) {
+	messages(out, result)
+	calls(out, result.Findings)
 }
 
 func overview(result *watch.Result) string {

@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/api"
 	"handoffwatch/core/app"
 	"handoffwatch/core/app/settings"
+	"handoffwatch/core/fault"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/sweep/allowance"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
@@ -124,7 +126,13 @@ func serve(s *frame.Session, cmd *cobra.Command, f serveFlags) error {
 
 	running := server.Server{Handler: service.Handler(), Log: f.Log}
 	if !s.ClockFixed() {
-		running.Sweep = frame.LoggedSweep(service.Sweeps, f.Log)
+		sweep := frame.LoggedSweep(service.Sweeps, f.Log)
+		running.Sweep = func(ctx context.Context) {
+			if err := service.Lookout.Check(ctx, s.Now()); err != nil {
+				f.Log.Error("the store cannot be used", "cause", api.CauseOf(fault.From(err)))
+			}
+			sweep(ctx)
+		}
 	}
 	f.Log.Info("listening", "url", url, "public", f.Accounts.Public, "sweeps", running.Sweep != nil, "version", f.Version)
 	err = s.Print(map[string]any{"url": url, "public": f.Accounts.Public}, func() { announce(s, url, f.Accounts.Public) })

@@ -4,13 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/app"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
+	"handoffwatch/core/machine/watcher"
 	"handoffwatch/core/service/board"
+	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/service/watch"
 	"handoffwatch/scripts/handoffwatch/internal/boardfile"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
@@ -18,8 +22,8 @@ import (
 	"handoffwatch/scripts/handoffwatch/internal/view"
 )
 
-// failuresToTell is how many failed passes in a row are worth the person's attention, as for a scheduled source.
-const failuresToTell = 3
+// secretVariable holds the account's signing secret, for what up itself sends while a deployment cannot.
+const secretVariable = "HANDOFFWATCH_SIGNING_SECRET"
 
 // upFlags are the flags that up has beyond watch's.
 type upFlags struct {
@@ -38,9 +42,13 @@ type upRun struct {
 	source    *upSource
 	board     string
 	dryRun    bool
+	watcher   *watcher.Watcher
+	// command is nil without --on-step.
+	command *delivery.Command
 
-	// failures counts the passes in a row that failed, and lastSaid keeps a quiet board from filling the terminal.
-	failures int
+	// printing guards the terminal and lastSaid, since a slow --on-step command fails beside the passes.
+	printing sync.Mutex
+	// lastSaid keeps a quiet board from filling the terminal.
 	lastSaid string
 }
 
@@ -72,6 +80,11 @@ board's own file or folder. The board is named after the project's main checkout
 		}
 		ctx, stop := frame.UntilSignal(cmd.Context())
 		defer stop()
+		if u.onStep != "" {
+			u.command = u.watcher.OnStep(ctx, u.onStep, u.source.project)
+			u.command.Awaited = u.once
+			defer u.command.Drain()
+		}
 		switch {
 		case u.once:
 			return u.runOnce(ctx, cmd)
@@ -81,7 +94,9 @@ board's own file or folder. The board is named after the project's main checkout
 				return err
 			}
 			s.Err.Say("Watching %s as the board %s, each minute. The page is at %s", u.source, u.board, s.URL())
-			return u.loop(ctx)
+			u.watcher.Alarm = &delivery.Alarm{Sender: s.Sender()}
+			u.watcher.Run(ctx, s.Minutes())
+			return nil
 		default:
 			return u.serve(ctx, cmd)
 		}
@@ -105,53 +120,66 @@ func (u *upRun) prepare(cmd *cobra.Command, words []string) (err error) {
 	if u.source, err = findSource(s, words, u.upFlags); err != nil {
 		return err
 	}
+	offerToBackup(cmd, u.arguments)
 	given, err := u.arguments.Peek()
 	if err != nil {
 		return err
 	}
 	u.board = board.Name(given)
-	u.dryRun = given.Bool("dry_run") || given.Has("explain")
+	u.dryRun = frame.IsDryRun(given)
 	u.once = u.once || given.Has("explain")
-	if given.Err() != nil || cmd.Flags().Changed("board") {
-		return given.Err()
+	if u.dryRun {
+		s.RunDry()
 	}
-	boards := s.Boards()
-	boards.DryRun = u.dryRun
-	u.board, err = boards.Settle(cmd.Context(), s.Project(u.source.project), boardfile.HasList)
-	u.arguments.Set("board", u.board)
-	return err
+	if given.Err() == nil && !cmd.Flags().Changed("board") {
+		boards := s.Boards()
+		boards.DryRun = u.dryRun
+		if u.board, err = boards.Settle(cmd.Context(), s.Project(u.source.project), boardfile.HasList); err != nil {
+			return err
+		}
+		u.arguments.Set("board", u.board)
+	}
+	u.watcher = &watcher.Watcher{
+		Board: u.board, DryRun: u.dryRun, Clock: s.Now, Read: u.source.read, Watch: u.watch, Describe: u.describe, Warn: u.warn,
+		Settings: board.ReadSettings(given, true), SigningSecret: s.Getenv(secretVariable),
+	}
+	return given.Err()
 }
 
-func (u *upRun) config() app.Config {
-	config := app.Config{Hosts: u.hosts, Version: frame.Release()}
-	if u.onStep != "" {
-		config.OnStep = newStepCommand(u.onStep, u.source.project, u.s.Err.Writer()).run
-		config.OnStepBoard = u.board
+// open runs the service on the local store, for the watcher.
+func (u *upRun) open(cmd *cobra.Command, config app.Config) (*app.App, error) {
+	config.Hosts = append(config.Hosts, u.hosts...)
+	config.Version, config.Command, config.Health = frame.Release(), u.command, u.watcher.Health
+	service, err := u.s.OperateWith(cmd, config)
+	if err != nil {
+		return nil, err
 	}
-	return config
+	u.watcher.Local = &watcher.Local{Accounts: service.Accounts, Boards: service.Boards, Sweeps: service.Sweeps, Lookout: service.Lookout}
+	u.watcher.Alarm = service.Alarm
+	return service, nil
 }
 
 func (u *upRun) runOnce(ctx context.Context, cmd *cobra.Command) error {
 	if !u.s.Remote() {
-		if _, err := u.s.OperateWith(cmd, u.config()); err != nil {
+		if _, err := u.open(cmd, app.Config{}); err != nil {
 			return err
 		}
 	}
 	if !u.s.JSON {
 		u.s.Out.Say("Reading %s.", u.source)
 	}
-	result, err := watchBoard(context.WithoutCancel(ctx), u.s, u.arguments, func() error { return u.attach(ctx) })
-	return checked(u.check, result, err)
-}
-
-// attach reads the board into the arguments.
-func (u *upRun) attach(ctx context.Context) error {
-	tasks, err := u.source.read(ctx)
-	u.s.SpellAs("tasks", u.source.String())
-	if err != nil {
-		return err
+	result, err := watchBoard(context.WithoutCancel(ctx), u.s, u.arguments, func() error {
+		u.s.SpellAs("tasks", u.source.String())
+		tasks, err := u.watcher.List(ctx)
+		if err != nil {
+			return err
+		}
+		return boardfile.Attach(u.s, u.arguments, tasks)
+	})
+	if err == nil {
+		warnIfForgetful(u.s)
 	}
-	return boardfile.Attach(u.s, u.arguments, tasks)
+	return checked(u.check, result, err)
 }
 
 // checkArguments makes a dry run on an empty list, so that a bad flag stops the start and does not fail every pass.
@@ -165,46 +193,11 @@ func (u *upRun) checkArguments(ctx context.Context) error {
 	return err
 }
 
-// loop makes a pass each minute until ctx ends.
-func (u *upRun) loop(ctx context.Context) error {
-	minutes := u.s.Minutes()
-	for ctx.Err() == nil {
-		u.pass(ctx)
-		select {
-		case <-ctx.Done():
-		case <-minutes:
-		}
+// watch passes a list to the tool, and prints the result if it is news.
+func (u *upRun) watch(ctx context.Context, tasks jsontext.Value) error {
+	if err := boardfile.Attach(u.s, u.arguments, tasks); err != nil {
+		return err
 	}
-	return nil
-}
-
-// pass watches the board once. A failure is reported, and never ends the run.
-func (u *upRun) pass(ctx context.Context) {
-	err := u.attach(ctx)
-	if ctx.Err() != nil || errors.Is(err, errNoBoardYet) {
-		return
-	}
-	// A pass that has begun is finished: stopped between a step and its record, it would send that step again.
-	ctx = context.WithoutCancel(ctx)
-	if err == nil {
-		err = u.watch(ctx)
-	}
-	if err == nil {
-		u.failures = 0
-		return
-	}
-	u.failures++
-	u.lastSaid = ""
-	u.s.Warn("%s: the board was not watched: %s", screen.Moment(u.s.Now()), u.s.Describe(err))
-	u.s.ReportCause(err)
-	if u.failures >= failuresToTell && !u.dryRun && !u.s.Remote() {
-		if err := u.tellPerson(ctx, err); err != nil {
-			u.s.Warn("the person could not be told: %s", u.s.Describe(err))
-		}
-	}
-}
-
-func (u *upRun) watch(ctx context.Context) error {
 	result, exact, err := frame.Ask[watch.Result](ctx, u.arguments)
 	if err != nil {
 		return err
@@ -213,6 +206,8 @@ func (u *upRun) watch(ctx context.Context) error {
 	for _, finding := range result.Findings {
 		stepped = stepped || finding.Action != ladder.None && !finding.Repeat && !u.dryRun
 	}
+	u.printing.Lock()
+	defer u.printing.Unlock()
 	gist := fmt.Sprint(u.source, result.Counts, len(result.Warnings))
 	if !stepped && gist == u.lastSaid {
 		return nil
@@ -225,19 +220,19 @@ func (u *upRun) watch(ctx context.Context) error {
 	})
 }
 
-// tellPerson has the service send the notice of a source that is down. The service sends it once for each outage.
-func (u *upRun) tellPerson(ctx context.Context, cause error) error {
-	service, caller, err := u.s.Local(ctx)
-	if err != nil {
-		return err
+// describe words an error, and calls the list by its source.
+func (u *upRun) describe(err error) string {
+	if _, refused := errors.AsType[*fault.Error](err); !refused {
+		return err.Error()
 	}
-	given, err := u.arguments.Peek()
-	if err != nil {
-		return err
-	}
-	// A command's own output may hold a secret, so it stays on the terminal.
-	if failed, ok := errors.AsType[*commandError](cause); ok {
-		cause = errors.New(failed.what)
-	}
-	return service.Sweeps.Unreadable(ctx, u.s.Now(), caller, given, u.s.Describe(cause))
+	u.s.SpellAs("tasks", u.source.String())
+	return u.s.Describe(err)
+}
+
+func (u *upRun) warn(what string, cause error) {
+	u.printing.Lock()
+	defer u.printing.Unlock()
+	u.lastSaid = ""
+	u.s.Warn("%s: %s: %s", screen.Moment(u.s.Now()), what, u.describe(cause))
+	u.s.ReportCause(cause)
 }

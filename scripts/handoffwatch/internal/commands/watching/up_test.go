@@ -105,10 +105,27 @@ type running struct {
 	stop      func()
 }
 
+// startUp waits for the line that says where the page is.
 func startUp(sh *shell.Shell, words ...string) *running {
+	stdout, pipe := io.Pipe()
+	up := launch(sh, pipe, words)
+	line, _ := bufio.NewReader(stdout).ReadString('\n')
+	go func() { _, _ = io.Copy(io.Discard, stdout) }()
+	started := shell.Decode[map[string]string](sh.T, line)
+	up.url, up.link = started["url"], started["link"]
+	return up
+}
+
+// startQuietUp is for an up that serves no page.
+func startQuietUp(sh *shell.Shell, words ...string) *running {
+	stdout, pipe := io.Pipe()
+	go func() { _, _ = io.Copy(io.Discard, stdout) }()
+	return launch(sh, pipe, words)
+}
+
+func launch(sh *shell.Shell, pipe *io.PipeWriter, words []string) *running {
 	t := sh.T
 	up := &running{minutes: make(chan time.Time)}
-	stdout, pipe := io.Pipe()
 	ctx, cancel := context.WithCancel(t.Context())
 	status := make(chan int, 1)
 	go func() {
@@ -123,10 +140,6 @@ func startUp(sh *shell.Shell, words ...string) *running {
 		}
 	})
 	t.Cleanup(up.stop)
-	line, _ := bufio.NewReader(stdout).ReadString('\n')
-	go func() { _, _ = io.Copy(io.Discard, stdout) }()
-	started := shell.Decode[map[string]string](t, line)
-	up.url, up.link = started["url"], started["link"]
 	return up
 }
 

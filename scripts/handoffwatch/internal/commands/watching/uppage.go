@@ -39,13 +39,13 @@ func (u *upRun) serve(ctx context.Context, cmd *cobra.Command) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }() // The server has closed it, unless it never ran.
-	config := u.config()
+	var config app.Config
 	config.PublicURL = cmp.Or(s.PublicURL(), frame.URLOf(listener))
 	if public, err := url.Parse(s.PublicURL()); err == nil && public.Host != "" {
 		config.Hosts = append(config.Hosts, public.Hostname())
 	}
 	config.Log = slog.New(slog.NewJSONHandler(s.Err.JSONStream(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	service, err := s.OperateWith(cmd, config)
+	service, err := u.open(cmd, config)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (u *upRun) serve(ctx context.Context, cmd *cobra.Command) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return page.Run(ctx, listener) })
-	group.Go(func() error { return u.loop(ctx) })
+	u.watcher.Run(ctx, s.Minutes())
 	return group.Wait()
 }
 
@@ -86,6 +86,9 @@ func (u *upRun) serve(ctx context.Context, cmd *cobra.Command) error {
 func (u *upRun) newPageKey(ctx context.Context, service *app.App) (accounts.NewKey, error) {
 	name := []rune(u.board)
 	label := "up: " + string(name[:min(len(name), 50)])
+	if u.dryRun {
+		label = "dry " + label // A real run on this board keeps its key.
+	}
 	keys, err := service.Accounts.ListKeys(ctx, u.s.Now(), accounts.LocalID)
 	if err != nil {
 		return accounts.NewKey{}, err

@@ -6,22 +6,25 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/machine/harness"
+	"handoffwatch/core/machine/script"
+	"handoffwatch/core/machine/watcher"
 	"handoffwatch/scripts/handoffwatch/internal/boardfile"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 )
-
-var errNoBoardYet = errors.New("there is no board yet")
 
 // upSource is where up reads its board.
 type upSource struct {
 	s *frame.Session
 	// project is the folder that names the board, and in which commands run.
 	project string
+	// mutex lets String run beside read, which may change found.
+	mutex   sync.Mutex
 	found   boardfile.Found
 	timeout time.Duration
 	// follows says that the board is looked for again at each pass: Claude Code starts a new list with each session.
@@ -70,6 +73,8 @@ func sameFile(a, b string) bool {
 
 // String says what is read. It never quotes the user's command, which may hold a token.
 func (u *upSource) String() string {
+	u.mutex.Lock()
+	defer u.mutex.Unlock()
 	switch {
 	case u.found.Kind != "":
 		return u.found.String()
@@ -85,18 +90,21 @@ func (u *upSource) read(ctx context.Context) (jsontext.Value, error) {
 	if u.follows {
 		found, err := boardfile.Find(u.project, u.s.Getenv)
 		if err != nil && u.found.Kind == "" {
-			return nil, errNoBoardYet
+			return nil, watcher.ErrNoBoardYet
 		}
 		if err != nil {
 			return nil, err
 		}
+		u.mutex.Lock()
 		u.found = found
+		u.mutex.Unlock()
 		u.follows = found.Kind == boardfile.ClaudeCode
 	}
 	if u.found.Path != "" {
 		return u.readPath()
 	}
-	output, err := commandOutput(ctx, u.found.Command, cmp.Or(u.found.Folder, u.project), u.timeout)
+	job := script.Job{Name: "the source command", Line: u.found.Command, Folder: cmp.Or(u.found.Folder, u.project), Timeout: u.timeout}
+	output, err := job.Output(ctx, boardfile.MaxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -11,6 +12,7 @@ import (
 
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
+	"handoffwatch/core/machine/script"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/watch"
 	"handoffwatch/core/tracker"
@@ -42,6 +44,9 @@ Webhook retries that are due are sent first, so cron needs nothing else.`,
 		if !given {
 			return errors.New("watch needs a board. Name a file or folder, as in \"handoffwatch watch tasks.json\", or pipe one in")
 		}
+		if s.Out.Discarded() {
+			offerToBackup(cmd, arguments)
+		}
 		result, err := watchBoard(cmd.Context(), s, arguments, func() error {
 			s.SpellAs("tasks", frame.InputName(name))
 			tasks, err := readBoard(cmd.Context(), s, name)
@@ -53,6 +58,9 @@ Webhook retries that are due are sent first, so cron needs nothing else.`,
 			}
 			return boardfile.Attach(s, arguments, tasks)
 		})
+		if err == nil && s.Getenv("CI") != "" {
+			warnIfForgetful(s)
+		}
 		return checked(*check, result, err)
 	}
 	return cmd
@@ -64,7 +72,8 @@ func readBoard(ctx context.Context, s *frame.Session, name string) (jsontext.Val
 	if !stale {
 		return boardfile.Read(s.In, name)
 	}
-	output, err := commandOutput(ctx, export.Command, export.Folder, exportTimeout)
+	job := script.Job{Name: "the source command", Line: export.Command, Folder: export.Folder, Timeout: exportTimeout}
+	output, err := job.Output(ctx, boardfile.MaxBytes)
 	if err != nil {
 		return nil, fmt.Errorf("beads does not keep %s fresh, so %s was run in its place, and %w. To judge the file as it is, pipe it in",
 			name, export.Command, err)
@@ -79,7 +88,7 @@ func chooseBoard(ctx context.Context, s *frame.Session, arguments *frame.Argumen
 		return err
 	}
 	boards := s.Boards()
-	boards.DryRun = given.Bool("dry_run") || given.Has("explain")
+	boards.DryRun = frame.IsDryRun(given)
 	_, options, err := boardfile.Rules(s, given)
 	if err != nil {
 		return nil //nolint:nilerr // The tool names the bad flags, together with the list's own mistakes.
@@ -119,6 +128,22 @@ func watchSourceCommand(s *frame.Session) *cobra.Command {
 	return cmd
 }
 
+// offerToBackup is the default where nobody reads the output, and so nobody would make an offer's tracker call.
+func offerToBackup(cmd *cobra.Command, arguments *frame.Arguments) {
+	if !cmd.Flags().Changed("offer-via") {
+		arguments.Set("offer_via", "backup")
+	}
+}
+
+// warnIfForgetful is for a run that is meant to be repeated. Where each gets a new store, no ladder passes its first step.
+func warnIfForgetful(s *frame.Session) {
+	if s.CreatedStore() {
+		s.Warn("the store is new, so this run remembers nothing of earlier ones. If that is so each time, as in CI, every nudge is " +
+			"the first and the person is never asked. Keep the folder of --data between runs, or add --nudges-before-reassign 0 " +
+			"and --person-webhook to ask at once.")
+	}
+}
+
 // checked turns findings into an exit status, under --check.
 func checked(check bool, result *watch.Result, err error) error {
 	if err == nil && check && result.Counts.Stalled+result.Counts.Failing > 0 {
@@ -133,7 +158,10 @@ func watchBoard(ctx context.Context, s *frame.Session, arguments *frame.Argument
 	if err != nil {
 		return nil, err
 	}
-	dry := given.Bool("dry_run") || given.Has("explain")
+	dry := frame.IsDryRun(given)
+	if dry {
+		s.RunDry()
+	}
 	// Retries come before the board is read, so that a broken export does not hold them up too.
 	if !dry && given.Err() == nil && !s.Remote() {
 		if err := retryDeliveries(ctx, s); err != nil {
@@ -180,6 +208,9 @@ func retryDeliveries(ctx context.Context, s *frame.Session) error {
 
 // warnUndelivered uses standard error, which cron mails even where the table is thrown away.
 func warnUndelivered(s *frame.Session, result *watch.Result) {
+	if s.Out.Discarded() && result.Mode == watch.Acting {
+		view.LeftToCaller(s.Err, untaken(result))
+	}
 	tasks := map[board.Status][]string{}
 	for _, finding := range result.Findings {
 		status := board.Status(finding.Delivery)
@@ -190,11 +221,21 @@ func warnUndelivered(s *frame.Session, result *watch.Result) {
 			s.Warn("%s %s: %s.", screen.Count(len(ids), "step"), fate, ladder.List(ids, 10))
 		}
 	}
-	warn(tasks[board.Retrying], "not delivered yet, and to be retried")
+	// With no miss to report, they are only waiting their turn at a slow --on-step command.
+	if slices.ContainsFunc(result.Warnings, view.AboutDelivery) {
+		warn(tasks[board.Retrying], "not delivered yet, and to be retried")
+	}
 	warn(tasks[board.Failed], "not delivered, and given up as failed")
 	for _, warning := range result.Warnings {
 		if view.AboutDelivery(warning) {
 			s.Warn("%s", warning.Message)
 		}
 	}
+}
+
+// untaken leaves out the calls of earlier offers, which would otherwise be mailed again at every run.
+func untaken(result *watch.Result) *watch.Result {
+	fresh := *result
+	fresh.Findings = slices.DeleteFunc(slices.Clone(result.Findings), func(f ladder.Finding) bool { return f.Action == ladder.None })
+	return &fresh
 }

@@ -1,0 +1,194 @@
+// Package watcher keeps watch over a board on this machine: each minute it reads the list and passes it to the
+// service. If that keeps failing, it sees to it that the person hears. One process may run many.
+package watcher
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"handoffwatch/core/fault"
+	"handoffwatch/core/machine/script"
+	"handoffwatch/core/service/accounts"
+	"handoffwatch/core/service/board"
+	"handoffwatch/core/service/delivery"
+	"handoffwatch/core/service/sweep"
+	"handoffwatch/core/service/tool"
+)
+
+// ErrNoBoardYet is what Read returns while there is nothing to watch. It is no failure.
+var ErrNoBoardYet = errors.New("there is no board yet")
+
+// Watcher watches one board. Set its fields before the first call.
+type Watcher struct {
+	Board string
+	// Settings are those that Watch passes on. The board's saved ones fill the gaps.
+	Settings board.Settings
+	// DryRun says that Watch stores nothing. Then nor does the Watcher, and nobody is told.
+	DryRun bool
+	Clock  func() time.Time
+	// Read returns the list as it is now. A read that fails is an error, and never an empty list.
+	Read func(context.Context) (jsontext.Value, error)
+	// Watch passes a list to the watch tool.
+	Watch func(context.Context, jsontext.Value) error
+	// Local is nil where a deployment keeps the board.
+	Local *Local
+	Alarm *delivery.Alarm
+	// SigningSecret signs the alarm where a deployment keeps the account's own.
+	SigningSecret string
+	// Describe words an error on one line, and Warn shows one to whoever started the Watcher.
+	Describe func(error) string
+	Warn     func(what string, cause error)
+
+	list lastList
+	// known is what the store last said of the board.
+	known    atomic.Pointer[known]
+	failures board.Failures
+	// unrecorded counts the failures since the store last took note of one.
+	unrecorded board.Failures
+	down       atomic.Bool
+}
+
+// Local is the service on a store of this process.
+type Local struct {
+	Accounts *accounts.Service
+	Boards   *board.Boards
+	Sweeps   *sweep.Service
+	Lookout  *sweep.Lookout
+}
+
+// known is what is needed of a board when its store cannot be asked.
+type known struct {
+	caller   tool.Caller
+	settings board.Settings
+}
+
+// Run makes a pass at once and at each tick, until ctx ends. A failure never ends it.
+func (w *Watcher) Run(ctx context.Context, ticks <-chan time.Time) {
+	for ctx.Err() == nil {
+		w.pass(ctx)
+		select {
+		case <-ctx.Done():
+		case <-ticks:
+		}
+	}
+}
+
+// Health is an error while the board has gone unwatched for long enough to tell the person.
+func (w *Watcher) Health() error {
+	if w.down.Load() {
+		return fault.New(fault.Unavailable, "The board is not being watched. The terminal that runs up has the cause.")
+	}
+	return nil
+}
+
+func (w *Watcher) pass(ctx context.Context) {
+	// A pass that has begun is finished: stopped between a step and its record, it would send that step again.
+	work := context.WithoutCancel(ctx)
+	err, unreadable := w.checkStore(work), false
+	if err == nil {
+		var tasks jsontext.Value
+		tasks, err = w.List(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case errors.Is(err, ErrNoBoardYet):
+			err = nil
+		case err != nil:
+			unreadable = true
+		default:
+			err = w.Watch(work, tasks)
+			unreadable = fault.Is(err, fault.Invalid) || fault.Is(err, fault.TooLarge)
+		}
+	}
+	if err == nil {
+		w.failures, w.unrecorded = board.Failures{}, board.Failures{}
+		w.down.Store(false)
+		w.Alarm.End(w.contact())
+		return
+	}
+	w.Warn("the board was not watched", err)
+	w.failures.Add(w.Clock())
+	w.unrecorded.Add(w.Clock())
+	w.down.Store(w.failures.Down())
+	if !w.failures.Down() || w.DryRun {
+		return
+	}
+	if err := w.tell(work, err, unreadable); err != nil {
+		w.Warn("the person could not be told", err)
+	}
+}
+
+// checkStore makes sure that a local store works, even if the pass will have nothing to write: hooks need it too.
+func (w *Watcher) checkStore(ctx context.Context) error {
+	if w.Local == nil || w.DryRun {
+		return nil
+	}
+	// A store that takes no writes may still say whom to tell.
+	recallErr := w.recall(ctx)
+	if err := w.Local.Lookout.Check(ctx, w.Clock()); err != nil {
+		return err
+	}
+	return recallErr
+}
+
+// recall reads what is known of the board.
+func (w *Watcher) recall(ctx context.Context) error {
+	caller, err := w.Local.Accounts.Local(ctx, w.Clock())
+	if err != nil {
+		return err
+	}
+	if w.known.Load() == nil {
+		w.known.Store(&known{caller, w.Settings})
+	}
+	b, err := w.Local.Boards.Load(ctx, w.Clock(), caller, w.Board)
+	if err == nil {
+		w.known.Store(&known{caller, w.Settings.Over(&b.Record)})
+	}
+	return err
+}
+
+func (w *Watcher) contact() delivery.Contact {
+	if k := w.known.Load(); k != nil {
+		return delivery.ContactOf(k.caller, w.Board, &k.settings)
+	}
+	// With no secret given, a random one serves every receiver that checks no signature.
+	secret := cmp.Or(w.SigningSecret, "whsec_"+rand.Text()[:24])
+	return delivery.ContactOf(tool.Caller{Account: accounts.LocalID, SigningSecrets: []string{secret}}, w.Board, &w.Settings)
+}
+
+// tell has the person told, once for each outage. A list that cannot be read is the board's notice, so that the page
+// shows it too. Whatever the store cannot record goes by the alarm.
+func (w *Watcher) tell(ctx context.Context, cause error, unreadable bool) error {
+	why, message := board.WhyWatchDown, w.safe(cause)
+	if unreadable {
+		why, message = board.WhySourceDown, "Its list cannot be read: "+message
+	}
+	if unreadable && w.Local != nil {
+		err := w.Local.Sweeps.Unreadable(ctx, w.Clock(), w.known.Load().caller, w.Board, w.Settings, w.failures.Since, message)
+		if err == nil {
+			w.unrecorded = board.Failures{}
+		}
+	}
+	if !w.unrecorded.Down() {
+		return nil
+	}
+	return w.Alarm.Ring(ctx, w.Clock(), w.contact(), why, message)
+}
+
+// safe words a cause for a message that leaves this machine.
+func (w *Watcher) safe(cause error) string {
+	if failed, ok := errors.AsType[*script.RunError](cause); ok {
+		return failed.What
+	}
+	if refusal, ok := errors.AsType[*fault.Error](cause); ok && refusal.Code == fault.Unavailable && refusal.Cause != nil {
+		return fmt.Sprintf("Its store cannot be used: %v", refusal.Cause)
+	}
+	return w.Describe(cause)
+}
