@@ -3,7 +3,6 @@ package answers
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"handoffwatch/core/ladder"
@@ -15,27 +14,22 @@ import (
 	"handoffwatch/core/text"
 )
 
-// maxCriteria is how many characters of a task's done criteria go into the notes of a give.
-const maxCriteria = 20_000
-
 // commit stores an answer with its log entry under the board's optimistic lock, and delivers the offer of a give.
-func (s *Service) commit(ctx context.Context, now time.Time, b *board.Board, asked request) (*Result, error) {
+func (s *Service) commit(ctx context.Context, now time.Time, b *board.Board, asked request) (result *Result, err error) {
 	settings := board.Settings{}.Over(&b.Record)
 	ways := s.Deliveries.Ways(now, b, &settings)
 	asked.Shadow = b.Caller.Plan != tool.Pro
 	asked.Title = b.Snapshot.TitleOf(asked.taskID)
 	if asked.Choice == ladder.ChoiceGive {
-		var criteria board.Criteria
-		if _, err := s.Records.Load(ctx, now, board.CriteriaKey(b.Caller.Account, b.Name, asked.taskID), &criteria); err != nil {
+		if asked.Criteria, err = s.doneCriteria(ctx, now, b, asked.taskID); err != nil {
 			return nil, err
 		}
-		asked.Criteria = criteria.Cut(maxCriteria)
 	}
 	memory, answered, err := b.Memory.Answer(asked.taskID, asked.Answer, now)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{
+	result = &Result{
 		Board: b.Name, TaskID: asked.taskID, Choice: asked.Choice,
 		Message: answered.Message, Until: answered.Until, Call: answered.Call, Repeated: answered.Repeated,
 	}
@@ -58,14 +52,14 @@ func (s *Service) commit(ctx context.Context, now time.Time, b *board.Board, ask
 	b.Memory = memory
 	entry := board.NewEntry(now, b.Name)
 	entry.OfferToBackup = asked.toBackup
-	entry.Steps = steps(asked, &answered, result.Message)
+	entry.Steps = loggedSteps(asked, &answered, result.Message)
 	last := len(entry.Steps) - 1
 	if asked.Choice == ladder.ChoiceGive && b.HasRoomForGive() {
 		leaveToNextPass(b, entry, &entry.Steps[last], ways)
 	}
 	sent, err := s.Deliveries.Commit(ctx, &store.Batch{}, b, entry, &settings)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("store the answer: %w", err)
 	}
 	result.Delivery = entry.Status(last, sent)
 	if skipped := entry.Steps[last].Skip; skipped != (board.Parties{}) && !asked.Shadow {
@@ -76,38 +70,6 @@ func (s *Service) commit(ctx context.Context, now time.Time, b *board.Board, ask
 	}
 	result.Warn(delivery.Misses(entry, sent)...)
 	return result, nil
-}
-
-// leaveToNextPass splits an offer in two if only the board's next pass can reach some of its parties.
-// The board keeps their half, and the offer skips them.
-func leaveToNextPass(b *board.Board, entry *board.Entry, offer *board.Step, ways delivery.Ways) {
-	later := ways.LeftToNextPass(offer)
-	if later == (board.Parties{}) {
-		return
-	}
-	late := *offer
-	late.Late = true
-	late.Skip = later.Others()
-	if !entry.OfferToBackup || late.IsCopy() {
-		late.Call = nil // The call goes to one party, who has it already.
-	}
-	offer.Skip = later
-	b.Gives = append(slices.Clip(b.Gives), board.Give{At: entry.At, Step: late})
-}
-
-// toldLater tells the person who has yet to hear of a give.
-func toldLater(parties board.Parties, to, holder string) string {
-	var names []string
-	if parties.Backup {
-		names = append(names, to)
-	}
-	if parties.Holder {
-		names = append(names, holder)
-	}
-	if len(names) == 0 {
-		names = append(names, "the step command")
-	}
-	return text.Line("The next watch tells " + ladder.List(names, len(names)) + ".")
 }
 
 // withUnreachedHolder is an answer's message where nothing can carry a step to the task's holder.
@@ -123,8 +85,8 @@ func withUnreachedHolder(asked request, answered *ladder.Answered) string {
 	}
 }
 
-// steps logs an answer and, for a give, the reassign that it orders.
-func steps(asked request, answered *ladder.Answered, message string) []board.Step {
+// loggedSteps returns the step of an answer and, for a give, the reassign that it orders.
+func loggedSteps(asked request, answered *ladder.Answered, message string) []board.Step {
 	about := board.Step{TaskID: asked.taskID, Title: task.Cut(answered.Title, task.MaxTitle), Assignee: answered.Assignee}
 	if answered.Assignee == "" {
 		about.Holder = answered.Holder

@@ -6,6 +6,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -64,7 +65,7 @@ func Read(ctx context.Context, now time.Time, secrets Secrets, token string) (Qu
 	question.Step, _ = strconv.Atoi(parts[1]) // Any other text fails the signature.
 	secret, err := secrets.StoredLinkSecret(ctx, now, question.Account)
 	if err != nil {
-		return Question{}, err
+		return Question{}, fmt.Errorf("read the account's link secret: %w", err)
 	}
 	if len(secret) == 0 || !hmac.Equal([]byte(question.Token(secret)), []byte(token)) {
 		return Question{}, Unknown()
