@@ -11,12 +11,12 @@ import (
 
 	"handoffwatch/core/api"
 	"handoffwatch/core/app"
+	"handoffwatch/core/app/server"
 	"handoffwatch/core/app/settings"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/sweep/allowance"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
-	"handoffwatch/scripts/handoffwatch/internal/server"
 )
 
 // serveFlags are the settings of a server.
@@ -100,7 +100,7 @@ func serve(s *frame.Session, cmd *cobra.Command, f serveFlags) error {
 	}
 	ctx, stop := frame.UntilSignal(cmd.Context())
 	defer stop()
-	listener, err := frame.Listen(f.address)
+	listener, err := server.Listen(f.address)
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.Origin("addr"), err)
 	}
@@ -126,7 +126,7 @@ func serve(s *frame.Session, cmd *cobra.Command, f serveFlags) error {
 
 	running := server.Server{Handler: service.Handler(), Log: f.Log}
 	if !s.ClockFixed() {
-		sweep := frame.LoggedSweep(service.Sweeps, f.Log)
+		sweep := server.LoggedSweep(service.Sweeps, f.Log)
 		running.Sweep = func(ctx context.Context) {
 			if err := service.Lookout.Check(ctx, s.Now()); err != nil {
 				f.Log.Error("the store cannot be used", "cause", api.CauseOf(fault.From(err)))

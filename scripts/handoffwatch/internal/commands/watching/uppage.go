@@ -12,18 +12,17 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"handoffwatch/core/app"
+	"handoffwatch/core/app/server"
 	"handoffwatch/core/service/accounts"
-	"handoffwatch/scripts/handoffwatch/internal/frame"
-	"handoffwatch/scripts/handoffwatch/internal/server"
 )
 
 const usualAddress = "127.0.0.1:8080"
 
 // listen prefers one port, so that answer links outlive a restart.
 func (u *upRun) listen() (net.Listener, error) {
-	listener, err := frame.Listen(cmp.Or(u.address, usualAddress))
+	listener, err := server.Listen(cmp.Or(u.address, usualAddress))
 	if err != nil && u.address == "" {
-		listener, err = frame.Listen("127.0.0.1:0")
+		listener, err = server.Listen("127.0.0.1:0")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", u.s.Origin("addr"), err)
@@ -40,7 +39,7 @@ func (u *upRun) serve(ctx context.Context, cmd *cobra.Command) error {
 	}
 	defer func() { _ = listener.Close() }() // The server has closed it, unless it never ran.
 	var config app.Config
-	config.PublicURL = cmp.Or(s.PublicURL(), frame.URLOf(listener))
+	config.PublicURL = cmp.Or(s.PublicURL(), server.URLOf(listener))
 	if public, err := url.Parse(s.PublicURL()); err == nil && public.Host != "" {
 		config.Hosts = append(config.Hosts, public.Hostname())
 	}
@@ -63,7 +62,7 @@ func (u *upRun) serve(ctx context.Context, cmd *cobra.Command) error {
 	}()
 
 	link := config.PublicURL + "/#key=" + key.Key
-	err = s.Print(map[string]string{"board": u.board, "source": u.source.String(), "url": frame.URLOf(listener), "link": link}, func() {
+	err = s.Print(map[string]string{"board": u.board, "source": u.source.String(), "url": server.URLOf(listener), "link": link}, func() {
 		s.Out.Say("Watching %s as the board %s, each minute. Ctrl-C stops it.", u.source, u.board)
 		s.Out.Say("This link opens the page signed in, until then:")
 		s.Out.Line("  %s", link)
@@ -74,7 +73,7 @@ func (u *upRun) serve(ctx context.Context, cmd *cobra.Command) error {
 
 	page := server.Server{Handler: service.Handler(), Log: config.Log}
 	if !s.ClockFixed() && !u.dryRun {
-		page.Sweep = frame.LoggedSweep(service.Sweeps, config.Log)
+		page.Sweep = server.LoggedSweep(service.Sweeps, config.Log)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return page.Run(ctx, listener) })

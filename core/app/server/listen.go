@@ -1,4 +1,4 @@
-package frame
+package server
 
 import (
 	"context"
