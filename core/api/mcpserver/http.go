@@ -113,9 +113,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		rest.WriteError(w, r, err)
 		return
 	}
-	var message frame
-	message.add(body)
-	if refused := message.check(); refused != nil {
+	if refused := screen(body); refused != nil {
 		api.TraceOf(r.Context()).Refused(refused.cause)
 		status := http.StatusBadRequest
 		if refused.Result != nil {
@@ -125,18 +123,18 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	inner := r.Clone(context.WithValue(r.Context(), visitKey{}, visit{caller, r}))
-	inner.Body = io.NopCloser(bytes.NewReader(message.text()))
+	inner.Body = io.NopCloser(bytes.NewReader(trimmed(body)))
 	// The SDK refuses a missing or JSON-only Accept, which real clients send, and curl's default Content-Type.
 	inner.Header.Set("Accept", "application/json, text/event-stream")
 	inner.Header.Set("Content-Type", "application/json")
-	e.sdk().ServeHTTP(&sdkWriter{ResponseWriter: w, request: r, message: &message}, inner)
+	e.sdk().ServeHTTP(&sdkWriter{ResponseWriter: w, request: r, message: body}, inner)
 }
 
 // sdkWriter marks the SDK's replies no-store, and turns its plain-text errors into JSON-RPC errors.
 type sdkWriter struct {
 	http.ResponseWriter
 	request *http.Request
-	message *frame
+	message []byte
 	begun   bool
 	// refusedWith is the status of a plain-text refusal whose text is still to come.
 	refusedWith int
@@ -159,7 +157,7 @@ func (w *sdkWriter) Write(data []byte) (int, error) {
 	if w.refusedWith == 0 {
 		return w.ResponseWriter.Write(data)
 	}
-	id, method := w.message.envelope()
+	id, method := envelope(w.message)
 	status, code := w.refusedWith, int64(jsonrpc.CodeInvalidRequest)
 	// Clients take an HTTP error for a broken server, though probing for a method is ordinary.
 	if id != nil && (undeclared(method) || bytes.Contains(data, []byte("JSON RPC not handled"))) {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -16,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"handoffwatch/core/api"
+	"handoffwatch/core/args"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/tool"
 )
@@ -33,10 +35,11 @@ type Stdio struct {
 // ServeStdio speaks MCP, a message a line, until in ends and every request has been answered, or ctx ends.
 func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, stdio Stdio) error {
 	server := newServer(cmp.Or(stdio.Set, tool.Watch), stdio.Tools, stdio.Version, stdio.Call, stdio.caller)
-	err := server.Run(ctx, &lines{
-		in: bufio.NewReaderSize(in, 64<<10), out: out,
-		incoming: make(chan jsonrpc.Message), closed: make(chan struct{}), pending: map[jsonrpc.ID]*replies{},
-	})
+	screened, toSDK := io.Pipe()
+	g := &guard{out: out, pending: map[jsonrpc.ID]*replies{}}
+	go func() { toSDK.CloseWithError(g.forward(bufio.NewReaderSize(in, 64<<10), toSDK)) }()
+	const unlimited = -1 // The guard holds the limit.
+	err := server.Run(ctx, &mcp.IOTransport{Reader: screened, Writer: g, MaxLineLength: unlimited})
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		return nil
 	}
@@ -57,15 +60,10 @@ func (s Stdio) caller(ctx context.Context) tool.Caller {
 	return tool.Caller{Account: usage.Account, Role: usage.Role, Agent: usage.Agent}
 }
 
-// lines is the transport. The SDK's own ends the session at the first bad or long line,
-// and drops the replies that are still due when its input ends.
-type lines struct {
-	in       *bufio.Reader
-	incoming chan jsonrpc.Message
-	// ended is why incoming was closed.
-	ended      error
-	closed     chan struct{}
-	closeOnce  sync.Once
+// guard stands on both sides of the SDK's transport. That ends the session at the first bad or long line, never answers
+// a batch that holds a notification, and drops the replies that are due when its input ends. So it is given only
+// single valid messages, and its input is held open until it has answered them.
+type guard struct {
 	unanswered sync.WaitGroup
 
 	mutex   sync.Mutex // guards out, pending and its replies
@@ -80,73 +78,77 @@ type replies struct {
 	answers [][]byte
 }
 
-func (l *lines) Connect(context.Context) (mcp.Connection, error) {
-	go func() {
-		for l.ended == nil {
-			l.ended = l.readLine()
+// forward passes on the valid messages of each line. It returns why the input ended, once all are answered.
+func (g *guard) forward(in *bufio.Reader, toSDK io.Writer) (ended error) {
+	for ended == nil {
+		var line []byte
+		line, ended = readLine(in)
+		if len(trimmed(line)) == 0 {
+			continue
 		}
-		l.unanswered.Wait()
-		close(l.incoming)
-	}()
-	return l, nil
+		accepted, err := g.admit(line)
+		if err != nil {
+			return err
+		}
+		for _, message := range accepted {
+			if _, err := toSDK.Write(append(message, '\n')); err != nil {
+				return err
+			}
+		}
+	}
+	g.unanswered.Wait()
+	return ended
 }
 
-func (l *lines) readLine() error {
-	var message frame
-	ended := bufio.ErrBufferFull
-	for errors.Is(ended, bufio.ErrBufferFull) {
+// readLine leaves out the middle of a line that is past the limit. Its ends hold the request's id.
+func readLine(in *bufio.Reader) (line []byte, err error) {
+	const keptEnd = 4 << 10
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var chunk []byte
-		chunk, ended = l.in.ReadSlice('\n')
-		message.add(bytes.Clone(bytes.TrimSuffix(chunk, []byte("\n"))))
-	}
-	if message.size == len(message.kept) && len(message.text()) == 0 {
-		return ended
-	}
-	accepted, err := l.admit(&message)
-	for _, next := range accepted {
-		select {
-		case l.incoming <- next:
-		case <-l.closed:
-			return io.EOF
+		chunk, err = in.ReadSlice('\n')
+		line = append(line, bytes.TrimSuffix(chunk, []byte("\n"))...)
+		if len(line) > args.MaxBytes+keptEnd {
+			line = slices.Delete(line, args.MaxBytes, len(line)-keptEnd)
 		}
 	}
-	return cmp.Or(err, ended)
+	return line, err
 }
 
 // admit returns a line's valid messages and marks their replies as pending. It answers the invalid ones itself.
-func (l *lines) admit(message *frame) ([]jsonrpc.Message, error) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
+func (g *guard) admit(message []byte) ([]jsontext.Value, error) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
 	line := &replies{}
-	if refused := message.check(); refused != nil {
+	if refused := screen(message); refused != nil {
 		line.refuse(refused)
-		return nil, l.flush(line)
+		return nil, g.flush(line)
 	}
+	message = trimmed(message)
 	var texts []jsontext.Value
-	line.batch = message.text()[0] == '[' && json.Unmarshal(message.text(), &texts, lenient) == nil && len(texts) > 0
+	line.batch = message[0] == '[' && json.Unmarshal(message, &texts, lenient) == nil && len(texts) > 0
 	if !line.batch {
-		texts = []jsontext.Value{message.text()}
+		texts = []jsontext.Value{message}
 	}
-	var accepted []jsonrpc.Message
+	var accepted []jsontext.Value
 	for _, text := range texts {
 		decoded, err := jsonrpc.DecodeMessage(text)
 		if err != nil {
-			id, _ := message.envelope()
+			id, _ := envelope(text)
 			line.refuse(protocolError(id, jsonrpc.CodeInvalidRequest, "The message is not JSON-RPC 2.0."))
 			continue
 		}
 		if request, ok := decoded.(*jsonrpc.Request); ok && request.IsCall() {
-			if l.pending[request.ID] != nil {
+			if g.pending[request.ID] != nil {
 				line.refuse(protocolError(nil, jsonrpc.CodeInvalidRequest, "A request with this id has not been answered yet."))
 				continue
 			}
-			l.pending[request.ID] = line
+			g.pending[request.ID] = line
 			line.due++
-			l.unanswered.Add(1)
+			g.unanswered.Add(1)
 		}
-		accepted = append(accepted, decoded)
+		accepted = append(accepted, text)
 	}
-	return accepted, l.flush(line)
+	return accepted, g.flush(line)
 }
 
 func (r *replies) refuse(refused *refusal) {
@@ -155,7 +157,7 @@ func (r *replies) refuse(refused *refusal) {
 }
 
 // flush writes a line's answers once they are all there.
-func (l *lines) flush(line *replies) error {
+func (g *guard) flush(line *replies) error {
 	if line.due > 0 || len(line.answers) == 0 {
 		return nil
 	}
@@ -163,45 +165,28 @@ func (l *lines) flush(line *replies) error {
 	if line.batch {
 		text = slices.Concat([]byte("["), text, []byte("]"))
 	}
-	_, err := l.out.Write(append(text, '\n'))
+	_, err := g.out.Write(append(text, '\n'))
 	return err
 }
 
-func (l *lines) Read(ctx context.Context) (jsonrpc.Message, error) {
-	select {
-	case message, open := <-l.incoming:
-		if !open {
-			return nil, l.ended
-		}
-		return message, nil
-	case <-l.closed:
-		return nil, io.EOF
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (l *lines) Write(_ context.Context, message jsonrpc.Message) error {
-	text, err := jsonrpc.EncodeMessage(message)
+// Write takes one line from the SDK.
+func (g *guard) Write(text []byte) (int, error) {
+	message, err := jsonrpc.DecodeMessage(text)
 	if err != nil {
-		return err
+		return 0, fmt.Errorf("reading the MCP server's own message: %w", err)
 	}
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
 	line := &replies{}
-	if response, ok := message.(*jsonrpc.Response); ok && l.pending[response.ID] != nil {
-		line = l.pending[response.ID]
+	if response, ok := message.(*jsonrpc.Response); ok && g.pending[response.ID] != nil {
+		line = g.pending[response.ID]
 		line.due--
-		delete(l.pending, response.ID)
-		defer l.unanswered.Done()
+		delete(g.pending, response.ID)
+		defer g.unanswered.Done()
 	}
-	line.answers = append(line.answers, text)
-	return l.flush(line)
+	line.answers = append(line.answers, bytes.Clone(bytes.TrimSpace(text)))
+	return len(text), g.flush(line)
 }
 
-func (l *lines) Close() error {
-	l.closeOnce.Do(func() { close(l.closed) })
-	return nil
-}
-
-func (l *lines) SessionID() string { return "" }
+// Close leaves the output open: it is the caller's.
+func (g *guard) Close() error { return nil }

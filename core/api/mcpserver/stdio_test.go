@@ -2,6 +2,7 @@ package mcpserver_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http/httptest"
 	"strings"
@@ -75,6 +76,29 @@ func TestEveryLineIsAnsweredAndNoneEndsTheSession(t *testing.T) {
 		if len(got[id].Result.Content) != 1 || got[id].code(t) != want {
 			t.Errorf("request %d: %.300v, want %q", id, got[id], want)
 		}
+	}
+}
+
+func TestALinePastALimitIsAnsweredUnderItsIDWhereverThatStands(t *testing.T) {
+	sized := func(id, size int) string {
+		short := call(id, "echo", `{"x":""}`)
+		return strings.Replace(short, `""`, `"`+strings.Repeat("x", size-len(short))+`"`, 1)
+	}
+	idFirst := `{"id":3,"jsonrpc":"2.0","method":"tools/call","params":{"name":"echo","arguments":%s}}`
+	got := byID(t, converse(t, local(t),
+		sized(1, args.MaxBytes+1), sized(2, args.MaxBytes+70_000), fmt.Sprintf(idFirst, nested(args.MaxBytes)), sized(4, args.MaxBytes),
+	))
+	for id, want := range map[int]fault.Code{1: fault.TooLarge, 2: fault.TooLarge, 3: fault.TooLarge, 4: ""} {
+		if len(got[id].Result.Content) != 1 || got[id].code(t) != want {
+			t.Errorf("request %d: %.300v, want %q", id, got[id], want)
+		}
+	}
+}
+
+func TestTwoValuesOnALineAreNotJSON(t *testing.T) {
+	lines := converse(t, local(t), call(1, "echo", "{}")+" "+call(2, "echo", "{}"))
+	if len(lines) != 2 || byID(t, lines)[0].Error.Code != -32700 {
+		t.Errorf("%.300q", lines)
 	}
 }
 
