@@ -20,7 +20,6 @@ import (
 	"handoffwatch/infra/stack/stacktest"
 	"handoffwatch/scripts/test/env"
 	"handoffwatch/scripts/test/env/awsserver"
-	"handoffwatch/scripts/test/env/dynamolocal"
 	"handoffwatch/scripts/test/env/emulator"
 )
 
@@ -63,11 +62,12 @@ func goBuild(packages string) error {
 }
 
 // launch runs a built function. It reaches no AWS but the server, and its requests are recorded under its name.
-func launch(t *testing.T, server *awsserver.Server, name string, env ...string) *emulator.Function {
+func launch(t *testing.T, server *awsserver.Server, name string, variables ...string) *emulator.Function {
 	t.Helper()
 	must(t, build())
-	env = slices.Concat(dynamolocal.Environment(server.URL), env, []string{"AWS_ACCESS_KEY_ID=" + name, "AWS_LAMBDA_FUNCTION_NAME=" + name})
-	return emulator.Start(t, filepath.Join(binaries, name), env...)
+	variables = slices.Concat(env.AWSEnvironment(server.URL), variables,
+		[]string{"AWS_ACCESS_KEY_ID=" + name, "AWS_LAMBDA_FUNCTION_NAME=" + name})
+	return emulator.Start(t, filepath.Join(binaries, name), variables...)
 }
 
 // deployment is the synthesised stack brought to life: its functions with the template's

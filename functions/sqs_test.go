@@ -10,13 +10,12 @@ import (
 	"handoffwatch/core/app"
 	"handoffwatch/scripts/test/env"
 	"handoffwatch/scripts/test/env/awsserver"
-	"handoffwatch/scripts/test/env/moto"
 )
 
 // The other tests' queue is our own, since they need it to fail in part. This one is not.
 func TestDueWorkGoesThroughAnSQSThatOthersWrote(t *testing.T) {
 	const boards = 25
-	ctx, endpoint := t.Context(), moto.Start(t)
+	ctx, endpoint := t.Context(), env.Moto(t)
 	items, table := env.DynamoDBTable(t)
 	server := awsserver.Start(t, env.DynamoDBURL(t))
 	client := sqs.NewFromConfig(server.Config("test"), func(o *sqs.Options) { o.BaseEndpoint = &endpoint })

@@ -34,7 +34,7 @@ func TestTurnsRotateAndTheWarmUpIsDropped(t *testing.T) {
 
 func TestVerdicts(t *testing.T) {
 	for relation, want := range map[relation][4]bool{
-		atLeast: {false, true, true}, atMost: {true, true, false}, exactly: {false, true, false},
+		atLeast: {false, true, true}, atMost: {true, true, false},
 	} {
 		for i, figure := range []float64{1.999, 2, 2.001, sample{}.median()} {
 			r := report{rows: []row{{figure: figure, target: target{relation, 2, times}}}}

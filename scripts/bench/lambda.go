@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -12,32 +14,33 @@ import (
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
-	"handoffwatch/scripts/test/env/dynamolocal"
+	"handoffwatch/scripts/test/env"
 	"handoffwatch/scripts/test/env/emulator"
 )
 
 // deployment is the watch Lambda's binary, a table and a Pro key.
 type deployment struct {
-	rig                *rig
-	binary, url, table string
-	key, revokedKey    string
-	began              time.Time
+	table
+	rig             *rig
+	binary          string
+	key, revokedKey string
+	began           time.Time
 }
 
-func deploy(ctx context.Context, r *rig, table string) (*deployment, error) {
+func (r *rig) deploy(ctx context.Context) (*deployment, error) {
 	binary, err := r.build(ctx, "./functions/watch")
 	if err != nil {
 		return nil, err
 	}
-	items, url, err := r.newTable(ctx, table)
+	t, err := r.newTable(ctx)
 	if err != nil {
 		return nil, err
 	}
-	now, people := time.Now(), accounts.New(store.Records{Items: items}, accounts.Settings{})
+	now, people := time.Now(), accounts.New(store.Records{Items: t.direct}, accounts.Settings{})
 	live, liveErr := people.CreateKey(ctx, now, accounts.KeyRequest{Plan: tool.Pro})
 	revoked, revokedErr := people.CreateKey(ctx, now, accounts.KeyRequest{})
 	_, err = people.RevokeKey(ctx, now, revoked.ID)
-	d := &deployment{rig: r, binary: binary, url: url, table: table, key: live.Key, revokedKey: revoked.Key, began: now}
+	d := &deployment{table: t, rig: r, binary: binary, key: live.Key, revokedKey: revoked.Key, began: now}
 	return d, errors.Join(liveErr, revokedErr, err)
 }
 
@@ -48,7 +51,7 @@ func (d *deployment) launch(ctx context.Context, binary, url string) (*emulator.
 		return nil, err
 	}
 	return emulator.Launch(ctx, dir, binary,
-		append(dynamolocal.Environment(url), "TABLE_NAME="+d.table, "AWS_LAMBDA_FUNCTION_NAME=HandoffWatch-watch")...)
+		append(env.AWSEnvironment(url), "TABLE_NAME="+d.name, "AWS_LAMBDA_FUNCTION_NAME=HandoffWatch-watch")...)
 }
 
 // event is the gateway's event for the usual board, whose busy tasks were last updated about then.
@@ -83,4 +86,134 @@ func watch(ctx context.Context, f *emulator.Function, event []byte, finding stri
 		return 0, err
 	}
 	return took, expect(body, finding, usualTasks/stalledEvery)
+}
+
+// benchQuiet prices a call of the watch Lambda in which only the busy tasks' times move.
+func benchQuiet(ctx context.Context, r *rig, out *report) error {
+	const warmUp, calls = 50, 200
+	d, err := r.deploy(ctx)
+	if err != nil {
+		return err
+	}
+	f, err := d.launch(ctx, d.binary, d.meter.URL)
+	if err != nil {
+		return err
+	}
+	defer f.Stop()
+	updated := d.began.Add(-(warmUp + calls + 1) * time.Second)
+	call := func(f *emulator.Function, finding string) (env.Traffic, time.Duration, error) {
+		updated = updated.Add(time.Second)
+		took, err := watch(ctx, f, d.event(d.key, updated), finding)
+		seen, meterErr := d.meter.Take()
+		return seen, took - seen.Waited, errors.Join(meterErr, err)
+	}
+	if _, _, err := call(f, nudged); err != nil {
+		return err
+	}
+	var requests, writes, reads sample
+	own, err := inTurn(warmUp, calls, func() (float64, error) {
+		seen, own, err := call(f, inCooldown)
+		requests = append(requests, seen.Requests)
+		writes, reads = append(writes, seen.WriteUnits), append(reads, seen.ReadUnits)
+		return milliseconds(own), err
+	})
+	if err != nil {
+		return err
+	}
+	logged, err := loggedBytes(f)
+	if err != nil {
+		return err
+	}
+	// A new process has no key in its cache.
+	fresh, err := d.launch(ctx, d.binary, d.meter.URL)
+	if err != nil {
+		return err
+	}
+	defer fresh.Stop()
+	uncached, _, err := call(fresh, inCooldown)
+	if err != nil {
+		return err
+	}
+
+	// The key is read again every 30 seconds, so requests and reads go by the median. Writes go by the dearest call.
+	logBytes := logged/(warmUp+calls+1) + accessLogBytes
+	price := func(what string, writeUnits, readUnits, requests float64) row {
+		used := usage{writeUnits, readUnits, billed(own[0].median(), requests), logBytes}
+		ours := fmt.Sprintf("%.0f requests, %.4g read units, %.0f ms", requests, readUnits, used.milliseconds)
+		return row{what, ours, "", used.perMillion(), target{atMost, 2.4, dollars}}
+	}
+	out.add(
+		price("A million quiet calls, from callers minutes apart", uncached.WriteUnits, uncached.ReadUnits, uncached.Requests),
+		price("A million quiet calls, with the key cached", writes.quantile(1), reads.median(), requests.median()),
+	)
+	out.note("A quiet call's duration on Lambda is taken as its own %s under the emulator, on %.0f%% of a core, "+
+		"plus %.0f ms assumed for each store request. It logs %.0f bytes.",
+		showTime(own[0].median()), 100*memoryMB/coreMB, storeMilliseconds, logBytes)
+	return nil
+}
+
+// loggedBytes counts the function's own lines. The stack turns Lambda's START, END and REPORT off.
+func loggedBytes(f *emulator.Function) (total float64, err error) {
+	log, err := os.ReadFile(f.LogPath)
+	for line := range bytes.Lines(log) {
+		if line[0] == '{' {
+			total += float64(len(line))
+		}
+	}
+	return total, err
+}
+
+// benchColdStart times the first invocation of new processes: their start, their init and the call.
+func benchColdStart(ctx context.Context, r *rig, out *report) error {
+	d, err := r.deploy(ctx)
+	if err != nil {
+		return err
+	}
+	bare, err := r.build(ctx, "./scripts/bench/bare")
+	if err != nil {
+		return err
+	}
+	// A revoked key is refused after one read, which is just what the bare handler does.
+	event, revoked := d.event(d.key, d.began), d.event(d.revokedKey, d.began)
+	cold := func(binary string, call func(*emulator.Function) (time.Duration, error)) measurement {
+		return func() (float64, error) {
+			f, err := d.launch(ctx, binary, d.url)
+			if err != nil {
+				return 0, err
+			}
+			defer f.Stop()
+			took, err := call(f)
+			return milliseconds(took), err
+		}
+	}
+	answers := func(event []byte, status int) func(*emulator.Function) (time.Duration, error) {
+		return func(f *emulator.Function) (time.Duration, error) {
+			_, took, err := invoke(ctx, f, event, status)
+			return took, err
+		}
+	}
+	// The first call takes the steps. The others have Java compile DynamoDB Local, whose real counterpart is never cold.
+	_, err = cold(d.binary, func(f *emulator.Function) (time.Duration, error) {
+		_, err := watch(ctx, f, event, nudged)
+		for i := 0; i < 1000 && err == nil; i++ {
+			_, err = watch(ctx, f, event, inCooldown)
+		}
+		return 0, err
+	})()
+	if err != nil {
+		return err
+	}
+	samples, err := inTurn(3, 60,
+		cold(bare, answers(event, http.StatusOK)),
+		cold(d.binary, answers(revoked, http.StatusUnauthorized)),
+		cold(d.binary, func(f *emulator.Function) (time.Duration, error) { return watch(ctx, f, event, inCooldown) }))
+	if err != nil {
+		return err
+	}
+	yardstick := samples[0].median()
+	for i, what := range []string{"Cold start, to the reply after one read", "Cold start, to the reply of a whole quiet `watch`"} {
+		ours := samples[i+1].median()
+		out.add(row{what, showTime(ours), "bare handler " + showTime(yardstick), ours / yardstick, target{atMost, 1.25, times}})
+	}
+	return nil
 }

@@ -1,4 +1,5 @@
 // Command bench measures the figures of docs/performance.md on the real parts, and prints each beside its target.
+// What a count can show, such as a call's requests to the store, is an ordinary test instead.
 // Run it from the root of the checkout, with the names of some benchmarks or with none for all.
 package main
 
@@ -32,11 +33,8 @@ var benchmarks = []benchmark{
 	{"uploads", benchUploads},
 	{"quiet", benchQuiet},
 	{"cold", benchColdStart},
-	{"checkin", benchCheckIn},
-	{"token", benchToken},
-	{"views", benchViews},
+	{"report", benchReport},
 	{"worst", benchWorst},
-	{"sweep", benchSweep},
 }
 
 func main() {
@@ -73,6 +71,7 @@ func run(names []string) (err error) {
 		if failure := b.run(ctx, r, &results); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", b.name, failure))
 		}
+		r.stopParts()
 		fmt.Fprintf(os.Stderr, "%s took %s\n", b.name, time.Since(started).Round(time.Second))
 	}
 	fmt.Print("\n", results.markdown())

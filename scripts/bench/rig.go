@@ -2,22 +2,24 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 
-	"handoffwatch/core/store/dynamo"
+	"handoffwatch/core/store"
+	"handoffwatch/core/store/sqlite"
 	"handoffwatch/scripts/test/env"
-	"handoffwatch/scripts/test/env/dynamolocal"
 )
 
-// rig is what the benchmarks share. Each part is made when it is first needed.
+// rig gives the benchmarks their parts: folders, programs, stores and servers. It ends them when each benchmark does.
 type rig struct {
 	// dir is in the checkout, because the system's temporary folder may be in memory.
-	dir      string
-	dynamoDB *dynamolocal.Server
+	dir string
+	// dynamoDB is started for the first table, and serves all the others.
+	dynamoDB *env.DynamoDBLocal
+	running  []func()
 }
 
 func newRig() (*rig, error) {
@@ -32,6 +34,16 @@ func newRig() (*rig, error) {
 	return &rig{dir: dir}, err
 }
 
+// atEnd has a part stopped when the benchmark ends.
+func (r *rig) atEnd(stop func()) { r.running = append(r.running, stop) }
+
+func (r *rig) stopParts() {
+	for _, stop := range slices.Backward(r.running) {
+		stop()
+	}
+	r.running = nil
+}
+
 func (r *rig) close() (err error) {
 	if r.dynamoDB != nil {
 		err = r.dynamoDB.Stop()
@@ -44,28 +56,39 @@ func (r *rig) newDir() (string, error) { return os.MkdirTemp(r.dir, "") }
 // build compiles a program, stripped and tagged as a release is, and returns its path.
 func (r *rig) build(ctx context.Context, program string) (string, error) {
 	path := filepath.Join(r.dir, filepath.Base(program))
-	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-tags", "lambda.norpc", "-ldflags", "-s -w", "-o", path, program)
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building %s: %w\n%s", program, err, output)
-	}
-	return path, nil
+	return path, env.Run(ctx, "", "env", "CGO_ENABLED=0",
+		"go", "build", "-buildvcs=false", "-tags", "lambda.norpc", "-ldflags", "-s -w", "-o", path, program)
 }
 
-// newTable makes a table on DynamoDB Local, and returns its store and the server's URL.
-func (r *rig) newTable(ctx context.Context, name string) (items *dynamo.Store, url string, err error) {
+func (r *rig) newSQLite(ctx context.Context) (store.Items, error) {
+	dir, err := r.newDir()
+	if err != nil {
+		return nil, err
+	}
+	items, err := sqlite.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	r.atEnd(func() { _ = items.Close() }) // Nothing in it is kept.
+	return items, nil
+}
+
+// table is a table of DynamoDB Local, with two ways in: straight to url, and through the meter.
+type table struct {
+	name, url string
+	direct    store.Items
+	meter     *env.Meter
+}
+
+func (r *rig) newTable(ctx context.Context) (t table, err error) {
 	if r.dynamoDB == nil {
-		if r.dynamoDB, err = dynamolocal.Start(ctx, dynamolocal.Options{}); err != nil {
-			return nil, "", err
+		if r.dynamoDB, err = env.StartDynamoDB(ctx, env.DynamoDBOptions{}); err != nil {
+			return t, err
 		}
 	}
-	items = patientStore(r.dynamoDB.URL, name)
-	return items, r.dynamoDB.URL, items.CreateTable(ctx)
-}
-
-// patientStore does not retry a slow request, which would be counted twice.
-func patientStore(url, table string) *dynamo.Store {
-	items := dynamo.New(env.DynamoDBClient(url), table)
-	items.Timeout = longestRun
-	return items
+	t = table{name: rand.Text(), url: r.dynamoDB.URL, meter: env.StartMeter(r.dynamoDB.URL)}
+	r.atEnd(t.meter.Close)
+	items := env.DynamoDBStore(t.url, t.name)
+	t.direct = items
+	return t, items.CreateTable(ctx)
 }

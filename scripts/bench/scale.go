@@ -11,7 +11,6 @@ import (
 	"handoffwatch/core/api"
 	"handoffwatch/core/app"
 	"handoffwatch/core/service/tool"
-	"handoffwatch/core/store/sqlite"
 )
 
 const largeTasks = 2000
@@ -52,16 +51,11 @@ func benchScale(ctx context.Context, r *rig, out *report) error {
 	return nil
 }
 
-func scaleShape(ctx context.Context, r *rig, s shape, out *report) (err error) {
-	dir, err := r.newDir()
+func scaleShape(ctx context.Context, r *rig, s shape, out *report) error {
+	items, err := r.newSQLite(ctx)
 	if err != nil {
 		return err
 	}
-	items, err := sqlite.Open(ctx, dir)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, items.Close()) }()
 	now := time.Now()
 	service := app.New(app.Config{Items: items, Clock: func() time.Time { return now }})
 	caller, err := service.Accounts.Local(ctx, now)

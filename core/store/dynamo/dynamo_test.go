@@ -19,7 +19,6 @@ import (
 	"handoffwatch/core/store"
 	"handoffwatch/core/store/dynamo"
 	"handoffwatch/scripts/test/env"
-	"handoffwatch/scripts/test/env/dynamolocal"
 )
 
 // The contract that both stores share is tested in package store. These tests put
@@ -234,7 +233,7 @@ func TestCreateTable(t *testing.T) {
 }
 
 func TestAMissingTableOrRegionIsNamed(t *testing.T) {
-	for _, setting := range dynamolocal.Environment(env.DynamoDBURL(t)) {
+	for _, setting := range env.AWSEnvironment(env.DynamoDBURL(t)) {
 		name, value, _ := strings.Cut(setting, "=")
 		t.Setenv(name, value)
 	}

@@ -14,22 +14,21 @@ import (
 
 	"handoffwatch/core/store"
 	"handoffwatch/core/store/dynamo"
-	"handoffwatch/scripts/test/env/dynamolocal"
 )
 
 // ownServer is started once, and lives as long as the test process.
-var ownServer = sync.OnceValues(func() (*dynamolocal.Server, error) {
-	return dynamolocal.Start(context.Background(), dynamolocal.Options{})
+var ownServer = sync.OnceValues(func() (*DynamoDBLocal, error) {
+	return StartDynamoDB(context.Background(), DynamoDBOptions{})
 })
 
 // DynamoDBURL returns the DynamoDB Local that HANDOFFWATCH_TEST_DYNAMODB names, or else this process's own.
 func DynamoDBURL(t testing.TB) string {
 	t.Helper()
-	if url := os.Getenv(dynamolocal.Variable); url != "" {
+	if url := os.Getenv(DynamoDBVariable); url != "" {
 		return url
 	}
 	server, err := ownServer()
-	if errors.Is(err, dynamolocal.ErrMissing) {
+	if errors.Is(err, ErrMissing) {
 		Missing(t, err.Error())
 	}
 	if err != nil {
@@ -42,18 +41,25 @@ func DynamoDBURL(t testing.TB) string {
 func DynamoDBClient(url string) *dynamodb.Client {
 	return dynamodb.New(dynamodb.Options{
 		BaseEndpoint: &url,
-		Region:       dynamolocal.Region,
-		Credentials:  credentials.NewStaticCredentialsProvider(dynamolocal.AccessKey, dynamolocal.AccessKey, ""),
+		Region:       AWSRegion,
+		Credentials:  credentials.NewStaticCredentialsProvider(awsAccessKey, awsAccessKey, ""),
 	})
 }
 
+// DynamoDBStore returns the store on a table of the server at a URL. It is patient: a busy machine is not a dead store,
+// and a meter would count a retry.
+func DynamoDBStore(url, table string) *dynamo.Store {
+	items := dynamo.New(DynamoDBClient(url), table)
+	items.Timeout = 2 * time.Minute
+	return items
+}
+
 // DynamoDBTable returns a store on a new table, and the table's name. The table is deleted with the test.
-// A child process reaches it with dynamolocal.Environment(DynamoDBURL(t)).
+// A child process reaches it with AWSEnvironment(DynamoDBURL(t)).
 func DynamoDBTable(t testing.TB) (*dynamo.Store, string) {
 	t.Helper()
 	client, table := DynamoDBClient(DynamoDBURL(t)), "test-"+rand.Text()
-	items := dynamo.New(client, table)
-	items.Timeout = 2 * time.Minute // A busy machine is not a dead store.
+	items := DynamoDBStore(DynamoDBURL(t), table)
 	if err := items.CreateTable(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -63,6 +69,15 @@ func DynamoDBTable(t testing.TB) (*dynamo.Store, string) {
 		}
 	})
 	return items, table
+}
+
+// MeteredDynamoDB returns an empty store on DynamoDB Local, and the meter that its requests pass.
+func MeteredDynamoDB(t testing.TB) (store.Items, *Meter) {
+	t.Helper()
+	_, table := DynamoDBTable(t)
+	meter := StartMeter(DynamoDBURL(t))
+	t.Cleanup(meter.Close)
+	return DynamoDBStore(meter.URL, table), meter
 }
 
 // DynamoDB returns an empty store on DynamoDB Local.

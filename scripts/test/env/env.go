@@ -1,4 +1,4 @@
-// Package env gives tests the real parts that they run on: both stores and a clock to move.
+// Package env gives tests the real parts that they run on: both stores, the programs that they fetch, and a clock to move.
 package env
 
 import (
@@ -7,7 +7,6 @@ import (
 
 	"handoffwatch/core/store"
 	"handoffwatch/core/store/sqlite"
-	"handoffwatch/scripts/test/env/skips"
 )
 
 // Missing skips a test that lacks a program. Under CI=true it fails the test, so CI cannot pass by skipping.
@@ -16,7 +15,7 @@ func Missing(t testing.TB, what string) {
 	if os.Getenv("CI") == "true" {
 		t.Fatalf("missing, and CI=true allows no skips: %s", what)
 	}
-	if err := skips.Note(what); err != nil {
+	if err := noteSkip(what); err != nil {
 		t.Fatal(err)
 	}
 	t.Skipf("missing: %s", what)

@@ -14,7 +14,6 @@ import (
 
 	"handoffwatch/scripts/test/env"
 	"handoffwatch/scripts/test/env/command"
-	"handoffwatch/scripts/test/env/dynamolocal"
 )
 
 var rounds = flag.Int("rounds", 0, "how many times each test causes its fault, up to 1,500 (default: a few)")
@@ -119,11 +118,11 @@ func TestTheCommandOnAFullDiskSaysSoAndLosesNothing(t *testing.T) {
 
 func TestDynamoDBStopsAndStartsUnderLoad(t *testing.T) {
 	env.DynamoDBURL(t) // It skips the test where DynamoDB Local cannot run.
-	options := dynamolocal.Options{Dir: t.TempDir()}
-	var database *dynamolocal.Server
+	options := env.DynamoDBOptions{Dir: t.TempDir()}
+	var database *env.DynamoDBLocal
 	start := func() {
 		var err error
-		if database, err = dynamolocal.Start(t.Context(), options); err != nil {
+		if database, err = env.StartDynamoDB(t.Context(), options); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -1,15 +1,11 @@
 package harness
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"handoffwatch/scripts/test/env"
 )
@@ -38,25 +34,10 @@ func install(t *testing.T, npmPackage string) string {
 			env.Missing(t, "Node.js and npm, for the agents' harnesses")
 		}
 	}
-	cache, err := os.UserCacheDir()
-	must(t, err)
-	folder := filepath.Join(cache, "handoffwatch", strings.ReplaceAll(filepath.Base(npmPackage), "@", "-"))
-	must(t, os.MkdirAll(filepath.Dir(folder), 0o700))
-	lock := flock.New(folder + ".lock")
-	_, err = lock.TryLockContext(t.Context(), 100*time.Millisecond)
-	must(t, err)
-	defer lock.Close()
-
-	if _, err := os.Stat(folder); err != nil {
-		// The folder gets its name last, so an interrupted download is never taken for a whole one.
-		partial := folder + ".partial"
-		must(t, os.RemoveAll(partial))
-		npm := exec.CommandContext(t.Context(), "npm", "install", "--prefix", partial, "--prefer-offline",
+	folder, err := env.Cached(t.Context(), strings.ReplaceAll(filepath.Base(npmPackage), "@", "-"), func(dir string) error {
+		return env.Run(t.Context(), dir, "npm", "install", "--prefix", dir, "--prefer-offline",
 			"--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", npmPackage)
-		if output, err := npm.CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", npm, err, output)
-		}
-		must(t, os.Rename(partial, folder))
-	}
+	})
+	must(t, err)
 	return filepath.Join(folder, "node_modules")
 }

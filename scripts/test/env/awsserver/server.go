@@ -20,7 +20,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
-	"handoffwatch/scripts/test/env/dynamolocal"
+	"handoffwatch/scripts/test/env"
 )
 
 // Server is safe for concurrent use.
@@ -54,7 +54,7 @@ func Start(t testing.TB, dynamoURL string) *Server {
 // Config points the SDK at the server. The access key is the name under which its needs are recorded.
 func (s *Server) Config(accessKey string) aws.Config {
 	return aws.Config{
-		BaseEndpoint: &s.URL, Region: dynamolocal.Region, Credentials: credentials.NewStaticCredentialsProvider(accessKey, accessKey, ""),
+		BaseEndpoint: &s.URL, Region: env.AWSRegion, Credentials: credentials.NewStaticCredentialsProvider(accessKey, accessKey, ""),
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/scripts/test/env"
-	"handoffwatch/scripts/test/env/dynamolocal"
 )
 
 // Setup is the store and the clock that the command runs with. It sees none of the user's variables.
@@ -27,7 +26,7 @@ func OnSQLite(dir string) Setup { return Setup{Flags: []string{"--data", dir}, N
 
 // OnDynamoDB keeps state in a table of the DynamoDB Local at a URL.
 func OnDynamoDB(url, table string) Setup {
-	return Setup{Flags: []string{"--table", table}, Env: dynamolocal.Environment(url), Now: env.Start}
+	return Setup{Flags: []string{"--table", table}, Env: env.AWSEnvironment(url), Now: env.Start}
 }
 
 // AsClient calls a server with a key. The server keeps the clock.

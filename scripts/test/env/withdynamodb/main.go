@@ -15,8 +15,7 @@ import (
 	"strings"
 	"syscall"
 
-	"handoffwatch/scripts/test/env/dynamolocal"
-	"handoffwatch/scripts/test/env/skips"
+	"handoffwatch/scripts/test/env"
 )
 
 func main() {
@@ -38,13 +37,13 @@ func main() {
 }
 
 func serve(ctx context.Context) error {
-	server, err := dynamolocal.Start(ctx, dynamolocal.Options{})
+	server, err := env.StartDynamoDB(ctx, env.DynamoDBOptions{})
 	if err != nil {
 		return err
 	}
 	fmt.Println(server.URL)
 	fmt.Fprintf(os.Stderr, "DynamoDB Local is running; Ctrl-C stops it. To use it from another shell:\n\n  export %s=%s %s\n",
-		dynamolocal.Variable, server.URL, strings.Join(dynamolocal.Environment(server.URL), " "))
+		env.DynamoDBVariable, server.URL, strings.Join(env.AWSEnvironment(server.URL), " "))
 	<-ctx.Done()
 	_ = server.Stop() // Ctrl-C may have ended it already. Using it here also keeps the collector from closing its lifeline.
 	return nil
@@ -56,23 +55,23 @@ func run(ctx context.Context, name string, arguments []string) (err error) {
 		return err
 	}
 	defer func() {
-		report, readErr := skips.Report(noted.Name())
+		report, readErr := env.ReportSkips(noted.Name())
 		fmt.Fprint(os.Stderr, report)
 		err = errors.Join(err, readErr, noted.Close(), os.Remove(noted.Name()))
 	}()
 	command := exec.CommandContext(ctx, name, arguments...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
-	command.Env = append(os.Environ(), skips.Variable+"="+noted.Name())
-	if os.Getenv(dynamolocal.Variable) != "" {
+	command.Env = append(os.Environ(), env.SkipsVariable+"="+noted.Name())
+	if os.Getenv(env.DynamoDBVariable) != "" {
 		return command.Run()
 	}
-	server, err := dynamolocal.Start(ctx, dynamolocal.Options{})
-	if errors.Is(err, dynamolocal.ErrMissing) {
+	server, err := env.StartDynamoDB(ctx, env.DynamoDBOptions{})
+	if errors.Is(err, env.ErrMissing) {
 		return command.Run() // Each test that needs the server says so itself.
 	}
 	if err != nil {
 		return err
 	}
-	command.Env = append(command.Env, dynamolocal.Variable+"="+server.URL)
+	command.Env = append(command.Env, env.DynamoDBVariable+"="+server.URL)
 	return errors.Join(command.Run(), server.Stop())
 }

@@ -1,6 +1,4 @@
-// Package skips makes skipped tests visible. `go test` prints a skip only with -v,
-// so each is also noted in a file that `make test` prints at its end.
-package skips
+package env
 
 import (
 	"errors"
@@ -9,12 +7,13 @@ import (
 	"strings"
 )
 
-// Variable names the file.
-const Variable = "HANDOFFWATCH_TEST_SKIPS"
+// SkipsVariable names the file in which skipped tests are noted. `go test` prints a skip only with -v, so `make test`
+// prints this file at its end.
+const SkipsVariable = "HANDOFFWATCH_TEST_SKIPS"
 
-// Note records what a test lacks, if a file is named.
-func Note(what string) error {
-	path := os.Getenv(Variable)
+// noteSkip records what a test lacks, if a file is named.
+func noteSkip(what string) error {
+	path := os.Getenv(SkipsVariable)
 	if path == "" {
 		return nil
 	}
@@ -26,8 +25,8 @@ func Note(what string) error {
 	return errors.Join(err, file.Close())
 }
 
-// Report has a line for each thing that was noted in a file.
-func Report(path string) (string, error) {
+// ReportSkips has a line for each thing that was noted in a file.
+func ReportSkips(path string) (string, error) {
 	noted, err := os.ReadFile(path)
 	var report strings.Builder
 	for _, line := range slices.Compact(slices.Sorted(strings.Lines(string(noted)))) {

@@ -18,6 +18,49 @@ import (
 	"handoffwatch/core/store"
 )
 
+// List prices in US East (N. Virginia), in dollars. docs/performance.md has them too.
+const (
+	gatewayRequest = 1.00 / 1e6
+	lambdaRequest  = 0.20 / 1e6
+	lambdaGBSecond = 0.0000133334
+	writeUnit      = 0.625 / 1e6
+	readUnit       = 0.125 / 1e6
+	logByte        = 0.50 / gigabyte
+	sentByte       = 0.09 / gigabyte
+	// storedByteMonth is the table and its point-in-time recovery.
+	storedByteMonth = (0.25 + 0.20) / gigabyte
+
+	gigabyte = 1 << 30
+	// gatewayBytes is how much of a body the gateway bills as one request.
+	gatewayBytes = 512 << 10
+	daysAMonth   = 730.0 / 24
+)
+
+// What cannot be measured away from AWS.
+const (
+	// memoryMB is what the stack gives the watch function, and coreMB the memory at which Lambda gives a whole core.
+	memoryMB, coreMB = 512.0, 1769.0
+	// storeMilliseconds is assumed for one request to DynamoDB.
+	storeMilliseconds = 5.0
+	// accessLogBytes is worked out from the format of the gateway's log.
+	accessLogBytes = 190.0
+)
+
+// usage is what one call consumes, besides its request to the gateway and to Lambda.
+type usage struct {
+	writeUnits, readUnits, milliseconds, logBytes float64
+}
+
+// billed turns a call's own time on a whole core into its duration on Lambda.
+func billed(ownMilliseconds, storeRequests float64) float64 {
+	return math.Ceil(ownMilliseconds*coreMB/memoryMB + storeRequests*storeMilliseconds)
+}
+
+func (u usage) perMillion() float64 {
+	return 1e6 * (gatewayRequest + lambdaRequest + u.milliseconds/1000*memoryMB/1024*lambdaGBSecond +
+		u.writeUnits*writeUnit + u.readUnits*readUnit + u.logBytes*logByte)
+}
+
 // plan is what an account may use by default, and the most that it should cost in a month.
 type plan struct {
 	name  tool.Plan
@@ -46,11 +89,10 @@ func (p plan) row(what, ours string, day func(calls float64) float64) row {
 
 // benchWorst prices an account at every limit: once with the usual board, and once with the dearest calls that it can make.
 func benchWorst(ctx context.Context, r *rig, out *report) error {
-	m, err := newMetered(ctx, r, "worst")
+	m, err := r.newMetered(ctx)
 	if err != nil {
 		return err
 	}
-	defer m.meter.Close()
 	for _, p := range plans {
 		usual, usualErr := priceCalls(ctx, m, p, 48, 5*time.Minute, usualCalls(m))
 		heavy, heavyErr := priceCalls(ctx, m, p, 4, 24*time.Hour, heaviestCalls(p))
@@ -86,14 +128,14 @@ func priceCalls(ctx context.Context, m *metered, p plan, calls int, every time.D
 	for range calls {
 		m.clock.Advance(every)
 		body := encode(next())
-		call, err := m.measure(func() ([]byte, error) { return m.post(ctx, key.Key, "/v1/watch", body) })
+		call, err := m.measure(ctx, key.Key, "watch", body)
 		if err := errors.Join(err, contains(call.reply, `"action":"`)); err != nil {
 			return total, err
 		}
-		used := usage{call.writeUnits, call.readUnits, billed(milliseconds(call.took-call.waited), call.requests), accessLogBytes}
+		used := usage{call.WriteUnits, call.ReadUnits, billed(milliseconds(call.took-call.Waited), call.Requests), accessLogBytes}
 		furtherRequests := float64((len(body) - 1) / gatewayBytes)
 		total.dollars += used.perMillion()/1e6 + furtherRequests*gatewayRequest + float64(len(call.reply))*sentByte
-		total.work += call.writeUnits + call.readUnits*readUnit/writeUnit
+		total.work += call.WriteUnits + call.ReadUnits*readUnit/writeUnit
 	}
 	items, err := itemsOf(ctx, m.direct, m.clock.Now(), key.Account)
 	for _, item := range items {

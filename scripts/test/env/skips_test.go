@@ -1,4 +1,4 @@
-package skips
+package env
 
 import (
 	"path/filepath"
@@ -7,14 +7,14 @@ import (
 
 func TestEachMissingThingIsReportedOnce(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "skips")
-	t.Setenv(Variable, path)
+	t.Setenv(SkipsVariable, path)
 	for _, what := range []string{"Node", "a\nJDK", "Node"} {
-		if err := Note(what); err != nil {
+		if err := noteSkip(what); err != nil {
 			t.Fatal(err)
 		}
 	}
 	const want = "SKIPPED some tests. Missing: Node\nSKIPPED some tests. Missing: a JDK\n"
-	if got, err := Report(path); got != want || err != nil {
+	if got, err := ReportSkips(path); got != want || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -1,4 +1,4 @@
-package dynamolocal_test
+package env_test
 
 import (
 	"errors"
@@ -11,13 +11,12 @@ import (
 	"handoffwatch/core/store"
 	"handoffwatch/core/store/dynamo"
 	"handoffwatch/scripts/test/env"
-	"handoffwatch/scripts/test/env/dynamolocal"
 )
 
 func TestAStoreFailsWhileItsServerIsDownAndLosesNothing(t *testing.T) {
-	options := dynamolocal.Options{Dir: t.TempDir()}
-	server, err := dynamolocal.Start(t.Context(), options)
-	if errors.Is(err, dynamolocal.ErrMissing) {
+	options := env.DynamoDBOptions{Dir: t.TempDir()}
+	server, err := env.StartDynamoDB(t.Context(), options)
+	if errors.Is(err, env.ErrMissing) {
 		env.Missing(t, err.Error())
 	}
 	must(t, err)
@@ -35,7 +34,7 @@ func TestAStoreFailsWhileItsServerIsDownAndLosesNothing(t *testing.T) {
 	}
 
 	options.Port = int(netip.MustParseAddrPort(strings.TrimPrefix(server.URL, "http://")).Port())
-	server, err = dynamolocal.Start(t.Context(), options)
+	server, err = env.StartDynamoDB(t.Context(), options)
 	must(t, err)
 	if count, err := add(); count != 2 {
 		t.Errorf("after the restart: %d, %v", count, err)

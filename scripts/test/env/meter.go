@@ -1,4 +1,4 @@
-package main
+package env
 
 import (
 	"bytes"
@@ -14,26 +14,25 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// meter stands before DynamoDB Local, asks it for each request's consumed capacity, and adds that up.
-type meter struct {
+// Meter stands before DynamoDB Local, asks it for each request's consumed capacity, and adds that up.
+type Meter struct {
 	*httptest.Server
 	target string
 
 	mutex sync.Mutex
-	total traffic
+	total Traffic
 }
 
-// traffic is what passed a meter.
-type traffic struct {
-	requests, indexQueries, readUnits, writeUnits float64
-	// bytes counts the bodies, both ways.
-	bytes  float64
-	waited time.Duration
-	err    error
+// Traffic is what passed a meter.
+type Traffic struct {
+	Requests, IndexQueries, ReadUnits, WriteUnits float64
+	Waited                                        time.Duration
+	err                                           error
 }
 
-func startMeter(target string) *meter {
-	m := &meter{target: target}
+// StartMeter starts a meter before the DynamoDB Local at a URL. The caller closes it.
+func StartMeter(target string) *Meter {
+	m := &Meter{target: target}
 	m.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := m.forward(w, r); err != nil {
 			m.mutex.Lock()
@@ -45,16 +44,16 @@ func startMeter(target string) *meter {
 	return m
 }
 
-// take returns the traffic since it was last called.
-func (m *meter) take() (traffic, error) {
+// Take returns the traffic since it was last called.
+func (m *Meter) Take() (Traffic, error) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	total := m.total
-	m.total = traffic{}
+	m.total = Traffic{}
 	return total, total.err
 }
 
-func (m *meter) forward(w http.ResponseWriter, r *http.Request) error {
+func (m *Meter) forward(w http.ResponseWriter, r *http.Request) error {
 	started := time.Now()
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
@@ -84,17 +83,16 @@ func (m *meter) forward(w http.ResponseWriter, r *http.Request) error {
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.total.requests++
-	m.total.bytes += float64(len(body) + len(answer))
-	m.total.waited += time.Since(started)
+	m.total.Requests++
+	m.total.Waited += time.Since(started)
 	if bytes.Contains(body, []byte(`"IndexName"`)) {
-		m.total.indexQueries++
+		m.total.IndexQueries++
 	}
 	operation := r.Header.Get("X-Amz-Target")
 	if strings.HasSuffix(operation, "GetItem") || strings.HasSuffix(operation, "Query") || strings.HasSuffix(operation, "Scan") {
-		m.total.readUnits += units
+		m.total.ReadUnits += units
 	} else {
-		m.total.writeUnits += units
+		m.total.WriteUnits += units
 	}
 	w.Header().Set("Content-Type", response.Header.Get("Content-Type"))
 	w.WriteHeader(response.StatusCode)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -15,15 +16,61 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// benchHook times whole runs of the hook, from the start of its process to its end.
+func benchHook(ctx context.Context, r *rig, out *report) error {
+	ours, err := r.startServe(ctx)
+	if err != nil {
+		return err
+	}
+	home, err := r.newDir()
+	if err != nil {
+		return err
+	}
+	binary := ours.process.Path
+	event := `{"hook_event_name": "PostToolUse", "cwd": "/shop", "tool_response": "` + strings.Repeat("x", 4000) + `"}`
+	run := func(words ...string) measurement {
+		return func() (float64, error) {
+			cmd := exec.CommandContext(ctx, binary, words...)
+			cmd.Env = []string{"HOME=" + home, "HANDOFFWATCH_KEY=" + ours.key}
+			cmd.Stdin = strings.NewReader(event)
+			began := time.Now()
+			output, err := cmd.CombinedOutput()
+			took := time.Since(began)
+			// A hook exits 0 whatever happens, so its silence is what shows that it worked.
+			if err == nil && len(output) > 0 {
+				err = fmt.Errorf("the hook printed %q", output)
+			}
+			return milliseconds(took), err
+		}
+	}
+	skipping := run("hook", "--agent", "ada", "--url", strings.TrimSuffix(ours.url, "/v1/watch"))
+	local := run("hook", "--agent", "ada")
+	if _, err := skipping(); err != nil {
+		return err
+	}
+	samples, err := inTurn(10, 200, skipping, local)
+	if err != nil {
+		return err
+	}
+	for i, c := range []struct {
+		what  string
+		bound float64
+	}{{"A hook that skips its call", 15}, {"A hook that checks in on SQLite", 30}} {
+		median := samples[i].median()
+		slowest := "95th percentile " + showTime(samples[i].quantile(0.95))
+		out.add(row{c.what, showTime(median), slowest, median, target{atMost, c.bound, "%.1f ms"}})
+	}
+	return nil
+}
+
 const uploads, uploadBytes = 200, 4 << 20
 
 // benchUploads sends the largest body from many callers at once. One that is told to come back does so, until all are served.
 func benchUploads(ctx context.Context, r *rig, out *report) error {
-	s, err := startServe(ctx, r)
+	s, err := r.startServe(ctx)
 	if err != nil {
 		return err
 	}
-	defer s.stop()
 	body := largestBody()
 	var deferred atomic.Int64
 	started := time.Now()
