@@ -101,7 +101,8 @@ type Items interface {
 	// Commit makes all of the writes durable, or none. No two may name one key.
 	// After an error other than ErrConflict and ErrTooLarge, it is not known which.
 	Commit(ctx context.Context, now time.Time, writes []Write) error
-	// Add durably adds one to a counter that is below limit, sets its expiry and returns its new value.
+	// Add adds one to a counter that is below limit, sets its expiry and returns its new value.
+	// A power cut may lose the counts since the last Commit.
 	Add(ctx context.Context, now time.Time, key Key, limit int, expires time.Time) (int, error)
 	// Due passes the keys of the items due at now to visit, a page at a time and perhaps
 	// from several goroutines. visit may write. The index is eventually consistent, so read the item again.

@@ -12,9 +12,28 @@ type change struct {
 	now time.Time
 	// apply returns store.ErrConflict or store.ErrLimit only before it has written
 	// anything, so a refusal leaves the rest of the group alone.
-	apply func(context.Context) error
-	err   error
-	done  chan struct{}
+	apply      func(context.Context) error
+	durability durability
+	err        error
+	done       chan struct{}
+}
+
+// durability is a value of SQLite's setting "synchronous".
+type durability string
+
+const (
+	// flushed is on disk before its caller is answered.
+	flushed durability = "FULL"
+	// unflushed outlives the process. A power cut may lose it, until a later write or a checkpoint flushes the log.
+	unflushed durability = "NORMAL"
+)
+
+// durabilityOf is the most that any change of a group needs.
+func durabilityOf(group []*change) durability {
+	if slices.ContainsFunc(group, func(c *change) bool { return c.durability == flushed }) {
+		return flushed
+	}
+	return unflushed
 }
 
 // queue is a group commit: the calls that arrive during one fsync share the next. It has no goroutine.
@@ -25,12 +44,12 @@ type queue struct {
 	waiting []*change
 }
 
-// run returns once apply's work is on disk, or has failed.
-func (s *Store) run(ctx context.Context, now time.Time, apply func(context.Context) error) error {
+// run returns once apply's work is committed, or has failed.
+func (s *Store) run(ctx context.Context, now time.Time, needs durability, apply func(context.Context) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	c := &change{now: now, apply: apply, done: make(chan struct{})}
+	c := &change{now: now, apply: apply, durability: needs, done: make(chan struct{})}
 	s.queue.add(c)
 	select {
 	case <-c.done:

@@ -198,12 +198,48 @@ func TestEachCallInAGroupHasItsOwnOutcome(t *testing.T) {
 	}
 }
 
+func TestOnlyAGroupOfCountsIsLeftUnflushed(t *testing.T) {
+	s, ctx := openIn(t, t.TempDir()), t.Context()
+	count := func() error { _, err := s.Add(ctx, now, key("n"), 99, time.Time{}); return err }
+	record := func() error {
+		return s.Commit(ctx, now, []store.Write{{Item: store.Item{Key: key("a")}, If: store.Always}})
+	}
+	// SQLite refuses to change the setting inside a transaction, so what it says afterwards held for the commit.
+	const normal, full = 1, 2
+	for i, group := range []struct {
+		calls []func() error
+		want  int
+	}{
+		{[]func() error{count}, normal},
+		{[]func() error{record}, full},
+		{[]func() error{count, count}, normal},
+		{[]func() error{count, record, count}, full},
+		{[]func() error{record}, full},
+		{[]func() error{count}, normal},
+	} {
+		s.queue.turn <- struct{}{}
+		var outcomes []<-chan error
+		for _, call := range group.calls {
+			outcomes = append(outcomes, enqueue(s, call))
+		}
+		<-s.queue.turn
+		for _, outcome := range outcomes {
+			must(t, <-outcome)
+		}
+		var got int
+		must(t, s.writer.conn.QueryRowContext(ctx, `PRAGMA synchronous`).Scan(&got))
+		if got != group.want {
+			t.Errorf("group %d was committed with synchronous = %d", i, got)
+		}
+	}
+}
+
 func TestAGroupThatFailsTellsNobodyThatItWasStoredOrRefused(t *testing.T) {
 	s, ctx, broken := openIn(t, t.TempDir()), t.Context(), errors.New("broken")
 	write := func() error { return create(ctx, s, now, store.Item{Key: key("a")}) }
 	s.queue.turn <- struct{}{}
 	outcomes := []<-chan error{enqueue(s, write), enqueue(s, write), enqueue(s, func() error {
-		return s.run(ctx, now, func(context.Context) error { return broken })
+		return s.run(ctx, now, flushed, func(context.Context) error { return broken })
 	})}
 	<-s.queue.turn
 	for _, outcome := range outcomes {

@@ -15,7 +15,7 @@ func (s *Store) Commit(ctx context.Context, now time.Time, writes []store.Write)
 	if err != nil || len(writes) == 0 {
 		return err
 	}
-	return s.run(ctx, now, func(ctx context.Context) error {
+	return s.run(ctx, now, flushed, func(ctx context.Context) error {
 		for _, write := range writes {
 			if err := s.writer.check(ctx, now, write); err != nil {
 				return err
@@ -30,13 +30,13 @@ func (s *Store) Commit(ctx context.Context, now time.Time, writes []store.Write)
 	})
 }
 
-// Add implements store.Items.
+// Add implements store.Items. A count is a quiet call's only write, and not worth a wait for the disk.
 func (s *Store) Add(ctx context.Context, now time.Time, key store.Key, limit int, expires time.Time) (int, error) {
 	if err := key.Validate(); err != nil {
 		return 0, err
 	}
 	var count int
-	err := s.run(ctx, now, func(ctx context.Context) error {
+	err := s.run(ctx, now, unflushed, func(ctx context.Context) error {
 		current, err := s.writer.read(ctx, now, key)
 		if err != nil {
 			return err

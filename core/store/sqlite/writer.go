@@ -24,6 +24,8 @@ type writer struct {
 	wall       func() time.Time
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
+	// durability is what conn was last set to.
+	durability durability
 	nextPurge  time.Time
 	// file is what was at path when the store was opened. A store in memory has neither.
 	path string
@@ -42,17 +44,30 @@ func (w *writer) checkFile() error {
 	return err
 }
 
-// prepared connects and prepares on first use, so a command that only reads pays for neither.
-func (w *writer) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
-	if statement, ok := w.statements[query]; ok {
-		return statement, nil
-	}
+// connect readies the connection for a transaction. A command that only reads never pays for it.
+func (w *writer) connect(ctx context.Context, needs durability) error {
 	if w.conn == nil {
 		conn, err := w.db.Conn(ctx)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		w.conn, w.statements = conn, map[string]*sql.Stmt{}
+		w.conn, w.statements, w.durability = conn, map[string]*sql.Stmt{}, ""
+	}
+	if w.durability == needs {
+		return nil
+	}
+	// This pragma acts when it is prepared, so its statement cannot be kept.
+	if _, err := w.conn.ExecContext(ctx, `PRAGMA synchronous = `+string(needs)); err != nil {
+		return err
+	}
+	w.durability = needs
+	return nil
+}
+
+// prepared prepares a statement on its first use.
+func (w *writer) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
+	if statement, ok := w.statements[query]; ok {
+		return statement, nil
 	}
 	statement, err := w.conn.PrepareContext(ctx, query)
 	if err == nil {
@@ -90,6 +105,9 @@ func (w *writer) exec(ctx context.Context, query string, values ...any) (int64, 
 // transact applies a group in one transaction, and leaves each change's own refusal in it.
 func (w *writer) transact(ctx context.Context, group []*change) (err error) {
 	if err := w.checkFile(); err != nil {
+		return err
+	}
+	if err := w.connect(ctx, durabilityOf(group)); err != nil {
 		return err
 	}
 	if _, err := w.exec(ctx, `BEGIN IMMEDIATE`); err != nil {
