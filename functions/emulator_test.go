@@ -42,8 +42,24 @@ func TestADeploymentUnderTheEmulator(t *testing.T) {
 	}
 }
 
-// samples are in the order of a story, each with a text of its answer.
-var samples = []struct{ name, want string }{
+type sampleEvent struct{ name, want string }
+
+// samples lists every sample event: those of the story, and then the rest, which need only succeed.
+func samples(t *testing.T) []sampleEvent {
+	files, err := filepath.Glob(samplesDir + "*.json")
+	must(t, err)
+	all := slices.Clone(story)
+	for _, file := range files {
+		name := strings.TrimSuffix(filepath.Base(file), ".json")
+		if !slices.ContainsFunc(story, func(s sampleEvent) bool { return s.name == name }) {
+			all = append(all, sampleEvent{name: name})
+		}
+	}
+	return all
+}
+
+// story puts samples in an order that makes sense, each with a text of its answer.
+var story = []sampleEvent{
 	{"health", `"status":"ok"`}, {"openapi", `"/v1/verify_done"`}, {"page", "<html"}, {"keys", `"key":"hw_`},
 	{"stripe", "applied"}, {"usage", `"plan":"pro"`},
 	{"check_ready", `"route":"ask"`}, {"save_contract", `"leaf_order":["importer"]`}, {"find_contract", `"request_id":"R-1"`},
@@ -67,7 +83,7 @@ func sampleFor(t *testing.T, name string, key accounts.NewKey) []byte {
 
 func (d *deployment) runSamples(t *testing.T) {
 	key := d.newKey(t)
-	for _, s := range samples {
+	for _, s := range samples(t) {
 		event := sampleFor(t, s.name, key)
 		var r request
 		must(t, json.Unmarshal(event, &r))
@@ -86,15 +102,12 @@ func (d *deployment) runSamples(t *testing.T) {
 		}
 	}
 	d.aws.Drain()
-	if files, err := filepath.Glob(samplesDir + "*.json"); err != nil || len(files) != len(samples) {
-		t.Errorf("ran %d of the %d samples, %v", len(samples), len(files), err)
-	}
 }
 
 // runSamplesOverMCP repeats the tools' samples on a new account, since the mcp function has a role of its own.
 func (d *deployment) runSamplesOverMCP(t *testing.T) {
 	key, tools := d.newKey(t), declaredTools()
-	for _, s := range samples {
+	for _, s := range samples(t) {
 		declared, ok := tools[s.name]
 		if !ok {
 			continue
@@ -113,7 +126,9 @@ func (d *deployment) runSamplesOverMCP(t *testing.T) {
 		call := newRequest("POST", path, key.Key,
 			fmt.Sprintf(`{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": %q, "arguments": %s}}`, s.name, r.Body))
 		call.Headers["content-type"] = "application/json"
-		d.send(t, call).expect(t, 200, s.want)
+		if got := d.send(t, call).expect(t, 200, s.want); strings.Contains(got.Body, `"isError":true`) != notFound[s.name] {
+			t.Errorf("%s: %.1000s", s.name, got.Body)
+		}
 		if !notFound[s.name] {
 			d.called[d.route("POST", path)+" "+s.name] = true
 		}

@@ -11,6 +11,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"handoffwatch/core/api/rest"
 	"handoffwatch/core/app/settings"
 	"handoffwatch/core/outbound/source"
 	"handoffwatch/functions/internal/host"
@@ -35,7 +36,7 @@ func (d *deployment) newInProcess(t *testing.T, function string, clock func() ti
 	sweep, err := sweeper.Handler(h)
 	must(t, err)
 	services := site.Services(client, source.NewReader(client))
-	return inProcess{site.ServeTools(site.Table(services.Tools())), sweep, worker.Handler(h, services.Sweeps.Work)}
+	return inProcess{site.Serve(rest.ToolRoutes(site.Table(services.Tools()))...), sweep, worker.Handler(h, services.Sweeps.Work)}
 }
 
 func invoke(t *testing.T, handler host.Handler, event []byte) []byte {

@@ -83,13 +83,9 @@ func MarshalError(err error) []byte {
 	return text
 }
 
-// Decode reads a tool's result from JSON into a pointer to its Result type, as Table.Call returns it.
+// Decode reads a tool's result from JSON, as Table.Call returns it.
 func Decode(declared tool.Tool, text []byte) (any, error) {
-	shape := reflect.TypeOf(declared.Result)
-	if shape.Kind() == reflect.Pointer {
-		shape = shape.Elem()
-	}
-	result := reflect.New(shape).Interface()
+	result := reflect.New(reflect.TypeOf(declared.Result).Elem()).Interface()
 	if err := json.Unmarshal(text, result, encoding); err != nil {
 		return nil, &fault.Error{Code: fault.Internal, Cause: err,
 			Message: fmt.Sprintf("The reply is not a result of %s. The deployment may run another release.", declared.Name)}

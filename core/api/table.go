@@ -29,6 +29,8 @@ type Accounts interface {
 // Config is what a Table needs.
 type Config struct {
 	Accounts Accounts
+	// LocalURLs lets the URLs among a call's arguments be http. Only the local command sets it.
+	LocalURLs bool
 	// Clock is read once a call. Nil means the wall clock.
 	Clock func() time.Time
 	// Log takes the cause of a failure on our side when no Trace does. Nil means no log.
@@ -59,19 +61,6 @@ func NewTable(config Config, tools ...tool.Tool) *Table {
 	return table
 }
 
-// Only returns a table of just the named tools, for a program that serves few. It panics if one is missing.
-func (t *Table) Only(names ...string) *Table {
-	few := &Table{config: t.config}
-	for _, name := range names {
-		declared, err := Find(t.tools, name)
-		if err != nil {
-			panic("api: no tool is named " + name)
-		}
-		few.tools = append(few.tools, declared)
-	}
-	return few
-}
-
 // Tools lists the table's tools in the order in which they were given.
 func (t *Table) Tools() []tool.Tool { return slices.Clone(t.tools) }
 
@@ -89,18 +78,18 @@ func (t *Table) Call(ctx context.Context, caller tool.Caller, name string, body 
 	if err != nil {
 		return nil, err
 	}
-	return t.CallParsed(ctx, name, tool.Call{Caller: caller, Args: arguments, Raw: body})
+	return t.CallParsed(ctx, caller, name, arguments)
 }
 
-// CallParsed is Call for arguments that have been read already. It sets call.Now and call.Quota.
-func (t *Table) CallParsed(ctx context.Context, name string, call tool.Call) (any, error) {
+// CallParsed is Call for arguments that have been parsed already.
+func (t *Table) CallParsed(ctx context.Context, caller tool.Caller, name string, given *args.Object) (any, error) {
 	declared, err := Find(t.tools, name)
 	if err != nil {
 		return nil, err
 	}
-	call.Now, call.Quota = t.Now(), &tool.Quota{}
+	call := tool.Call{Caller: caller, Now: t.Now(), Quota: &tool.Quota{}}
 	metered, meter := store.WithMeter(ctx)
-	result, err := t.run(metered, &declared, call)
+	result, err := t.run(metered, &declared, call, given)
 	// What the gates write is bounded by the account's stored bytes instead.
 	if declared.Set == tool.Watch && !declared.Unmetered {
 		reads, writes := meter.Units()
@@ -119,7 +108,7 @@ func (t *Table) CallParsed(ctx context.Context, name string, call tool.Call) (an
 	return nil, refusal
 }
 
-func (t *Table) run(ctx context.Context, declared *tool.Tool, call tool.Call) (result any, err error) {
+func (t *Table) run(ctx context.Context, declared *tool.Tool, call tool.Call, given *args.Object) (result any, err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			result, err = nil, Panicked(value)
@@ -128,12 +117,8 @@ func (t *Table) run(ctx context.Context, declared *tool.Tool, call tool.Call) (r
 	if err := Allow(declared, call.Caller); err != nil {
 		return nil, err
 	}
-	run, err := declared.Prepare(ctx, call)
+	run, err := declared.Prepare(ctx, call, given, t.config.LocalURLs)
 	if err != nil {
-		return nil, err
-	}
-	// Catch a duplicate argument here too, for tools that read none.
-	if err := call.Args.Err(); err != nil {
 		return nil, err
 	}
 	if !declared.Unmetered {
@@ -142,16 +127,7 @@ func (t *Table) run(ctx context.Context, declared *tool.Tool, call tool.Call) (r
 			return nil, err
 		}
 	}
-	result, err = run(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if warner, ok := result.(tool.Warner); ok && !declared.Typed {
-		if unknown := call.Args.Unknown(declared.Params); len(unknown) > 0 {
-			warner.Warn(unknown...)
-		}
-	}
-	return result, nil
+	return run(ctx)
 }
 
 // Panicked turns a recovered panic into an Internal error whose cause holds the stack.

@@ -33,7 +33,7 @@ func identify(t *testing.T, s *apitest.Service, key string) tool.Caller {
 
 func TestAccessFollowsTheDeclaration(t *testing.T) {
 	declare := func(name string, key, supervisor bool) tool.Tool {
-		declared := apitest.Declare(name, func(tool.Call) (*apitest.Echo, error) { return &apitest.Echo{}, nil })
+		declared := apitest.Declare(name, func(tool.Call, *apitest.Common) (*apitest.Echo, error) { return &apitest.Echo{}, nil })
 		declared.NeedsKey, declared.Supervisor = key, supervisor
 		return declared
 	}
@@ -106,7 +106,7 @@ func TestTheClockIsReadOnceACall(t *testing.T) {
 	var seen time.Time
 	s := apitest.New(t, accounts.Settings{Public: true})
 	table := api.NewTable(api.Config{Accounts: s.Accounts, Clock: clock},
-		apitest.Declare("now", func(call tool.Call) (*apitest.Echo, error) {
+		apitest.Declare("now", func(call tool.Call, _ *apitest.Common) (*apitest.Echo, error) {
 			seen = call.Now
 			return &apitest.Echo{}, nil
 		}))

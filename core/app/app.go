@@ -91,12 +91,12 @@ func New(config Config) *App {
 	alarm := &delivery.Alarm{Sender: config.Sender, Command: config.Command}
 	all := services.New(services.Config{
 		Records: records, Accounts: accounts.New(records, config.Accounts), Clock: config.Clock, Log: config.Log,
-		Sender: config.Sender, Source: config.Source, AllowLocalURLs: config.AllowLocalURLs,
+		Sender: config.Sender, Source: config.Source,
 		PublicURL: config.PublicURL, Command: config.Command, SweepAllowance: config.Accounts.SweepAllowance,
 		Lookout: sweep.NewLookout(records, alarm),
 	})
 	tools := append(all.Tools(), gating.Tools(all)...)
-	table := api.NewTable(api.Config{Accounts: all.Accounts, Clock: config.Clock, Log: config.Log}, tools...)
+	table := api.NewTable(api.Config{Accounts: all.Accounts, LocalURLs: config.AllowLocalURLs, Clock: config.Clock, Log: config.Log}, tools...)
 	return &App{
 		Table: table, Services: all, Alarm: alarm, config: config,
 		billing: billing.New(records, all.Accounts, config.Billing), oauth: oauth.New(records, all.Accounts, client),

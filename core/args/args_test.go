@@ -1,12 +1,13 @@
 package args
 
 import (
-	"fmt"
+	"cmp"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/fault"
@@ -48,79 +49,118 @@ func TestParse(t *testing.T) {
 	}
 }
 
-// getters each read the argument "v".
-var getters = map[string]func(*Object) any{
-	"text":    func(a *Object) any { return a.Text("v", 3) },
-	"string":  func(a *Object) any { return a.String("v", 5) },
-	"choice":  func(a *Object) any { return a.OneOf("v", "ask_person", "nudge") },
-	"int":     func(a *Object) any { return fmt.Sprint(a.Int("v", 0, 100)) },
-	"float":   func(a *Object) any { return fmt.Sprint(a.Float("v", 0.5, 2)) },
-	"bool":    func(a *Object) any { return a.Bool("v") },
-	"time":    func(a *Object) any { return a.Time("v").Format(time.RFC3339Nano) },
-	"strings": func(a *Object) any { return a.Strings("v", 2, 3) },
-	"map":     func(a *Object) any { return a.StringMap("v", 2, 3) },
-	"objects": func(a *Object) any {
-		var ids []string
-		for _, object := range a.Objects("v", 2) {
-			object.Require("id")
-			ids = append(ids, object.String("id", 3))
-		}
-		return ids
-	},
-	"object": func(a *Object) any {
-		if object := a.Object("v"); object != nil {
-			return object.Bool("dry_run")
-		}
-		return nil
-	},
+type action string
+
+func (action) Choices() []string { return []string{"ask_person", "nudge"} }
+
+// reader reads the argument "v" of a T, whose one field it is.
+func reader[T any](a *Object) (string, error) {
+	value, check := Decode[T](a, Options{})
+	shown, err := json.Marshal(value, json.Deterministic(true))
+	return strings.TrimSuffix(strings.TrimPrefix(string(shown), `{"v":`), "}"), cmp.Or(check.Err(), err)
 }
 
-// values holds a getter, a value, and what is read or the refusal.
+var readers = map[string]func(*Object) (string, error){
+	"text": reader[struct {
+		V string `json:"v" arg:"verbatim,max=3"`
+	}],
+	"string": reader[struct {
+		V string `json:"v" arg:"max=5"`
+	}],
+	"board": reader[struct {
+		V string `json:"v" arg:"board"`
+	}],
+	"choice": reader[struct {
+		V action `json:"v"`
+	}],
+	"int": reader[struct {
+		V *int `json:"v" arg:"max=100"`
+	}],
+	"float": reader[struct {
+		V *float64 `json:"v" arg:"min=0.5,max=2"`
+	}],
+	"bool": reader[struct {
+		V bool `json:"v"`
+	}],
+	"time": reader[struct {
+		V time.Time `json:"v"`
+	}],
+	"strings": reader[struct {
+		V []string `json:"v" arg:"entries=2,max=3"`
+	}],
+	"single": reader[struct {
+		V []string `json:"v" arg:"single"`
+	}],
+	"map": reader[struct {
+		V map[string]string `json:"v" arg:"entries=2,max=3"`
+	}],
+	"objects": reader[struct {
+		V []row `json:"v" arg:"entries=2"`
+	}],
+	"object": reader[struct {
+		V *options `json:"v"`
+	}],
+}
+
+type row struct {
+	ID string `json:"id" arg:"required,max=3,bare"`
+}
+
+type options struct {
+	DryRun bool `json:"dry_run"`
+	Limit  int  `json:"limit" default:"7"`
+}
+
+// values holds a reader, a value, and what is read, as JSON, or the refusal.
 var values = [][3]string{
-	{"text", `"板 "`, "板 "},
-	{"text", `"板板板"`, "板板板"},
+	{"text", `"板 "`, `"板 "`},
+	{"text", `"板板板"`, `"板板板"`},
 	{"text", `"板板板板"`, "v: must be at most 3 characters"},
-	{"text", "\"\xff\"", "ÿ"},
+	{"text", "\"\xff\"", `"ÿ"`},
 	{"text", `true`, "v: must be text"},
-	{"string", `" a "`, "a"},
-	{"string", `1.50`, "1.50"},
-	{"choice", `"Ask Person"`, "ask_person"},
+	{"string", `" a "`, `"a"`},
+	{"string", `1.50`, `"1.50"`},
+	{"board", `" Ops "`, `"ops"`},
+	{"board", `" "`, "v: must be 1 to 100 characters"},
+	{"choice", `"Ask Person"`, `"ask_person"`},
 	{"choice", `"poke"`, "v: must be one of ask_person, nudge"},
-	{"int", `null`, "0 false"},
-	{"int", `""`, "0 false"},
-	{"int", `0`, "0 true"},
-	{"int", `" 1e2 "`, "100 true"},
+	{"int", `null`, "null"},
+	{"int", `""`, "null"},
+	{"int", `0`, "0"},
+	{"int", `" 1e2 "`, "100"},
 	{"int", `101`, "v: must be a whole number from 0 to 100"},
 	{"int", `1.5`, "v: must be a whole number from 0 to 100"},
-	{"float", `"0.5"`, "0.5 true"},
+	{"float", `"0.5"`, "0.5"},
 	{"float", `"NaN"`, "v: must be a number from 0.5 to 2"},
 	{"float", `[1]`, "v: must be a number from 0.5 to 2"},
 	{"bool", `"TRUE"`, "true"},
 	{"bool", `0`, "false"},
 	{"bool", `"maybe"`, "v: must be true or false"},
-	{"time", `"2026-03-02 13:00:00+01:00"`, "2026-03-02T12:00:00Z"},
-	{"time", `1772452800`, "2026-03-02T12:00:00Z"},
-	{"time", `"1772452800500"`, "2026-03-02T12:00:00.5Z"},
+	{"time", `"2026-03-02 13:00:00+01:00"`, `"2026-03-02T12:00:00Z"`},
+	{"time", `1772452800`, `"2026-03-02T12:00:00Z"`},
+	{"time", `"1772452800500"`, `"2026-03-02T12:00:00.5Z"`},
 	{"time", `"2026-03-02T12:00:00"`, "v: must be a time with a zone, such as 2026-03-02T12:00:00Z"},
-	{"strings", `"[\"a\", 2]"`, "[a 2]"},
+	{"strings", `"[\"a\", 2]"`, `["a","2"]`},
+	{"single", `" a "`, `["a"]`},
+	{"single", `"[\" a\"]"`, `[" a"]`},
 	{"strings", `["a", {}, "c"]`, "v[1]: must be text; v: must have at most 2 entries"},
 	{"strings", `"a"`, "v: must be a list"},
-	{"map", `{"A_b": "x", "ab": 1, "none": null}`, "map[A_b:x ab:1]"},
+	{"map", `{"A_b": "x", "ab": 1, "none": null}`, `{"A_b":"x","ab":"1"}`},
 	{"map", `{"a": "x", "a": "y"}`, "v.a: is given twice, with different values"},
 	{"map", `{"a": 1, "b": 2, "c": 3}`, "v: must have at most 2 entries"},
 	{"map", `{"https://s3cret": []}`, "v.(a URL): must be text"},
-	{"objects", `[{"ID": 1}, "{\"id\": 2}"]`, "[1 2]"},
+	{"objects", `[{"ID": 1}, "{\"id\": 2}"]`, `[{"id":"1"},{"id":"2"}]`},
+	{"objects", `["a", "long"]`, "v[1]: must be at most 3 characters"},
 	{"objects", `[7, {"id": " "}]`, "v[0]: must be an object; v[1].id: is required"},
-	{"object", `{"Dry-Run": true, "dryRun": true}`, "true"},
+	{"object", `{"Dry-Run": true, "dryRun": true}`, `{"dry_run":true,"limit":7}`},
 	{"object", `{"dry_run": true, "dryRun": false}`, "v.dryRun: is given twice, with different values"},
 	{"object", `"{\"dry_run\": tru"`, "v: must be an object"},
 }
 
 func TestValues(t *testing.T) {
 	for _, c := range values {
-		a := parse(t, `{"V":`+c[1]+`}`)
-		got := fmt.Sprint(getters[c[0]](a))
-		if err := a.Err(); err != nil {
+		got, err := readers[c[0]](parse(t, `{"V":`+c[1]+`}`))
+		if err != nil {
 			got = err.Error()
 		}
 		if got != c[2] {
@@ -131,9 +171,11 @@ func TestValues(t *testing.T) {
 
 func TestOneRefusalNamesEachBadFieldOnceUpToALimit(t *testing.T) {
 	a := parse(t, `{"list": [`+strings.Repeat("[],", 999)+`[]]}`)
-	a.Require("board", "board")
-	a.Strings("list", 1000, 1)
-	refusal := fault.From(a.Err())
+	_, check := Decode[struct {
+		Board string   `json:"board" arg:"required"`
+		List  []string `json:"list" arg:"entries=1000"`
+	}](a, Options{})
+	refusal := fault.From(check.Err())
 	if refusal.Code != fault.Invalid || len(refusal.Fields) != maxProblems || refusal.Fields[1].Path != "list[0]" {
 		t.Errorf("%s with %d fields: %v", refusal.Code, len(refusal.Fields), refusal)
 	}
@@ -141,9 +183,10 @@ func TestOneRefusalNamesEachBadFieldOnceUpToALimit(t *testing.T) {
 
 func TestUnknownArgumentsAreWarnedOfButAURLIsNotShown(t *testing.T) {
 	a := parse(t, `{"dryRun": true, "stal_minutes": 5, "unset": null, "https://s3cret": 1}`)
-	warnings := a.Unknown([]Param{{Name: "dry_run"}})
-	if len(warnings) != 2 || warnings[0].Path != "stal_minutes" || warnings[1].Path != "(a URL)" || a.Err() != nil {
-		t.Errorf("got %v, %v", warnings, a.Err())
+	_, check := Decode[options](a, Options{})
+	warnings := check.Warnings()
+	if len(warnings) != 2 || warnings[0].Path != "stal_minutes" || warnings[1].Path != "(a URL)" || check.Err() != nil {
+		t.Errorf("got %v, %v", warnings, check.Err())
 	}
 }
 
@@ -160,13 +203,19 @@ func FuzzArguments(f *testing.F) {
 			}
 			return
 		}
-		if raw := a.Raw("v"); raw != nil && !raw.IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
-			t.Errorf("the value %q is not JSON", raw)
-		}
-		for name, get := range getters {
-			if got := fmt.Sprint(get(a), a.Err()); !utf8.ValidString(got) {
-				t.Errorf("%s gave %q", name, got)
+		for _, given := range a.members {
+			if !given.value.IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
+				t.Errorf("the value %q is not JSON", given.value)
 			}
+		}
+		for name, read := range readers {
+			// What is not UTF-8 cannot be shown as JSON, and gives an error that is no refusal.
+			if got, err := read(a); err != nil && (!fault.Is(err, fault.Invalid) || !utf8.ValidString(err.Error())) {
+				t.Errorf("%s gave %q, %v", name, got, err)
+			}
+		}
+		if _, check := Decode[options](a, Options{Strict: true}); check.Err() != nil && !fault.Is(check.Err(), fault.Invalid) {
+			t.Error(check.Err())
 		}
 	})
 }

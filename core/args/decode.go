@@ -21,7 +21,7 @@ type Options struct {
 func Decode[T any](given *Object, options Options) (*T, *Checker) {
 	value := new(T)
 	root := Place{found: &findings{}}
-	members := given.all
+	members := given.members
 	if options.Strict {
 		members = given.scan(root)
 	}
@@ -73,26 +73,31 @@ func runCheck(value reflect.Value, c *Checker) {
 // match returns the value of each of a struct's fields, or nil, and notes the members that are left over.
 func (d decoder) match(c *Checker, members []member) []jsontext.Value {
 	values := make([]jsontext.Value, len(c.fields))
+	seen := map[string]jsontext.Value{}
 	for _, given := range members {
 		if !d.Strict && absent(given.value) {
 			continue
 		}
-		index := slices.IndexFunc(c.fields, func(f field) bool { return f.name == given.name })
-		if index < 0 && !d.Strict {
-			folded := Fold(given.name)
-			index = slices.IndexFunc(c.fields, func(f field) bool { return f.folded == folded })
+		name := given.name
+		if !d.Strict {
+			name = Fold(name)
 		}
+		if earlier, twice := seen[name]; twice {
+			if !bytes.Equal(earlier, given.value) {
+				c.Key(given.name).Fail("is given twice, with different values")
+			}
+			continue
+		}
+		seen[name] = given.value
+		index := slices.IndexFunc(c.fields, func(f field) bool { return f.name == name || !d.Strict && f.folded == name })
 		switch {
-		case index < 0 && d.Strict:
+		case index >= 0:
+			values[index] = given.value
+		case d.Strict:
 			c.Key(given.name).Fail("is not an argument of this tool, which ignores nothing")
-		case index < 0 && len(c.Unknown) < maxProblems:
+		default:
 			c.Unknown = append(c.Unknown, given.name)
 			c.Key(given.name).Warn("is not an argument of this tool, and was ignored")
-		case index < 0:
-		case values[index] == nil:
-			values[index] = given.value
-		case !bytes.Equal(values[index], given.value):
-			c.Key(given.name).Fail("is given twice, with different values")
 		}
 	}
 	return values

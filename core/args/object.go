@@ -1,5 +1,11 @@
-// Package args reads a tool's JSON arguments as callers really write them, and
-// gathers every mistake so that one refusal names them all.
+// Package args reads a tool's JSON arguments, as callers really write them, into a struct. It gathers every mistake,
+// so that one refusal names them all. The struct's tags also describe the arguments, for schemas and flags:
+//
+//	Minutes float64 `json:"minutes" arg:"required,max=10080" doc:"How long."`
+//	Limit   int     `json:"limit" arg:"min=1,max=200" default:"50"`
+//
+// The type rule lists the words of the arg tag. A pointer is nil when its argument is absent, so its default is only shown.
+// A type can add rules of its own: see Checked and Chooser.
 //
 // Names match in any case and with "_", "-" or spaces; numbers, booleans, lists
 // and objects may come as text; null and "" are absent.
@@ -10,7 +16,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -26,18 +31,12 @@ const (
 	MaxDepth = 64
 )
 
-// Object is a JSON object of arguments. Its getters return a fallback for a
-// bad value and note the mistake; Err reports them all.
+// Object is a call's arguments before they are decoded. The zero Object has none.
 type Object struct {
-	// all has the members in their order: first those that were parsed from written, then those that were added.
-	all     []member
+	// members are in their order: first those that were parsed from written, then those that were added.
+	members []member
 	parsed  int
 	written []byte
-
-	path     string
-	members  []member
-	byName   map[string]int
-	problems *[]fault.Field // shared with the objects nested in this one
 }
 
 type member struct {
@@ -51,7 +50,7 @@ func Parse(body []byte) (*Object, error) {
 	if err := CheckLimits(body); err != nil {
 		return nil, err
 	}
-	root := &Object{written: body, problems: new([]fault.Field)}
+	root := &Object{written: body}
 	body = bytes.TrimSpace(text.UTF8(body))
 	if len(body) == 0 || string(body) == "null" {
 		return root, nil
@@ -59,10 +58,10 @@ func Parse(body []byte) (*Object, error) {
 	if body[0] != '{' {
 		return nil, fault.New(fault.Invalid, "The arguments must be a JSON object.")
 	}
-	if err := root.split(body); err != nil {
+	if err := walk(body, root.Add); err != nil {
 		return nil, fault.New(fault.Invalid, "The arguments are not valid JSON: %s.", SyntaxCause(err))
 	}
-	root.parsed = len(root.all)
+	root.parsed = len(root.members)
 	return root, nil
 }
 
@@ -160,83 +159,17 @@ func walk(text []byte, visit func(name string, value jsontext.Value)) error {
 	return nil
 }
 
-func (o *Object) split(text []byte) error { return walk(text, o.Add) }
-
 // Add gives the object one more argument, such as one from a URL's query. The value must be valid JSON.
 func (o *Object) Add(name string, value jsontext.Value) {
-	o.all = append(o.all, member{name, value})
-	if absent(value) {
-		return
-	}
-	folded := Fold(name)
-	if first, twice := o.byName[folded]; twice {
-		if !bytes.Equal(o.members[first].value, value) {
-			o.Fail(ShowKey(name), "is given twice, with different values")
-		}
-		return
-	}
-	if o.byName == nil {
-		o.byName = map[string]int{}
-	}
-	o.byName[folded] = len(o.members)
 	o.members = append(o.members, member{name, value})
 }
 
-// Raw returns an argument's JSON, or nil if it is absent.
-func (o *Object) Raw(name string) jsontext.Value {
-	if index, ok := o.byName[Fold(name)]; ok {
-		return o.members[index].value
-	}
-	return nil
-}
-
-// Has reports whether the argument is present.
-func (o *Object) Has(name string) bool { return o.Raw(name) != nil }
-
-// Path is how errors name an argument of this object.
-func (o *Object) Path(name string) string {
-	if o.path == "" || name == "" {
-		return o.path + name
-	}
-	return o.path + "." + name
-}
-
-// Fail notes a mistake in an argument. The first for each argument is kept.
-func (o *Object) Fail(name, format string, values ...any) {
-	path := o.Path(name)
-	if len(*o.problems) < maxProblems && !slices.ContainsFunc(*o.problems, func(f fault.Field) bool { return f.Path == path }) {
-		*o.problems = append(*o.problems, fault.Field{Path: path, Message: fmt.Sprintf(format, values...)})
-	}
-}
-
-// Require notes each of these arguments that is absent or blank.
-func (o *Object) Require(names ...string) {
-	for _, name := range names {
-		raw := o.Raw(name)
-		if raw == nil || raw[0] == '"' && strings.TrimSpace(unquote(raw)) == "" {
-			o.Fail(name, "is required")
-		}
-	}
-}
-
-// Err is an Invalid refusal that names every mistake noted so far, or nil.
-func (o *Object) Err() error {
-	if len(*o.problems) == 0 {
-		return nil
-	}
-	return fault.OfFields(fault.Invalid, *o.problems)
-}
-
-// Unknown returns a warning for each argument that params do not declare.
-func (o *Object) Unknown(params []Param) []fault.Field {
-	var warnings []fault.Field
+// Names lists the arguments that are present, as they were written.
+func (o *Object) Names() (names []string) {
 	for _, given := range o.members {
-		folded := Fold(given.name)
-		declared := func(p Param) bool { return p.Name == given.name || Fold(p.Name) == folded }
-		if len(warnings) < maxProblems && !slices.ContainsFunc(params, declared) {
-			path := o.Path(ShowKey(given.name))
-			warnings = append(warnings, fault.Field{Path: path, Message: "is not an argument of this tool, and was ignored"})
+		if !absent(given.value) {
+			names = append(names, given.name)
 		}
 	}
-	return warnings
+	return names
 }

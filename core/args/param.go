@@ -3,7 +3,6 @@ package args
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -51,12 +50,6 @@ var (
 
 // Params describes the arguments that the struct T declares.
 func Params[T any]() []Param { return describeFields(reflect.TypeFor[T]()) }
-
-// Declares reports whether a name, as a caller wrote it, is one of params.
-func Declares(params []Param, name string) bool {
-	folded := Fold(name)
-	return slices.ContainsFunc(params, func(p Param) bool { return Fold(p.Name) == folded })
-}
 
 func describeFields(shape reflect.Type) (params []Param) {
 	for _, f := range layoutOf(shape).fields {

@@ -23,7 +23,7 @@ func (o *Object) scan(root Place) (members []member) {
 	if o.parsed > 0 && walk(written, keep) != nil {
 		root.Fail("must be JSON in UTF-8")
 	}
-	members = append(members, o.all[o.parsed:]...)
+	members = append(members, o.members[o.parsed:]...)
 	seen := map[string]bool{}
 	for _, given := range members {
 		if seen[given.name] {

@@ -12,8 +12,12 @@ func TestWindows1252IsReadBesideUTF8(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if backup, hooks := a.String("backup", 9), a.StringMap("hooks", 9, 9); backup != "zoë" || hooks["zoë"] != "é" {
-		t.Errorf("got %q and %q", backup, hooks)
+	got, _ := args.Decode[struct {
+		Backup string            `json:"backup"`
+		Hooks  map[string]string `json:"hooks"`
+	}](a, args.Options{})
+	if got.Backup != "zoë" || got.Hooks["zoë"] != "é" {
+		t.Errorf("got %q", *got)
 	}
 }
 

@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	maxHeaders     = 20
-	maxHeaderValue = 8192
 	// MaxWait keeps a server from putting its next request off for ever.
 	MaxWait = 24 * time.Hour
 )
@@ -28,24 +26,27 @@ var (
 	ownHeaders = []string{"Accept-Encoding", "Connection", "Content-Length", "Host", "Range", "Te", "Trailer", "Transfer-Encoding", "Upgrade"}
 )
 
-// ReadHeaders reads the "headers" of a source or a route, and notes their mistakes without their values.
-func ReadHeaders(a *args.Object) map[string]string {
-	headers := a.StringMap("headers", maxHeaders, maxHeaderValue)
+// Headers are those of a source or a route. Their values are secrets.
+type Headers map[string]string
+
+// Check notes their mistakes without their values, and drops the blank ones.
+func (h *Headers) Check(c *args.Checker) {
+	headers := *h
 	seen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		path, canonical, value := "headers."+name, http.CanonicalHeaderKey(name), strings.TrimSpace(headers[name])
+		canonical, value := http.CanonicalHeaderKey(name), strings.TrimSpace(headers[name])
 		switch {
 		case len(name) > 100 || !headerName.MatchString(name):
 			// It may be a whole header, with its secret.
-			a.Fail("headers", `has a name that is not a header's: write {"Authorization": "Bearer ..."}`)
+			c.Overrule(`has a name that is not a header's: write {"Authorization": "Bearer ..."}`)
 		case slices.Contains(ownHeaders, canonical):
-			a.Fail(path, "cannot be set")
+			c.Key(name).Fail("cannot be set")
 		case seen[canonical]:
-			a.Fail(path, "is given twice")
+			c.Key(name).Fail("is given twice")
 		case strings.ContainsFunc(value, unicode.IsControl):
-			a.Fail(path, "must be one line, with no control characters")
+			c.Key(name).Fail("must be one line, with no control characters")
 		case value == Hidden:
-			a.Fail(path, "is masked: give the whole value")
+			c.Key(name).Fail("is masked: give the whole value")
 		}
 		seen[canonical] = true
 		headers[name] = value
@@ -54,9 +55,8 @@ func ReadHeaders(a *args.Object) map[string]string {
 		}
 	}
 	if len(headers) == 0 {
-		return nil
+		*h = nil
 	}
-	return headers
 }
 
 // MaskValues keeps a map's names and hides its values.

@@ -42,16 +42,11 @@ func CheckURL(raw string, allowLocal bool) error {
 	return nil
 }
 
-// ReadURL reads an argument that is a URL, and notes its mistakes in a. Absent is "".
-func ReadURL(a *args.Object, name string, allowLocal bool) string {
-	if !a.Has(name) {
-		return ""
+// CheckArgument notes what is wrong with the argument that address points to, if it was given.
+func CheckArgument(c *args.Checker, address *string) {
+	if err := CheckURL(*address, c.LocalURLs); err != nil && c.Given(address) {
+		c.Field(address).Fail("%v", err)
 	}
-	address := a.String(name, MaxURL)
-	if err := CheckURL(address, allowLocal); err != nil {
-		a.Fail(name, "%s", err)
-	}
-	return address
 }
 
 // Service is a chat service that takes a body of its own. Its value is the service's usual host.

@@ -8,6 +8,6 @@ import (
 
 func main() {
 	web.Start(func(s web.Site) (host.Handler, error) {
-		return s.ServeTools(s.Table(s.Services(nil, nil).Tools()).Only("actions")), nil
+		return s.ServeTools("actions", s.Services(nil, nil).Tools()), nil
 	})
 }

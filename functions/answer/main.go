@@ -3,7 +3,6 @@ package main
 
 import (
 	"handoffwatch/core/api/answerpage"
-	"handoffwatch/core/api/rest"
 	"handoffwatch/core/outbound"
 	"handoffwatch/functions/internal/host"
 	"handoffwatch/functions/internal/web"
@@ -11,8 +10,7 @@ import (
 
 func main() {
 	web.Start(func(s web.Site) (host.Handler, error) {
-		answers := s.Services(outbound.NewClient(false), nil).Answers
-		table := s.Table(answers.Tools())
-		return s.Serve(append(rest.ToolRoutes(table), answerpage.Routes(answers, table.Now)...)...), nil
+		services := s.Services(outbound.NewClient(false), nil)
+		return s.ServeTools("answer", services.Tools(), answerpage.Routes(services.Answers, s.Table(nil).Now)...), nil
 	})
 }

@@ -1,4 +1,4 @@
-// Command boards is the Lambda of the boards, snooze, schedule, watch_source and forget tools.
+// Command boards is the Lambda of the watch tools that name no other, such as snooze and schedule.
 package main
 
 import (
@@ -11,7 +11,6 @@ import (
 func main() {
 	web.Start(func(s web.Site) (host.Handler, error) {
 		client := outbound.NewClient(false)
-		table := s.Table(s.Services(client, source.NewReader(client)).Tools())
-		return s.ServeTools(table.Only("boards", "snooze", "schedule", "watch_source", "forget")), nil
+		return s.ServeTools("boards", s.Services(client, source.NewReader(client)).Tools()), nil
 	})
 }

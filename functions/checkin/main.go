@@ -8,6 +8,6 @@ import (
 
 func main() {
 	web.Start(func(s web.Site) (host.Handler, error) {
-		return s.ServeTools(s.Table(s.Services(nil, nil).Agents.Tools())), nil
+		return s.ServeTools("checkin", s.Services(nil, nil).Tools()), nil
 	})
 }

@@ -3,7 +3,6 @@ package main
 
 import (
 	"handoffwatch/core/api/mcpserver"
-	"handoffwatch/core/api/rest"
 	"handoffwatch/core/app/services/gating"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/functions/internal/host"
@@ -12,7 +11,7 @@ import (
 
 func main() {
 	web.Start(func(s web.Site) (host.Handler, error) {
-		table := s.Table(gating.Tools(s.Services(nil, nil)))
-		return s.Serve(append(rest.ToolRoutes(table), mcpserver.Routes(table, tool.Gates, web.Version)...)...), nil
+		tools := gating.Tools(s.Services(nil, nil))
+		return s.ServeTools("gates", tools, mcpserver.Routes(s.Table(tools), tool.Gates, web.Version)...), nil
 	})
 }

@@ -8,6 +8,6 @@ import (
 
 func main() {
 	web.Start(func(s web.Site) (host.Handler, error) {
-		return s.ServeTools(s.Table(s.Services(nil, nil).Tools()).Only("report")), nil
+		return s.ServeTools("report", s.Services(nil, nil).Tools()), nil
 	})
 }

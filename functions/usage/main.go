@@ -7,5 +7,7 @@ import (
 )
 
 func main() {
-	web.Start(func(s web.Site) (host.Handler, error) { return s.ServeTools(s.Table(s.Accounts.Tools())), nil })
+	web.Start(func(s web.Site) (host.Handler, error) {
+		return s.ServeTools("usage", s.Services(nil, nil).Tools()), nil
+	})
 }

@@ -9,6 +9,6 @@ import (
 
 func main() {
 	web.Start(func(s web.Site) (host.Handler, error) {
-		return s.ServeTools(s.Table(s.Services(outbound.NewClient(false), nil).Watch.Tools()).Only("watch")), nil
+		return s.ServeTools("watch", s.Services(outbound.NewClient(false), nil).Tools()), nil
 	})
 }

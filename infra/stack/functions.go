@@ -4,7 +4,6 @@ import (
 	"debug/elf"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
@@ -12,7 +11,11 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
+	"handoffwatch/core/api"
+	"handoffwatch/core/api/rest"
+	"handoffwatch/core/app"
 	"handoffwatch/core/app/settings"
+	"handoffwatch/core/service/tool"
 )
 
 // function describes one folder of functions/.
@@ -20,7 +23,8 @@ type function struct {
 	name, description string
 	memoryMB, seconds int
 	// table is what its role may do to the table's items.
-	table  []string
+	table []string
+	// routes are those that it serves besides its tools'.
 	routes []string
 }
 
@@ -52,26 +56,16 @@ var (
 )
 
 var functions = []function{
-	{"watch", "The watch tool", 512, httpSeconds, changesBoards, writing("watch")},
-	{"checkin", "The check_in tool", 512, httpSeconds, changesBoards, writing("check_in")},
-	{
-		"answer", "The answer tool and answer links", 512, httpSeconds, changesBoards,
-		append(writing("answer"), "GET /a/{token}", "POST /a/{token}"),
-	},
-	{"actions", "The actions tool", 256, httpSeconds, countsWork, reading("actions")},
+	{"watch", "The watch tool", 512, httpSeconds, changesBoards, nil},
+	{"checkin", "The check_in tool", 512, httpSeconds, changesBoards, nil},
+	{"answer", "The answer tool and answer links", 512, httpSeconds, changesBoards, []string{"GET /a/{token}", "POST /a/{token}"}},
+	{"actions", "The actions tool", 256, httpSeconds, countsWork, nil},
 	// report decodes every board of an account, so it gets the memory that brings a whole core.
-	{"report", "The report tool", 1769, httpSeconds, countsWork, reading("report")},
+	{"report", "The report tool", 1769, httpSeconds, countsWork, nil},
 	// usage counts the stored bytes of an account of the first release, once.
-	{"usage", "The usage tool", 256, httpSeconds, []string{get, query, put, check}, reading("usage")},
-	{
-		"boards", "The boards, snooze, schedule, watch_source and forget tools", 512, httpSeconds, changesBoards,
-		slices.Concat(reading("boards"), writing("snooze", "schedule", "watch_source", "forget")),
-	},
-	{
-		"gates", "The gates, as REST and MCP", 512, httpSeconds, changesBoards,
-		slices.Concat(reading("check_ready", "find_contract", "route_question"),
-			writing("save_contract", "check_evidence", "verify_done", "stamp_stage", "check_dispatch"), mcp("/gates/mcp")),
-	},
+	{"usage", "The usage tool", 256, httpSeconds, []string{get, query, put, check}, nil},
+	{"boards", "The other watch tools, such as boards, snooze and schedule", 512, httpSeconds, changesBoards, nil},
+	{"gates", "The gates, as REST and MCP", 512, httpSeconds, changesBoards, mcp("/gates/mcp")},
 	{"accounts", "Keys, OAuth, Stripe, the page, health and OpenAPI", 256, httpSeconds, []string{get, count, put, check}, accountRoutes},
 	{"mcp", "The watch tools over MCP", 512, httpSeconds, changesBoards, mcp("/mcp")},
 	{"sweep", "Puts due work on the queue, each minute", 1024, sweepSeconds, nil, nil},
@@ -95,18 +89,12 @@ func FunctionNames() (names []string) {
 	return names
 }
 
-func writing(tools ...string) (routes []string) {
-	for _, tool := range tools {
-		routes = append(routes, "POST /v1/"+tool)
+// toolRoutes lists the routes of the tools that name a function.
+func toolRoutes(function string) (routes []string) {
+	for _, route := range rest.ToolRoutes(api.NewTable(api.Config{}, tool.ServedBy(function, app.Declarations())...)) {
+		routes = append(routes, route.Method+" "+route.Path)
 	}
 	return routes
-}
-
-func reading(tools ...string) (routes []string) {
-	for _, tool := range tools {
-		routes = append(routes, "GET /v1/"+tool)
-	}
-	return append(routes, writing(tools...)...)
 }
 
 // mcp also serves <path>/signin, through the route of a key in the path.
@@ -151,7 +139,7 @@ func (w *HandoffWatch) addFunctions() {
 			// Lambda's own three lines for each call that went well would cost more than ours.
 			LoggingFormat: awslambda.LoggingFormat_JSON, SystemLogLevelV2: awslambda.SystemLogLevel_WARN,
 		})
-		w.addRoutes(f.name, w.Functions[f.name], f.routes)
+		w.addRoutes(f.name, w.Functions[f.name], append(toolRoutes(f.name), f.routes...))
 	}
 }
 

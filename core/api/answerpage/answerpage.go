@@ -110,7 +110,7 @@ func readForm(body io.Reader) (url.Values, error) {
 }
 
 func arguments(form url.Values) *args.Object {
-	object, _ := args.Parse(nil) // An empty body is no error.
+	object := &args.Object{}
 	for _, name := range []string{"choice", "to", "minutes", "note", "by"} {
 		for _, value := range form[name] {
 			quoted, _ := jsontext.AppendQuote(nil, value) // Bytes that are not UTF-8 are replaced.

@@ -167,8 +167,8 @@ func TestListenReturns(t *testing.T) {
 
 func TestAToolKeepsTheRequestsDeadline(t *testing.T) {
 	var seen time.Time
-	probe := tool.Tool{Name: "probe", Set: tool.Watch, Result: apitest.Echo{},
-		Prepare: func(ctx context.Context, _ tool.Call) (tool.Run, error) {
+	probe := tool.Tool{Spec: tool.Spec{Name: "probe", Set: tool.Watch}, Result: apitest.Echo{},
+		Prepare: func(ctx context.Context, _ tool.Call, _ *args.Object, _ bool) (tool.Run, error) {
 			seen, _ = ctx.Deadline()
 			return nil, fault.New(fault.Invalid, "Seen.")
 		}}

@@ -23,78 +23,83 @@ func TakesBareList(declared *tool.Tool) bool {
 	return slices.ContainsFunc(declared.Params, func(p args.Param) bool { return p.Name == listArgument && p.Required })
 }
 
-// readCall gathers a call's arguments from the body and the query. It ignores Content-Type,
+// readArguments gathers a call's arguments from the body and the query. It ignores Content-Type,
 // since curl labels everything a form.
-func readCall(declared *tool.Tool, rawQuery string, body []byte) (tool.Call, error) {
+func readArguments(declared *tool.Tool, rawQuery string, body []byte) (*args.Object, error) {
 	query, err := readQuery(rawQuery, declared.Params)
 	if err != nil {
-		return tool.Call{}, err
+		return nil, err
 	}
-	call, err := readBodyArguments(declared, body)
-	if err != nil || len(query) == 0 {
-		return call, err
+	arguments, err := readBodyArguments(declared, body)
+	if err != nil {
+		return nil, err
 	}
 	for _, given := range query {
-		call.Args.Add(given.name, given.value)
+		arguments.Add(given.name, given.value)
 	}
-	call.Raw = withQuery(call.Raw, query)
-	return call, nil
+	return arguments, nil
 }
 
-func readBodyArguments(declared *tool.Tool, body []byte) (tool.Call, error) {
+func readBodyArguments(declared *tool.Tool, body []byte) (*args.Object, error) {
 	body, err := text.Narrow(body)
 	if err != nil {
-		return tool.Call{}, fault.New(fault.Invalid, "The body %v.", err)
+		return nil, fault.New(fault.Invalid, "The body %v.", err)
 	}
 	trimmed := bytes.TrimSpace(body)
 	if !TakesBareList(declared) || len(trimmed) == 0 || string(trimmed) == "null" {
-		arguments, err := args.Parse(trimmed)
-		return tool.Call{Args: arguments, Raw: trimmed}, err
+		return args.Parse(trimmed)
 	}
 	if trimmed[0] == '{' {
 		arguments, err := args.Parse(trimmed)
 		if err != nil && !isJSONLines(trimmed, declared.Params) {
-			return tool.Call{}, err
+			return nil, err
 		}
 		if err == nil && areArguments(arguments, declared.Params) {
-			return tool.Call{Args: arguments, Raw: trimmed}, nil
+			return arguments, nil
 		}
 	}
 	// The list's reader takes a code fence too, but would drop the other arguments in it.
-	if call, ok := fencedArguments(trimmed, declared.Params); ok {
-		return call, nil
+	if arguments, ok := fencedArguments(trimmed, declared.Params); ok {
+		return arguments, nil
 	}
 	list, err := listValue(body)
 	if err != nil {
-		return tool.Call{}, err
+		return nil, err
 	}
-	arguments, err := args.Parse(nil)
-	if err == nil {
-		arguments.Add(listArgument, list)
-	}
-	return tool.Call{Args: arguments}, err
+	arguments := &args.Object{}
+	arguments.Add(listArgument, list)
+	return arguments, nil
 }
 
 // fencedArguments reads a body that is a call's arguments inside a Markdown code fence.
-func fencedArguments(body []byte, params []args.Param) (tool.Call, bool) {
+func fencedArguments(body []byte, params []args.Param) (*args.Object, bool) {
 	if !bytes.HasPrefix(body, []byte("```")) {
-		return tool.Call{}, false
+		return nil, false
 	}
 	inside := bytes.TrimSpace(bytes.TrimPrefix(bytes.Trim(body, "`"), []byte("json")))
 	arguments, err := args.Parse(inside)
-	return tool.Call{Args: arguments, Raw: inside}, err == nil && arguments.Has(listArgument) && areArguments(arguments, params)
+	return arguments, err == nil && has(arguments, listArgument) && areArguments(arguments, params)
 }
 
 // areArguments tells a call's arguments from a tracker's reply or a single row. An object that names an
 // argument is never taken for a list, because that argument would then be dropped in silence.
 func areArguments(object *args.Object, params []args.Param) bool {
-	namesAnother := slices.ContainsFunc(params, func(p args.Param) bool { return p.Name != listArgument && object.Has(p.Name) })
-	if object.Has(listArgument) {
-		// A2A, MCP and Backlog.md reply with "tasks" too, and the tracker reader needs their other members.
-		ofReply := func(f fault.Field) bool { return tracker.IsReplyMember(f.Path) }
-		return namesAnother || !slices.ContainsFunc(object.Unknown(params), ofReply)
+	var namesAnother, namesUnknown, isReply bool
+	for _, name := range object.Names() {
+		known := paramNamed(params, name).Name
+		namesAnother = namesAnother || known != "" && known != listArgument
+		namesUnknown = namesUnknown || known == ""
+		isReply = isReply || known == "" && tracker.IsReplyMember(name)
 	}
-	return !object.Has("id") && (namesAnother || len(object.Unknown(params)) == 0)
+	if has(object, listArgument) {
+		// A2A, MCP and Backlog.md reply with "tasks" too, and the tracker reader needs their other members.
+		return namesAnother || !isReply
+	}
+	return !has(object, "id") && (namesAnother || !namesUnknown)
+}
+
+func has(object *args.Object, folded string) bool {
+	return slices.ContainsFunc(object.Names(), func(name string) bool { return args.Fold(name) == folded })
 }
 
 // isJSONLines reports whether text, which is not one JSON value, begins with a whole row.

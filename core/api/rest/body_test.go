@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"handoffwatch/core/api/rest"
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/service/accounts"
@@ -109,17 +110,27 @@ func TestABareListMayReachEachLimit(t *testing.T) {
 
 func TestTheQueryJoinsTheBody(t *testing.T) {
 	s := newSite(t, public)
-	for _, test := range []struct{ query, body, raw string }{
-		{"board=007&flag=false", ``, `{"board":"007","flag":false}`},
-		{"entries=a+b&&board=%22&entries=c;d", ` { } `, `{"entries":["a b","c;d"],"board":"\""}`},
-		{"entries=%5B%22a%22%5D", `{"flag": true}`, `{"entries":["a"],"flag":true}`},
-		{"flag=&board=", `null`, `{"flag":"","board":""}`},
+	// A strict tool coerces nothing, so it shows that each argument of a query gets its JSON type.
+	strict := rest.Handler(rest.Options{}, rest.ToolRoutes(apitest.New(t, public, apitest.Exact()).Table)...)
+	for _, test := range []struct{ query, body, want string }{
+		{"board=007&flag=false", ``, `{"board":"007","entries":[]}`},
+		{"entries=a+b&&board=%22&entries=c;d", ` { } `, `{"board":"\"","entries":["a b","c;d"]}`},
+		{"entries=%5B%22a%22%5D", `{"flag": true}`, `{"flag":true,"entries":["a"]}`},
 	} {
-		reply := apitest.Send(s, "POST", "/v1/echo?"+test.query, strings.NewReader(test.body))
-		if got := apitest.Read[apitest.Echo](t, reply.Body.Bytes()); string(got.Raw) != test.raw {
-			t.Errorf("%s: %s", test.query, reply.Body)
+		for path, site := range map[string]http.Handler{"/v1/echo?": s, "/v1/exact?": strict} {
+			reply := apitest.Send(site, "POST", path+test.query, strings.NewReader(test.body))
+			if strings.TrimSpace(reply.Body.String()) != test.want {
+				t.Errorf("%s%s: %s", path, test.query, reply.Body)
+			}
 		}
 	}
+	if reply := apitest.Send(s, "POST", "/v1/echo?flag=&board=", strings.NewReader("null")); reply.Code != 200 {
+		t.Errorf("empty arguments: %s", reply.Body)
+	}
+	wantRefusal(t, apitest.Send(strict, "POST", "/v1/exact?flag=&board=", strings.NewReader("null")), 400, fault.Invalid,
+		"board: must not be blank; flag: must be true or false")
+	wantRefusal(t, apitest.Send(strict, "POST", "/v1/exact?board=a", strings.NewReader(`{"board": "a"}`)), 400, fault.Invalid,
+		"board: is given twice")
 	wantRefusal(t, apitest.Send(s, "POST", "/v1/echo?board=a", strings.NewReader(`{"board": "b"}`)), 400, fault.Invalid,
 		"board: is given twice")
 	wantRefusal(t, apitest.Send(s, "GET", "/v1/echo?board=a&board=b", nil), 400, fault.Invalid, "board: is given twice")

@@ -1,8 +1,6 @@
 package rest
 
 import (
-	"bytes"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -64,7 +62,7 @@ func readQuery(raw string, params []args.Param) ([]argument, error) {
 	return query, nil
 }
 
-// paramNamed returns the declaration of an argument. One that has none is text.
+// paramNamed returns the description of an argument. One that has none is text, with no Name.
 func paramNamed(params []args.Param, name string) args.Param {
 	folded := args.Fold(name)
 	if index := slices.IndexFunc(params, func(p args.Param) bool { return args.Fold(p.Name) == folded }); index >= 0 {
@@ -90,17 +88,4 @@ func typed(param args.Param, text string) jsontext.Value {
 func quote(text string) jsontext.Value {
 	quoted, _ := jsontext.AppendQuote(nil, text) // Its only error is bad UTF-8, which it replaces.
 	return quoted
-}
-
-// withQuery returns a trimmed JSON object with the query's arguments added, for a tool that reads the JSON itself.
-func withQuery(object []byte, query []argument) []byte {
-	merged := []byte{'{'}
-	for _, given := range query {
-		merged = fmt.Appendf(merged, "%s:%s,", quote(given.name), given.value)
-	}
-	if rest, isObject := bytes.CutPrefix(object, []byte("{")); isObject && string(bytes.TrimSpace(rest)) != "}" {
-		return append(merged, rest...)
-	}
-	merged[len(merged)-1] = '}'
-	return merged
 }

@@ -57,12 +57,11 @@ func (h *toolHandler) call(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	call, err := readCall(&h.tool, r.URL.RawQuery, body)
+	given, err := readArguments(&h.tool, r.URL.RawQuery, body)
 	if err != nil {
 		return nil, err
 	}
-	call.Caller = caller
 	ctx, cancel := CallContext(r)
 	defer cancel()
-	return h.table.CallParsed(ctx, h.tool.Name, call)
+	return h.table.CallParsed(ctx, caller, h.tool.Name, given)
 }

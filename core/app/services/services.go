@@ -21,14 +21,13 @@ import (
 
 // Config is what the services run on. Sender and Source may be nil where no tool that uses them is served.
 type Config struct {
-	Records        store.Records
-	Accounts       *accounts.Service
-	Clock          func() time.Time
-	Log            *slog.Logger
-	Sender         delivery.Sender
-	Source         sweep.Source
-	AllowLocalURLs bool
-	PublicURL      string
+	Records   store.Records
+	Accounts  *accounts.Service
+	Clock     func() time.Time
+	Log       *slog.Logger
+	Sender    delivery.Sender
+	Source    sweep.Source
+	PublicURL string
 	// SweepAllowance is each account's for a day. Zero means the default.
 	SweepAllowance int
 	// Command and Lookout are nil but in the local command.
@@ -54,10 +53,10 @@ func New(c Config) *Services {
 	}
 	s.Agents = &agents.Service{Records: c.Records, Boards: s.Boards}
 	s.Answers = &answers.Service{Records: c.Records, Boards: s.Boards, Accounts: c.Accounts, Deliveries: deliveries}
-	s.Watch = &watch.Service{Records: c.Records, Boards: s.Boards, Deliveries: deliveries, AllowLocalURLs: c.AllowLocalURLs}
+	s.Watch = &watch.Service{Records: c.Records, Boards: s.Boards, Deliveries: deliveries}
 	s.Sweeps = sweep.New(sweep.Config{
 		Records: c.Records, Boards: s.Boards, Accounts: c.Accounts, Watch: s.Watch, Deliveries: deliveries, Source: c.Source,
-		Clock: c.Clock, Log: c.Log, AllowLocalURLs: c.AllowLocalURLs, DailyAllowance: c.SweepAllowance, Lookout: c.Lookout,
+		Clock: c.Clock, Log: c.Log, DailyAllowance: c.SweepAllowance, Lookout: c.Lookout,
 	})
 	return s
 }

@@ -14,15 +14,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/args"
-	"handoffwatch/core/fault"
 )
 
 // The limits that whoever gathers the work can check first. The tags below repeat them.
 const (
-	MaxCommits  = 5000
-	MaxSuites   = 100
-	MaxName     = 200
-	MaxAccepted = 2000
+	MaxCommits = 5000
+	MaxSuites  = 100
+	MaxName    = 200
 )
 
 const maxExemptions = 10_000
@@ -160,15 +158,4 @@ func checkEach(c *args.Checker, texts *[]string, check func(string) error) {
 			c.Field(texts).Index(i).Fail("%v", err)
 		}
 	}
-}
-
-// ReadCriteria reads must_pass and must_not_touch.
-func ReadCriteria(a *args.Object) Criteria {
-	criteria, check := args.Decode[Criteria](a, args.Options{})
-	if err := check.Err(); err != nil {
-		for _, field := range fault.From(err).Fields {
-			a.Fail(field.Path, "%s", field.Message)
-		}
-	}
-	return *criteria
 }

@@ -17,16 +17,15 @@ import (
 	"handoffwatch/core/recheck"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/gates/after"
-	"handoffwatch/core/task"
 )
 
 // Request says what to verify. Errors call its fields by their JSON names.
 type Request struct {
-	Range string `json:"range"`
-	Task  string `json:"task"`
+	Range string `json:"range" arg:"required,verbatim"`
+	Task  string `json:"task" arg:"required,id"`
 	// Board is nil if the task's board is to be found.
-	Board  *string `json:"board,omitzero"`
-	Accept string  `json:"accept"`
+	Board  *string `json:"board,omitzero" arg:"board"`
+	Accept string  `json:"accept" arg:"max=2000"`
 	verify.Criteria
 }
 
@@ -104,11 +103,9 @@ func (v *Verifier) check() error {
 	if err != nil {
 		return err
 	}
-	flags.Require("range", "task")
-	v.Task, v.Accept = flags.String("task", task.MaxID), flags.String("accept", verify.MaxAccepted)
-	v.Criteria = verify.ReadCriteria(flags)
-	board.Name(flags)
-	return flags.Err()
+	checked, check := args.Decode[Request](flags, args.Options{})
+	v.Task, v.Accept, v.Criteria = checked.Task, checked.Accept, checked.Criteria
+	return check.Err()
 }
 
 // findBoard chooses the task's board. A contract that named none is on "default", so its criteria are brought along.

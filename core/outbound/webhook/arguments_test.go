@@ -15,7 +15,10 @@ func readRoutes(routes string) (map[string]Route, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ReadRoutes(a, "routes", false), a.Err()
+	read, check := args.Decode[struct {
+		Routes Routes `json:"routes" arg:"entries=50"`
+	}](a, args.Options{})
+	return read.Routes, check.Err()
 }
 
 func TestRoutesAsCallersWriteThem(t *testing.T) {
@@ -36,7 +39,7 @@ func TestRoutesAsCallersWriteThem(t *testing.T) {
 
 func TestMistakesInRoutesAreNamedWithoutTheirSecrets(t *testing.T) {
 	const url = `"url":"https://a.example/s3cret"`
-	many := `"*":""`
+	many := `"*":{` + url + `}`
 	for n := range MaxRoutes {
 		many += fmt.Sprintf(`,"a%d":{%s}`, n, url)
 	}

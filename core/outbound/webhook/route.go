@@ -32,9 +32,9 @@ var notifiers = map[Kind]notifier{
 
 // Route is a destination. Its URL and headers are secrets.
 type Route struct {
-	Kind    Kind              `json:"kind,omitzero"`
-	URL     string            `json:"url,omitzero"`
-	Headers map[string]string `json:"headers,omitempty"`
+	Kind    Kind             `json:"kind,omitzero"`
+	URL     string           `json:"url,omitzero" arg:"required,bare"`
+	Headers outbound.Headers `json:"headers,omitempty" arg:"entries=20,max=8192"`
 }
 
 // Equal reports whether one request can serve both routes.

@@ -100,7 +100,7 @@ func identify(t *testing.T, service *accounts.Service, now time.Time, key, addre
 
 func usage(t *testing.T, service *accounts.Service, now time.Time, caller tool.Caller) *accounts.Usage {
 	t.Helper()
-	run, err := service.Tools()[0].Prepare(t.Context(), tool.Call{Caller: caller, Now: now, Args: &args.Object{}})
+	run, err := service.Tools()[0].Prepare(t.Context(), tool.Call{Caller: caller, Now: now}, &args.Object{}, false)
 	check(t, err)
 	result, err := run(t.Context())
 	check(t, err)

@@ -3,7 +3,6 @@ package board
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"handoffwatch/core/args"
@@ -14,176 +13,103 @@ import (
 	"handoffwatch/core/tracker"
 )
 
-const (
-	maxStatusWords = 200
-	maxPeople      = 200
-	maxHours       = 500
-	maxCount       = 1_000_000_000
-)
+// Named is the argument of a tool that works on one board.
+type Named struct {
+	Board string `json:"board" arg:"board" default:"default" doc:"Name under which a list's ladders and cooldowns are kept. Use one name for each list."`
+}
 
-// SettingsParams declares the arguments that ReadSettings reads.
-func SettingsParams() []args.Param {
-	defaults, text := ladder.DefaultPolicy(), &args.Param{Kind: args.String}
-	route := args.Param{Kind: args.Map}
-	return []args.Param{
-		{Name: "stall_minutes", Kind: args.Number, Default: defaults.Stall.Minutes(), Description: "Idle time at which a task is stalled."},
-		{Name: "fail_limit", Kind: args.Integer, Default: defaults.FailLimit, Description: "Failures at which a task is failing."},
-		{Name: "nudges_before_reassign", Kind: args.Integer, Default: defaults.Nudges, Description: "Nudges before a backup or the person."},
-		{Name: "cooldown_minutes", Kind: args.Number, Description: "Least time between steps on a task. By default its stall time."},
-		{Name: "max_wait_minutes", Kind: args.Number, Default: defaults.MaxWait.Minutes(),
-			Description: "Idle time at which a wait that leads nowhere is reported."},
-		{Name: "max_quiet_minutes", Kind: args.Number, Default: defaults.MaxQuiet.Minutes(),
-			Description: "Idle time at which a task is stalled although its agent checks in."},
-		{Name: "backup_agent", Kind: args.String, Description: "Who takes over, where a task names no usable backup."},
-		{Name: "default_holder", Kind: args.String, Description: "Who is nudged for begun work that names nobody."},
-		{Name: "people", Kind: args.List, Each: text, Description: "Holders who are humans: asked, never nudged."},
-		{Name: "person_hours", Kind: args.String, Description: "When the person may be asked, such as Mon-Fri 09:00-18:00."},
-		{Name: "agent_hours", Kind: args.String, Description: "When agents run. Time outside is not idle time."},
-		{Name: "webhooks", Kind: args.Map, Each: text, Description: `Agent name, or "*" for all others, to the https URL that wakes it.`},
-		{Name: "person_webhook", Kind: args.String, Description: "The https URL that reaches the person, such as Slack's."},
-		{Name: "routes", Kind: args.Map, Each: &route, Description: "As webhooks, each with a route like person_route."},
-		{Name: "person_route", Kind: args.Map,
-			Description: "{kind, url, headers?}. Kinds: webhook, text, slack, discord, ntfy, teams, github, a2a."},
-		OfferViaParam,
-		{Name: "status_map", Kind: args.Map, Each: text, Description: `Your status words to ours, such as {"QA": "need_review"}.`},
-		{Name: "timezone", Kind: args.String, Description: "IANA zone for hours, and times that name none. By default UTC."},
-		{Name: "default_timezone", Kind: args.String, Description: "As timezone, unless the board has saved one."},
-		{Name: "require_verification", Kind: args.Boolean, Description: "A task that turns done without passing a gate is failing."},
+// Only is the argument of a tool that shows every board unless it is given one.
+type Only struct {
+	Board string `json:"board" arg:"board" doc:"Only this board."`
+}
+
+// Via says who gets the call of a reassign.
+type Via string
+
+// Choices lists the two.
+func (Via) Choices() []string { return []string{"caller", viaBackup} }
+
+// Settings are the arguments of watch that a schedule can save. A nil or empty field was not given.
+// Its default is then the ladder's, which the tag only shows.
+type Settings struct {
+	StallMinutes *float64 `json:"stall_minutes,omitzero" arg:"minutes" default:"60" doc:"Idle time at which a task is stalled."`
+	FailLimit    *int     `json:"fail_limit,omitzero" arg:"min=1,max=1e9" default:"2" doc:"Failures at which a task is failing."`
+	Nudges       *int     `json:"nudges_before_reassign,omitzero" arg:"max=1e9" default:"2" doc:"Nudges before a backup or the person."`
+
+	CooldownMinutes *float64 `json:"cooldown_minutes,omitzero" arg:"minutes,min=1" doc:"Least time between steps on a task. By default its stall time."`
+	MaxWaitMinutes  *float64 `json:"max_wait_minutes,omitzero" arg:"minutes,min=1" default:"1440" doc:"Idle time at which a wait that leads nowhere is reported."`
+	MaxQuietMinutes *float64 `json:"max_quiet_minutes,omitzero" arg:"minutes,min=1" default:"240" doc:"Idle time at which a task is stalled although its agent checks in."`
+
+	BackupAgent   string   `json:"backup_agent,omitzero" arg:"name" doc:"Who takes over, where a task names no usable backup."`
+	DefaultHolder string   `json:"default_holder,omitzero" arg:"name" doc:"Who is nudged for begun work that names nobody."`
+	People        []string `json:"people,omitzero" arg:"name,entries=200" doc:"Holders who are humans: asked, never nudged."`
+	PersonHours   string   `json:"person_hours,omitzero" arg:"max=500" doc:"When the person may be asked, such as Mon-Fri 09:00-18:00."`
+	AgentHours    string   `json:"agent_hours,omitzero" arg:"max=500" doc:"When agents run. Time outside is not idle time."`
+
+	Webhooks      webhook.URLs   `json:"webhooks,omitzero" arg:"entries=50" doc:"Agent name, or \"*\" for all others, to the https URL that wakes it."`
+	PersonWebhook string         `json:"person_webhook,omitzero" doc:"The https URL that reaches the person, such as Slack's."`
+	Routes        webhook.Routes `json:"routes,omitzero" arg:"opaque,entries=50" doc:"As webhooks, each with a route like person_route."`
+	PersonRoute   webhook.Route  `json:"person_route,omitzero" arg:"opaque" doc:"{kind, url, headers?}. Kinds: webhook, text, slack, discord, ntfy, teams, github, a2a."`
+	OfferVia      Via            `json:"offer_via,omitzero" doc:"Who gets a reassign's call."`
+
+	StatusMap StatusMap `json:"status_map,omitzero" arg:"entries=200,max=100" doc:"Your status words to ours, such as {\"QA\": \"need_review\"}."`
+	Timezone  string    `json:"timezone,omitzero" arg:"max=100" doc:"IANA zone for hours, and times that name none. By default UTC."`
+	// DefaultTimezone is the zone of the caller's machine. Over makes it the Timezone, or drops it, so it is never stored.
+	DefaultTimezone string `json:"default_timezone,omitzero" arg:"max=100" doc:"As timezone, unless the board has saved one."`
+
+	RequireVerification *bool `json:"require_verification,omitzero" doc:"A task that turns done without passing a gate is failing."`
+}
+
+// Check notes the mistakes that no tag states.
+func (s *Settings) Check(c *args.Checker) {
+	for _, hours := range []*string{&s.PersonHours, &s.AgentHours} {
+		if _, err := ladder.ParseHours(*hours, time.UTC); *hours != "" && err != nil {
+			c.Field(hours).Fail("%v", err)
+		}
+	}
+	for _, zone := range []*string{&s.Timezone, &s.DefaultTimezone} {
+		// "Local" would mean one thing on a laptop and another on Lambda.
+		if _, err := time.LoadLocation(*zone); err != nil || *zone == "Local" {
+			c.Field(zone).Fail("must be an IANA time zone, such as Europe/Berlin")
+		}
+	}
+	outbound.CheckArgument(c, &s.PersonWebhook)
+	if s.PersonWebhook != "" && s.PersonRoute.URL != "" {
+		c.Field(&s.PersonRoute).Fail("and person_webhook are two forms of one setting: give one")
+	}
+	for _, agent := range slices.Sorted(maps.Keys(s.Routes)) {
+		if s.Webhooks[agent] != "" {
+			c.Field(&s.Routes).Key(agent).Fail("is in webhooks too: give one")
+		}
+	}
+	if len(s.Routes)+len(s.Webhooks) > webhook.MaxRoutes {
+		c.Field(&s.Routes).Fail("and webhooks must have at most %d entries together", webhook.MaxRoutes)
 	}
 }
 
-// OfferViaParam declares the "offer_via" argument.
-var OfferViaParam = args.Param{
-	Name: "offer_via", Kind: args.String, Choices: []string{"caller", viaBackup}, Description: "Who gets a reassign's call.",
-}
+const viaBackup = "backup"
 
-// ReadOfferVia reads the "offer_via" argument.
-func ReadOfferVia(a *args.Object) string {
-	return a.OneOf(OfferViaParam.Name, OfferViaParam.Choices...)
-}
+// StatusMap turns a team's status words into ours.
+type StatusMap map[string]task.Status
 
-func given[T any](value T, ok bool) *T {
-	if !ok {
-		return nil
+// Check gives each status its one spelling.
+func (m StatusMap) Check(c *args.Checker) {
+	folded := map[string]task.Status{}
+	for _, word := range slices.Sorted(maps.Keys(m)) {
+		status, known := tracker.ParseStatus(string(m[word]))
+		earlier := folded[args.Fold(word)]
+		switch {
+		case len(word) > 4*task.MaxName:
+			c.Key(word).Fail("is too long for a status word")
+		case !known:
+			c.Key(word).Fail("must be one of open, in_progress, blocked, failed, need_review, deferred, done, cancelled")
+		case earlier != "" && earlier != status:
+			c.Key(word).Fail("is the same word as another entry, with another status")
+		}
+		m[word] = status
+		folded[args.Fold(word)] = status
 	}
-	return &value
-}
-
-// ReadMinutes reads a duration in minutes, from low to ten years. Absent is nil.
-func ReadMinutes(a *args.Object, name string, low float64) *float64 {
-	return given(a.Float(name, low, task.MaxDuration.Minutes()))
 }
 
 // Minutes turns minutes into a duration.
 func Minutes(minutes float64) time.Duration { return time.Duration(minutes * float64(time.Minute)) }
-
-// ReadSettings reads the arguments, and notes their mistakes in a.
-func ReadSettings(a *args.Object, allowLocalURLs bool) Settings {
-	settings := Settings{
-		StallMinutes:        ReadMinutes(a, "stall_minutes", 0),
-		FailLimit:           given(a.Int("fail_limit", 1, maxCount)),
-		Nudges:              given(a.Int("nudges_before_reassign", 0, maxCount)),
-		CooldownMinutes:     ReadMinutes(a, "cooldown_minutes", 1),
-		MaxWaitMinutes:      ReadMinutes(a, "max_wait_minutes", 1),
-		MaxQuietMinutes:     ReadMinutes(a, "max_quiet_minutes", 1),
-		DefaultHolder:       a.String("default_holder", task.MaxName),
-		People:              readPeople(a),
-		PersonHours:         readHours(a, "person_hours"),
-		AgentHours:          readHours(a, "agent_hours"),
-		Routes:              webhook.ReadRoutes(a, "routes", allowLocalURLs),
-		PersonRoute:         webhook.ReadRoute(a, "person_route", allowLocalURLs),
-		OfferVia:            ReadOfferVia(a),
-		BackupAgent:         a.String("backup_agent", task.MaxName),
-		Webhooks:            readWebhooks(a, allowLocalURLs),
-		PersonWebhook:       outbound.ReadURL(a, "person_webhook", allowLocalURLs),
-		StatusMap:           readStatusMap(a),
-		Timezone:            a.String("timezone", 100),
-		DefaultTimezone:     a.String("default_timezone", 100),
-		RequireVerification: given(a.Bool("require_verification"), a.Has("require_verification")),
-	}
-	settings.checkRoutes(a)
-	checkZone(a, "timezone", settings.Timezone)
-	checkZone(a, "default_timezone", settings.DefaultTimezone)
-	return settings
-}
-
-func checkZone(a *args.Object, name, zone string) {
-	// "Local" would mean one thing on a laptop and another on Lambda.
-	if _, err := time.LoadLocation(zone); err != nil || zone == "Local" {
-		a.Fail(name, "must be an IANA time zone, such as Europe/Berlin")
-	}
-}
-
-// checkRoutes refuses a recipient that is given in both the short and the long form.
-func (s *Settings) checkRoutes(a *args.Object) {
-	if s.PersonWebhook != "" && s.PersonRoute.URL != "" {
-		a.Fail("person_route", "and person_webhook are two forms of one setting: give one")
-	}
-	for _, agent := range slices.Sorted(maps.Keys(s.Routes)) {
-		if s.Webhooks[agent] != "" {
-			a.Fail("routes."+args.ShowKey(agent), "is in webhooks too: give one")
-		}
-	}
-	if len(s.Routes)+len(s.Webhooks) > webhook.MaxRoutes {
-		a.Fail("routes", "and webhooks must have at most %d entries together", webhook.MaxRoutes)
-	}
-}
-
-func readHours(a *args.Object, name string) string {
-	hours := a.String(name, maxHours)
-	if _, err := ladder.ParseHours(hours, time.UTC); hours != "" && err != nil {
-		a.Fail(name, "%v", err)
-	}
-	return hours
-}
-
-// readPeople keeps an empty list apart from none, so that a call can override a schedule's people with nobody.
-func readPeople(a *args.Object) []string {
-	if !a.Has("people") {
-		return nil
-	}
-	return append([]string{}, a.Strings("people", maxPeople, task.MaxName)...)
-}
-
-func readWebhooks(a *args.Object, allowLocal bool) map[string]string {
-	written := a.StringMap("webhooks", webhook.MaxRoutes, outbound.MaxURL)
-	if written == nil {
-		return nil
-	}
-	hooks := make(map[string]string, len(written))
-	for _, name := range slices.Sorted(maps.Keys(written)) {
-		path, agent, url := "webhooks."+args.ShowKey(name), task.NameKey(name), strings.TrimSpace(written[name])
-		if err := outbound.CheckURL(url, allowLocal); err != nil {
-			a.Fail(path, "%v", err)
-		}
-		if agent == "" || args.ShowKey(name) != name {
-			a.Fail(path, "must be named for an agent, in 1 to %d characters", task.MaxName)
-		} else if earlier, twice := hooks[agent]; twice && earlier != url {
-			a.Fail(path, "names the same agent as another entry, with another URL")
-		}
-		hooks[agent] = url
-	}
-	return hooks
-}
-
-func readStatusMap(a *args.Object) map[string]task.Status {
-	written := a.StringMap("status_map", maxStatusWords, 100)
-	if written == nil {
-		return nil
-	}
-	statuses, folded := make(map[string]task.Status, len(written)), map[string]task.Status{}
-	for _, word := range slices.Sorted(maps.Keys(written)) {
-		status, known := tracker.ParseStatus(written[word])
-		path, earlier := "status_map."+args.ShowKey(word), folded[args.Fold(word)]
-		switch {
-		case len(word) > 4*task.MaxName:
-			a.Fail(path, "is too long for a status word")
-		case !known:
-			a.Fail(path, "must be one of open, in_progress, blocked, failed, need_review, deferred, done, cancelled")
-		case earlier != "" && earlier != status:
-			a.Fail(path, "is the same word as another entry, with another status")
-		}
-		statuses[word], folded[args.Fold(word)] = status, status
-	}
-	return statuses
-}

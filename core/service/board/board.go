@@ -4,11 +4,8 @@ package board
 
 import (
 	"context"
-	"strings"
 	"time"
-	"unicode/utf8"
 
-	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/tool"
@@ -20,30 +17,9 @@ const (
 	Keep = 35 * 24 * time.Hour
 	// DefaultName is the board of a call that names none.
 	DefaultName = "default"
-	// MaxSnoozeMinutes is a week.
-	MaxSnoozeMinutes = 7 * 24 * 60
 
-	kind    = "board"
-	maxName = 100
+	kind = "board"
 )
-
-// Param declares the "board" argument.
-var Param = args.Param{
-	Name: "board", Kind: args.String, Default: DefaultName,
-	Description: "Name under which a list's ladders and cooldowns are kept. Use one name for each list.",
-}
-
-// Name reads the "board" argument.
-func Name(a *args.Object) string {
-	if !a.Has("board") {
-		return DefaultName
-	}
-	name := a.String("board", args.MaxBytes)
-	if name == "" || utf8.RuneCountInString(name) > maxName {
-		a.Fail("board", "must be 1 to %d characters", maxName)
-	}
-	return strings.ToLower(name)
-}
 
 // Record is all that a quiet watch needs, so that it costs one read.
 type Record struct {

@@ -14,35 +14,7 @@ import (
 	"handoffwatch/core/tracker"
 )
 
-const (
-	anyAgent  = "*"
-	viaBackup = "backup"
-)
-
-// Settings are the arguments of watch that a schedule can save. A nil or empty field was not given.
-type Settings struct {
-	StallMinutes        *float64                 `json:"stall_minutes,omitzero"`
-	FailLimit           *int                     `json:"fail_limit,omitzero"`
-	Nudges              *int                     `json:"nudges_before_reassign,omitzero"`
-	CooldownMinutes     *float64                 `json:"cooldown_minutes,omitzero"`
-	MaxWaitMinutes      *float64                 `json:"max_wait_minutes,omitzero"`
-	MaxQuietMinutes     *float64                 `json:"max_quiet_minutes,omitzero"`
-	DefaultHolder       string                   `json:"default_holder,omitzero"`
-	People              []string                 `json:"people,omitzero"`
-	PersonHours         string                   `json:"person_hours,omitzero"`
-	AgentHours          string                   `json:"agent_hours,omitzero"`
-	BackupAgent         string                   `json:"backup_agent,omitzero"`
-	Webhooks            map[string]string        `json:"webhooks,omitzero"`
-	PersonWebhook       string                   `json:"person_webhook,omitzero"`
-	Routes              map[string]webhook.Route `json:"routes,omitzero"`
-	PersonRoute         webhook.Route            `json:"person_route,omitzero"`
-	OfferVia            string                   `json:"offer_via,omitzero"`
-	StatusMap           map[string]task.Status   `json:"status_map,omitzero"`
-	Timezone            string                   `json:"timezone,omitzero"`
-	RequireVerification *bool                    `json:"require_verification,omitzero"`
-	// DefaultTimezone is the zone of the caller's machine. Over makes it the Timezone, or drops it, so it is never stored.
-	DefaultTimezone string `json:"default_timezone,omitzero"`
-}
+const anyAgent = "*"
 
 // Over returns s, with what it leaves out taken from a board's saved arguments.
 func (s Settings) Over(board *Record) Settings {
@@ -64,30 +36,18 @@ func (s Settings) zoned(board *Record) Settings {
 
 // Or returns s, with what it leaves out taken from saved. The short and long forms of routes count as one setting.
 func (s Settings) Or(saved *Settings) Settings {
-	s.StallMinutes = cmp.Or(s.StallMinutes, saved.StallMinutes)
-	s.FailLimit = cmp.Or(s.FailLimit, saved.FailLimit)
-	s.Nudges = cmp.Or(s.Nudges, saved.Nudges)
-	s.CooldownMinutes = cmp.Or(s.CooldownMinutes, saved.CooldownMinutes)
-	s.MaxWaitMinutes = cmp.Or(s.MaxWaitMinutes, saved.MaxWaitMinutes)
-	s.BackupAgent = cmp.Or(s.BackupAgent, saved.BackupAgent)
-	s.MaxQuietMinutes = cmp.Or(s.MaxQuietMinutes, saved.MaxQuietMinutes)
-	s.DefaultHolder = cmp.Or(s.DefaultHolder, saved.DefaultHolder)
-	s.PersonHours = cmp.Or(s.PersonHours, saved.PersonHours)
-	s.AgentHours = cmp.Or(s.AgentHours, saved.AgentHours)
-	s.OfferVia = cmp.Or(s.OfferVia, saved.OfferVia)
-	s.Timezone = cmp.Or(s.Timezone, saved.Timezone)
-	s.RequireVerification = cmp.Or(s.RequireVerification, saved.RequireVerification)
-	if s.Webhooks == nil && s.Routes == nil {
-		s.Webhooks, s.Routes = saved.Webhooks, saved.Routes
+	fallback := *saved
+	if s.Webhooks != nil || s.Routes != nil {
+		fallback.Webhooks, fallback.Routes = nil, nil
 	}
-	if s.PersonWebhook == "" && s.PersonRoute.URL == "" {
-		s.PersonWebhook, s.PersonRoute = saved.PersonWebhook, saved.PersonRoute
+	if s.PersonWebhook != "" || s.PersonRoute.URL != "" {
+		fallback.PersonWebhook, fallback.PersonRoute = "", webhook.Route{}
 	}
-	if s.People == nil {
-		s.People = saved.People
-	}
-	if s.StatusMap == nil {
-		s.StatusMap = saved.StatusMap
+	own, other := reflect.ValueOf(&s).Elem(), reflect.ValueOf(&fallback).Elem()
+	for i := range own.NumField() {
+		if own.Field(i).IsZero() {
+			own.Field(i).Set(other.Field(i))
+		}
 	}
 	return s
 }
@@ -115,7 +75,7 @@ func (s *Settings) Policy() ladder.Policy {
 	return policy
 }
 
-// hours parses what ReadSettings has checked. Should a stored text or zone no longer parse, all hours are open: never go quiet.
+// hours parses what Check has checked. Should a stored text or zone no longer parse, all hours are open: never go quiet.
 func (s *Settings) hours(text string) ladder.Hours {
 	if text == "" {
 		return ladder.Hours{}

@@ -3,7 +3,6 @@ package sweep
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"handoffwatch/core/args"
@@ -16,11 +15,8 @@ import (
 	"handoffwatch/core/store"
 )
 
-const (
-	maxEveryMinutes = 24 * 60
-	// pausedMinutes stands in for the interval that a paused schedule need not name.
-	pausedMinutes = 5
-)
+// pausedMinutes stands in for the interval that a paused schedule need not name.
+const pausedMinutes = 5
 
 // Saved is what schedule returns.
 type Saved struct {
@@ -28,65 +24,66 @@ type Saved struct {
 	tool.Warned
 }
 
+// ScheduleArgs are the arguments of schedule.
+type ScheduleArgs struct {
+	board.Named
+	EveryMinutes       int          `json:"every_minutes" arg:"max=1440" doc:"1 to 1440; 0 removes the schedule. Required unless paused."`
+	Source             *spec.Source `json:"source" doc:"Where to read the task list, all pages: url, or mcp_url and tool. Without one, sweeps use the last watch's list."`
+	Paused             bool         `json:"paused" doc:"Save it for watch_source, and do not sweep."`
+	SilentAfterMinutes *float64     `json:"silent_after_minutes" arg:"minutes,min=1" doc:"Without a source: how long watch may go uncalled. By default twice the stall time."`
+	board.Settings
+	DryRun bool `json:"dry_run" arg:"hidden"`
+
+	removal bool
+}
+
+// Check tells a removal from a schedule.
+func (a *ScheduleArgs) Check(c *args.Checker) {
+	a.removal = c.Given(&a.EveryMinutes) && a.EveryMinutes == 0
+	if !a.Paused && !c.Given(&a.EveryMinutes) {
+		c.Field(&a.EveryMinutes).Fail("is required")
+	}
+	if a.Paused && a.removal {
+		c.Field(&a.EveryMinutes).Fail("of 0 removes the schedule, so it cannot go with paused. To pause, leave it out")
+	}
+	// Ignoring this one would save a schedule that acts, for a caller who asked that nothing be done.
+	if a.DryRun {
+		c.Field(&a.DryRun).Fail("is not an argument of schedule. Try the list with watch instead")
+	}
+}
+
+// CheckCall wants Pro. Whoever lost it can still remove a schedule, and the secrets in it.
+func (a *ScheduleArgs) CheckCall(call tool.Call, _ *args.Checker) error {
+	if !a.removal && call.Caller.Plan != tool.Pro {
+		return fault.New(fault.ProRequired, "Schedules need Pro. The usage tool has the way to upgrade.")
+	}
+	return nil
+}
+
+func init() { tools.Add((*Service).scheduleTool) }
+
 func (s *Service) scheduleTool() tool.Tool {
-	return tool.Tool{
-		Name: "schedule", Title: "Sweep a board on a schedule", Set: tool.Watch, Result: Saved{},
+	return tool.Prepared(tool.Spec{
+		Name: "schedule", Title: "Sweep a board on a schedule", Set: tool.Watch,
 		NeedsKey: true, Supervisor: true, Destructive: true, Idempotent: true, OpenWorld: true,
 		Description: "Pro: keep watching a board when nobody calls. With a source, each sweep reads a fresh list. " +
 			"Without one, the person is told when watch stops being called. " +
 			"It replaces the board's schedule, and its arguments become the board's defaults for watch.",
-		Params: slices.Concat([]args.Param{
-			board.Param,
-			{Name: "every_minutes", Kind: args.Integer, Description: "1 to 1440; 0 removes the schedule. Required unless paused."},
-			spec.Param,
-			{Name: "paused", Kind: args.Boolean, Description: "Save it for watch_source, and do not sweep."},
-			{Name: "silent_after_minutes", Kind: args.Number,
-				Description: "Without a source: how long watch may go uncalled. By default twice the stall time."},
-		}, board.SettingsParams()),
-		Prepare: s.prepareSchedule,
-	}
+	}, s.prepareSchedule)
 }
 
-func (s *Service) readSchedule(a *args.Object) (schedule *board.Schedule, removal bool) {
-	minutes, given := a.Int("every_minutes", 0, maxEveryMinutes)
-	schedule = &board.Schedule{
-		ID: store.NewVersion(), EveryMinutes: cmp.Or(minutes, pausedMinutes), Paused: a.Bool("paused"),
-		SilentAfterMinutes: board.ReadMinutes(a, "silent_after_minutes", 1),
-		Settings:           board.ReadSettings(a, s.config.AllowLocalURLs).Over(&board.Record{}),
+func (s *Service) prepareSchedule(ctx context.Context, call tool.Call, a *ScheduleArgs) (tool.Work[Saved], error) {
+	if a.removal {
+		return func(ctx context.Context) (*Saved, error) { return s.remove(ctx, call, a.Board) }, nil
 	}
-	if !schedule.Paused {
-		a.Require("every_minutes")
-	}
-	if source := spec.Read(a, s.config.AllowLocalURLs); !source.IsZero() {
-		schedule.Source = &source
-	}
-	// Ignoring this one would save a schedule that acts, for a caller who asked that nothing be done.
-	if a.Bool("dry_run") {
-		a.Fail("dry_run", "is not an argument of schedule. Try the list with watch instead")
-	}
-	removal = given && minutes == 0
-	if removal && schedule.Paused {
-		a.Fail("every_minutes", "of 0 removes the schedule, so it cannot go with paused. To pause, leave it out")
-	}
-	return schedule, removal
-}
-
-func (s *Service) prepareSchedule(ctx context.Context, call tool.Call) (tool.Run, error) {
-	name := board.Name(call.Args)
-	schedule, removal := s.readSchedule(call.Args)
-	switch {
-	// Whoever lost Pro can still remove a schedule, and the secrets in it.
-	case !removal && call.Caller.Plan != tool.Pro:
-		return nil, fault.New(fault.ProRequired, "Schedules need Pro. The usage tool has the way to upgrade.")
-	case call.Args.Err() != nil:
-		return nil, call.Args.Err()
-	case removal:
-		return func(ctx context.Context) (any, error) { return s.remove(ctx, call, name) }, nil
-	}
-	if err := s.config.Boards.CheckRoomFor(ctx, call.Now, call.Caller, name); err != nil {
+	if err := s.config.Boards.CheckRoomFor(ctx, call.Now, call.Caller, a.Board); err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context) (any, error) { return s.start(ctx, call, name, schedule) }, nil
+	schedule := &board.Schedule{
+		ID: store.NewVersion(), EveryMinutes: cmp.Or(a.EveryMinutes, pausedMinutes), Paused: a.Paused,
+		SilentAfterMinutes: a.SilentAfterMinutes, Source: a.Source, Settings: a.Over(&board.Record{}),
+	}
+	return func(ctx context.Context) (*Saved, error) { return s.start(ctx, call, a.Board, schedule) }, nil
 }
 
 // start runs once the call is metered, so that a call past the quota fetches nothing.

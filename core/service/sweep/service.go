@@ -37,8 +37,6 @@ type Config struct {
 	// Log and Lookout may be nil.
 	Log     *slog.Logger
 	Lookout *Lookout
-	// AllowLocalURLs lets webhooks and sources be http. Only the local command sets it.
-	AllowLocalURLs bool
 }
 
 // Service is safe for concurrent use, and to run in several processes at once.
@@ -60,7 +58,9 @@ func New(config Config) *Service {
 	}
 }
 
-// Tools declares schedule and watch_source.
-func (s *Service) Tools() []tool.Tool { return []tool.Tool{s.scheduleTool(), s.watchSourceTool()} }
+var tools tool.List[*Service]
+
+// Tools declares the tools.
+func (s *Service) Tools() []tool.Tool { return tools.Of(s) }
 
 func (s *Service) now() time.Time { return s.config.Clock().UTC().Truncate(time.Millisecond) }

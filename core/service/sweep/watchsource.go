@@ -3,8 +3,9 @@ package sweep
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
@@ -15,34 +16,38 @@ import (
 	"handoffwatch/core/service/watch"
 )
 
-func (s *Service) watchSourceTool() tool.Tool {
-	return tool.Tool{
-		Name: "watch_source", Title: "Watch a board's source", Set: tool.Watch, Result: watch.Result{},
-		NeedsKey: true, Supervisor: true, OpenWorld: true,
-		Description: "Pro: as watch, with no tasks to pass. It reads the source and uses the settings that schedule saved.",
-		Params:      slices.Concat([]args.Param{board.Param}, watch.PassParams()),
-		Prepare:     s.prepareWatchSource,
+// WatchSourceArgs are the arguments of watch_source.
+type WatchSourceArgs struct {
+	board.Named
+	watch.Mode
+	Tasks jsontext.Value `json:"tasks" arg:"hidden"`
+}
+
+// Check refuses a list, which would otherwise be ignored.
+func (a *WatchSourceArgs) Check(c *args.Checker) {
+	if a.Tasks != nil {
+		c.Field(&a.Tasks).Fail("is not an argument of watch_source, which reads the board's source. Pass tasks to watch")
 	}
 }
 
-func (s *Service) prepareWatchSource(ctx context.Context, call tool.Call) (tool.Run, error) {
-	name := board.Name(call.Args)
-	pass := s.config.Watch.ReadPass(call)
-	pass.Settings = board.Settings{} // They are not arguments of this tool, so the caller is told that they were ignored.
-	if call.Args.Has("tasks") {
-		call.Args.Fail("tasks", "is not an argument of watch_source, which reads the board's source. Pass tasks to watch")
-	}
-	if err := call.Args.Err(); err != nil {
-		return nil, err
-	}
-	b, err := s.config.Boards.Load(ctx, call.Now, call.Caller, name)
+func init() { tools.Add((*Service).watchSourceTool) }
+
+func (s *Service) watchSourceTool() tool.Tool {
+	return tool.Prepared(tool.Spec{
+		Name: "watch_source", Title: "Watch a board's source", Set: tool.Watch, NeedsKey: true, Supervisor: true, OpenWorld: true,
+		Description: "Pro: as watch, with no tasks to pass. It reads the source and uses the settings that schedule saved.",
+	}, s.prepareWatchSource)
+}
+
+func (s *Service) prepareWatchSource(ctx context.Context, call tool.Call, a *WatchSourceArgs) (tool.Work[watch.Result], error) {
+	b, err := s.config.Boards.Load(ctx, call.Now, call.Caller, a.Board)
 	switch {
 	case err != nil:
 		return nil, err
 	case b.Caller.Plan != tool.Pro:
 		return nil, fault.New(fault.ProRequired, "Sources need Pro. Pass the tasks to watch, or see the usage tool for the way to upgrade.")
 	case b.Schedule == nil || b.Schedule.Source == nil:
-		return nil, fault.At(fault.NotFound, "board", `%q has no source. Save one with schedule; with "paused": true it is not swept`, name)
+		return nil, fault.At(fault.NotFound, "board", `%q has no source. Save one with schedule; with "paused": true it is not swept`, a.Board)
 	}
 	balance, err := s.balance(ctx, call.Now, call.Caller.Account)
 	if err != nil {
@@ -52,8 +57,8 @@ func (s *Service) prepareWatchSource(ctx context.Context, call tool.Call) (tool.
 		return nil, &fault.Error{Code: fault.QuotaExceeded, RetryAfter: wait, Message: "This account's sweep allowance is used up for " +
 			ladder.Span(max(wait, time.Minute)) + ". Pass the tasks to watch meanwhile, and sweep fewer boards or less often."}
 	}
-	pass.Board = b
-	return func(ctx context.Context) (any, error) { return s.watchSource(ctx, pass) }, nil
+	pass := &watch.Pass{Now: call.Now, Board: b, Mode: a.Mode}
+	return func(ctx context.Context) (*watch.Result, error) { return s.watchSource(ctx, pass) }, nil
 }
 
 // watchSource runs once the call is metered. The read also counts on the allowance, since it can cost many times what a call does.

@@ -19,20 +19,14 @@ const (
 	Gates Set = "gates"
 )
 
-// Spec is what New needs to know of a tool besides its types.
-type Spec = Tool
-
-// Tool declares one tool. Making a declaration does no I/O, so a service with no store can list its tools.
-type Tool struct {
+// Spec describes a tool to its callers, and says who may call it.
+type Spec struct {
 	Name        string
 	Title       string
 	Description string
 	Set         Set
-	// Function is the Lambda that serves the tool over REST. Empty means the general one of its Set.
+	// Function is the Lambda that serves the tool over REST. By default it is "boards", or "gates" for that Set.
 	Function string
-	Params   []args.Param
-	// Result is a zero value of the result's struct type, from which the output schema is made.
-	Result any
 
 	// ReadOnly tools store and send nothing, and are also served by GET.
 	ReadOnly bool
@@ -48,26 +42,27 @@ type Tool struct {
 	BoundWorker bool
 	// Strict reads the arguments with no leniency.
 	Strict bool
-	// Typed says that New or Prepared made the tool.
-	Typed bool
-
-	// Prepare checks a call. It may read but never writes, and a call that it refuses is not metered.
-	Prepare func(ctx context.Context, call Call) (Run, error)
 }
 
-// Run does a prepared call, once it has been metered. It returns a pointer to the tool's Result type.
+// Tool is what New and Prepared make. That does no I/O, so a service with no store can list its tools.
+type Tool struct {
+	Spec
+	Params []args.Param
+	// Result points to a zero value of the result's type, from which the output schema is made.
+	Result any
+	// Prepare decodes and checks a call. It may read but never writes, and a call that it refuses is not metered.
+	// With localURLs, the URLs among the arguments may be http.
+	Prepare func(ctx context.Context, call Call, given *args.Object, localURLs bool) (Run, error)
+}
+
+// Run does a prepared call, once it has been metered. It returns a value of the same type as the tool's Result.
 type Run func(ctx context.Context) (any, error)
 
 // Call is one use of a tool.
 type Call struct {
 	Caller Caller
 	// Now is the clock, read once for the call: UTC, to the millisecond.
-	Now  time.Time
-	Args *args.Object
-	// Raw is the JSON that Args was parsed from, for a tool that reads strictly.
-	Raw []byte
-	// LocalURLs lets the URLs among the arguments be http.
-	LocalURLs bool
+	Now time.Time
 	// Quota is filled in when the call is metered, so only its Run may read it. The table never leaves it nil.
 	Quota *Quota
 }

@@ -2,9 +2,12 @@ package tool
 
 import (
 	"context"
+	"slices"
 
 	"handoffwatch/core/args"
 )
+
+var generalFunctions = map[Set]string{Watch: "boards", Gates: "gates"}
 
 // New makes a tool of a function. The struct A declares its arguments, as package args describes, and R is its result.
 // The function runs once the arguments have been checked and the call has been metered.
@@ -26,10 +29,12 @@ type Work[R any] func(context.Context) (*R, error)
 // Prepared is New for a tool that must look before it accepts a call, as at the room for one more board.
 // prepare may read but never writes, and a call that it refuses is not metered.
 func Prepared[A, R any](spec Spec, prepare func(context.Context, Call, *A) (Work[R], error)) Tool {
-	made := spec
-	made.Params, made.Result, made.Typed = args.Params[A](), new(R), true
-	made.Prepare = func(ctx context.Context, call Call) (Run, error) {
-		arguments, check := args.Decode[A](call.Args, args.Options{Strict: spec.Strict, LocalURLs: call.LocalURLs})
+	if spec.Function == "" {
+		spec.Function = generalFunctions[spec.Set]
+	}
+	made := Tool{Spec: spec, Params: args.Params[A](), Result: new(R)}
+	made.Prepare = func(ctx context.Context, call Call, given *args.Object, localURLs bool) (Run, error) {
+		arguments, check := args.Decode[A](given, args.Options{Strict: spec.Strict, LocalURLs: localURLs})
 		if checked, ok := any(arguments).(CallChecked); ok {
 			if err := checked.CheckCall(call, check); err != nil {
 				return nil, err
@@ -75,4 +80,9 @@ func (l List[S]) Of(service S) []Tool {
 		tools[i] = declare(service)
 	}
 	return tools
+}
+
+// ServedBy picks the tools of one Lambda.
+func ServedBy(function string, tools []Tool) []Tool {
+	return slices.DeleteFunc(slices.Clone(tools), func(t Tool) bool { return t.Function != function })
 }

@@ -17,6 +17,8 @@ type ForgetArgs struct {
 	Board string `json:"board" arg:"required,board" doc:"The board's name."`
 }
 
+func init() { tools.Add((*Service).forgetTool) }
+
 func (s *Service) forgetTool() tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "forget", Title: "Forget a board", Set: tool.Watch, NeedsKey: true, Supervisor: true, Destructive: true, Idempotent: true,

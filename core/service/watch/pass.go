@@ -30,10 +30,7 @@ type Pass struct {
 	Unattended bool
 	// Notices are steps about the board as a whole, to commit with the ladder's.
 	Notices []board.Step
-	DryRun  bool
-	Explain string
-	// Brief leaves out of the result whatever needs nothing of the caller.
-	Brief bool
+	Mode
 }
 
 func (p *Pass) stores() bool { return !p.DryRun && !p.Board.Caller.Keyless() }

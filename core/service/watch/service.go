@@ -14,11 +14,9 @@ type Service struct {
 	Records    store.Records
 	Boards     *board.Boards
 	Deliveries *delivery.Service
-	// AllowLocalURLs lets webhooks be http. Only the local command sets it.
-	AllowLocalURLs bool
 }
 
-// Tools declares watch, snooze and forget.
-func (s *Service) Tools() []tool.Tool {
-	return []tool.Tool{s.watchTool(), s.snoozeTool(), s.forgetTool()}
-}
+var tools tool.List[*Service]
+
+// Tools declares the tools.
+func (s *Service) Tools() []tool.Tool { return tools.Of(s) }

@@ -25,6 +25,8 @@ type SnoozeArgs struct {
 	Minutes float64 `json:"minutes" arg:"required,max=10080" doc:"How long, at most 10080 (a week). 0 cancels the snooze."`
 }
 
+func init() { tools.Add((*Service).snoozeTool) }
+
 func (s *Service) snoozeTool() tool.Tool {
 	return tool.Prepared(tool.Spec{
 		Name: "snooze", Title: "Snooze a task", Set: tool.Watch, NeedsKey: true, Supervisor: true,

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/service/board"
@@ -13,34 +15,49 @@ import (
 	"handoffwatch/core/tracker"
 )
 
+// Args are the arguments of watch.
+type Args struct {
+	Tasks jsontext.Value `json:"tasks" arg:"required,rows" doc:"The tasks, finished ones included. A task has id, and may have title, status (open, in_progress, blocked, failed, need_review, deferred, done, cancelled), assignedTo, updatedAt or idle_minutes, failures, backup, blocked_by, parent, defer_until and stall_minutes. A tracker's own rows or whole reply work as they are, as does text of JSON, JSON Lines or CSV."`
+	Options
+}
+
+// Options are all of them but the list.
+type Options struct {
+	board.Named
+	board.Settings
+	Mode
+}
+
+// Mode says what a pass is for, wherever its list comes from.
+type Mode struct {
+	DryRun  bool   `json:"dry_run" default:"false" doc:"Say what this call would do. Store and send nothing."`
+	Explain string `json:"explain" arg:"id" doc:"A task's id: why it is in its state, and what happens next. Implies dry_run."`
+	Brief   bool   `json:"brief" default:"false" doc:"Return only the findings with a step or a pending_call."`
+}
+
+// Check makes an explanation a dry run.
+func (m *Mode) Check(*args.Checker) { m.DryRun = m.DryRun || m.Explain != "" }
+
+// CheckCall names the list's mistakes together with the other arguments'. With none of those, the list is read once, by the pass.
+func (a *Args) CheckCall(call tool.Call, c *args.Checker) error {
+	if c.Err() != nil && a.Tasks != nil {
+		limits := board.LimitsFor(call.Caller)
+		_, err := tracker.Read(a.Tasks, tracker.Options{Now: call.Now, MaxBytes: limits.Bytes, MaxRows: limits.Rows})
+		c.Refuse(err)
+	}
+	return nil
+}
+
+func init() { tools.Add((*Service).watchTool) }
+
 func (s *Service) watchTool() tool.Tool {
-	return tool.Tool{
-		Name: "watch", Title: "Watch a task list", Set: tool.Watch, Result: Result{}, Supervisor: true, OpenWorld: true,
+	return tool.Prepared(tool.Spec{
+		Name: "watch", Title: "Watch a task list", Set: tool.Watch, Function: "watch", Supervisor: true, OpenWorld: true,
 		Description: "Pass your team's whole task list every few minutes. Says which tasks are stalled or failing, and takes at most one step " +
 			"for each: nudge, nudge again, then offer it to a backup agent or ask the person. Cooldowns make it safe to call often. " +
 			`Where a finding's delivery is "caller", pass its message on. Where it has a call, make that call in your tracker; ` +
 			"make a pending_call only if you have not already. Without a Pro key, steps begin with would_ and nothing is sent.",
-		Params:  slices.Concat([]args.Param{tasksParam(), board.Param}, board.SettingsParams(), PassParams()),
-		Prepare: s.prepareWatch,
-	}
-}
-
-// PassParams declares the arguments that ReadPass reads besides the settings.
-func PassParams() []args.Param {
-	return []args.Param{
-		{Name: "dry_run", Kind: args.Boolean, Default: false, Description: "Say what this call would do. Store and send nothing."},
-		{Name: "explain", Kind: args.String, Description: "A task's id: why it is in its state, and what happens next. Implies dry_run."},
-		{Name: "brief", Kind: args.Boolean, Default: false, Description: "Return only the findings with a step or a pending_call."},
-	}
-}
-
-// ReadPass reads the arguments of a pass but for its board and list, and notes their mistakes in call.Args.
-func (s *Service) ReadPass(call tool.Call) *Pass {
-	a := call.Args
-	pass := &Pass{Now: call.Now, Settings: board.ReadSettings(a, s.AllowLocalURLs), Explain: a.String("explain", task.MaxID)}
-	pass.DryRun = a.Bool("dry_run") || pass.Explain != ""
-	pass.Brief = a.Bool("brief")
-	return pass
+	}, s.prepareWatch)
 }
 
 // Reading returns how the list of a pass is to be read. It needs the Board.
@@ -57,27 +74,12 @@ func (p *Pass) CheckExplain() error {
 	return nil
 }
 
-func tasksParam() args.Param {
-	return args.Param{
-		Name: "tasks", Kind: args.List, Required: true, Each: &args.Param{Kind: args.Map},
-		Description: "The tasks, finished ones included. A task has id, and may have title, status (open, in_progress, blocked, failed, " +
-			"need_review, deferred, done, cancelled), assignedTo, updatedAt or idle_minutes, failures, backup, blocked_by, parent, " +
-			"defer_until and stall_minutes. A tracker's own rows or whole reply work as they are, as does text of JSON, JSON Lines or CSV.",
-	}
-}
-
-func (s *Service) prepareWatch(ctx context.Context, call tool.Call) (tool.Run, error) {
-	a := call.Args
-	a.Require("tasks")
-	name := board.Name(a)
-	pass := s.ReadPass(call)
-	if a.Err() != nil {
-		return nil, withListMistakes(call)
-	}
-	pass.Board = &board.Board{Record: board.Record{Name: name}, Caller: call.Caller}
+func (s *Service) prepareWatch(ctx context.Context, call tool.Call, a *Args) (tool.Work[Result], error) {
+	pass := &Pass{Now: call.Now, Settings: a.Settings, Mode: a.Mode}
+	pass.Board = &board.Board{Record: board.Record{Name: a.Board}, Caller: call.Caller}
 	var err error
 	if !call.Caller.Keyless() {
-		if pass.Board, err = s.Boards.Load(ctx, call.Now, call.Caller, name); err != nil {
+		if pass.Board, err = s.Boards.Load(ctx, call.Now, call.Caller, a.Board); err != nil {
 			return nil, err
 		}
 	}
@@ -85,7 +87,7 @@ func (s *Service) prepareWatch(ctx context.Context, call tool.Call) (tool.Run, e
 	if err != nil {
 		return nil, err
 	}
-	if pass.List, err = tracker.Read(a.Raw("tasks"), reading); err != nil {
+	if pass.List, err = tracker.Read(a.Tasks, reading); err != nil {
 		return nil, err
 	}
 	if err := pass.CheckExplain(); err != nil {
@@ -96,7 +98,7 @@ func (s *Service) prepareWatch(ctx context.Context, call tool.Call) (tool.Run, e
 			return nil, err
 		}
 	}
-	return func(ctx context.Context) (any, error) { return s.Call(ctx, pass) }, nil
+	return func(ctx context.Context) (*Result, error) { return s.Call(ctx, pass) }, nil
 }
 
 // Call runs a pass over a caller's list, again after each version conflict.
@@ -120,18 +122,4 @@ func (s *Service) Call(ctx context.Context, pass *Pass) (result *Result, err err
 		result.brief()
 	}
 	return result, err
-}
-
-// withListMistakes refuses a call's bad arguments, the list among them if it cannot be read.
-func withListMistakes(call tool.Call) error {
-	if raw := call.Args.Raw("tasks"); raw != nil {
-		limits := board.LimitsFor(call.Caller)
-		_, err := tracker.Read(raw, tracker.Options{Now: call.Now, MaxBytes: limits.Bytes, MaxRows: limits.Rows})
-		if fault.Is(err, fault.Invalid) {
-			for _, field := range fault.From(err).Fields {
-				call.Args.Fail(field.Path, "%s", field.Message)
-			}
-		}
-	}
-	return call.Args.Err()
 }

@@ -53,8 +53,10 @@ func (s Site) Table(tools []tool.Tool) *api.Table {
 	return api.NewTable(api.Config{Accounts: s.Accounts, Clock: s.Clock, Log: s.Log}, tools...)
 }
 
-// ServeTools answers the gateway's events with a table's REST routes.
-func (s Site) ServeTools(table *api.Table) host.Handler { return s.Serve(rest.ToolRoutes(table)...) }
+// ServeTools answers the gateway's events with the REST routes of the tools that name this function, and with more.
+func (s Site) ServeTools(function string, tools []tool.Tool, more ...rest.Route) host.Handler {
+	return s.Serve(append(rest.ToolRoutes(s.Table(tool.ServedBy(function, tools))), more...)...)
+}
 
 // Serve answers the gateway's events with these routes.
 func (s Site) Serve(routes ...rest.Route) host.Handler {

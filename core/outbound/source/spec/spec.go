@@ -3,9 +3,6 @@
 package spec
 
 import (
-	"bytes"
-	"strings"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -13,19 +10,16 @@ import (
 	"handoffwatch/core/outbound"
 )
 
-const (
-	maxToolName      = 128
-	maxArgumentBytes = 16 << 10
-)
+const maxObjectBytes = 16 << 10
 
 // Source is a URL to GET, a URL to POST a Body to, or an MCP tool to call. The zero Source is none.
 type Source struct {
-	URL       string            `json:"url,omitempty"`
-	Body      jsontext.Value    `json:"body,omitempty"`
-	MCPURL    string            `json:"mcp_url,omitempty"`
-	Tool      string            `json:"tool,omitempty"`
-	Arguments jsontext.Value    `json:"arguments,omitempty"`
-	Headers   map[string]string `json:"headers,omitempty"`
+	URL       string           `json:"url,omitempty" arg:"bare"`
+	Body      jsontext.Value   `json:"body,omitempty" arg:"object" doc:"JSON to POST to url, such as a GraphQL query."`
+	MCPURL    string           `json:"mcp_url,omitempty"`
+	Tool      string           `json:"tool,omitempty" arg:"max=128"`
+	Arguments jsontext.Value   `json:"arguments,omitempty" arg:"object"`
+	Headers   outbound.Headers `json:"headers,omitempty" arg:"entries=20,max=8192"`
 }
 
 // IsZero reports whether there is no source.
@@ -43,70 +37,45 @@ func (s Source) Size() int {
 	return size
 }
 
-// Param declares the "source" argument.
-var Param = args.Param{
-	Name: "source", Kind: args.Map,
-	Description: "Where to read the task list, all pages: url, or mcp_url and tool. Without one, sweeps use the last watch's list.",
-	Fields: []args.Param{
-		{Name: "url", Kind: args.String},
-		{Name: "body", Kind: args.Map, Description: "JSON to POST to url, such as a GraphQL query."},
-		{Name: "mcp_url", Kind: args.String},
-		{Name: "tool", Kind: args.String},
-		{Name: "arguments", Kind: args.Map},
-		{Name: "headers", Kind: args.Map, Each: &args.Param{Kind: args.String}},
-	},
-}
-
-// Read returns the "source" argument of a tool's arguments, and notes its mistakes in them.
-// A bare URL stands for {"url": ...}.
-func Read(a *args.Object, allowLocal bool) Source {
-	if a.Raw(Param.Name).Kind() == '"' && !strings.HasPrefix(a.String(Param.Name, args.MaxBytes), "{") {
-		return Source{URL: outbound.ReadURL(a, Param.Name, allowLocal)}
+// Check notes the mistakes of a source that is an argument.
+func (s *Source) Check(c *args.Checker) {
+	outbound.CheckArgument(c, &s.URL)
+	outbound.CheckArgument(c, &s.MCPURL)
+	checkObject(c, &s.Arguments)
+	checkObject(c, &s.Body)
+	// No arguments are the same as none, but an empty body still makes the request a POST.
+	if string(s.Arguments) == "{}" {
+		s.Arguments = nil
 	}
-	given := a.Object(Param.Name)
-	if given == nil {
-		return Source{}
-	}
-	s := Source{
-		URL:       outbound.ReadURL(given, "url", allowLocal),
-		MCPURL:    outbound.ReadURL(given, "mcp_url", allowLocal),
-		Tool:      given.String("tool", maxToolName),
-		Arguments: readObject(given, "arguments"),
-		Body:      readObject(given, "body"),
-		Headers:   outbound.ReadHeaders(given),
-	}
+	isMCP := c.Given(&s.MCPURL)
 	switch {
-	case len(given.Unknown(Param.Fields)) > 0:
+	case len(c.Unknown) > 0:
 		// Ignoring a field here, such as a method or a filter, would read some other list.
-		given.Fail("", "takes only url, body, mcp_url, tool, arguments and headers")
-	case given.Has("url") == given.Has("mcp_url"):
-		given.Fail("", "must have either url, or mcp_url and tool")
-	case given.Has("mcp_url") && s.Body != nil:
-		given.Fail("body", "is for a url: an MCP tool takes arguments")
-	case given.Has("mcp_url"):
-		given.Require("tool")
-	case s.Tool != "" || s.Arguments != nil:
-		given.Fail("url", "is read with GET, or POST with a body, and takes no tool or arguments: for an MCP server use mcp_url")
+		c.Fail("takes only url, body, mcp_url, tool, arguments and headers")
+	case c.Given(&s.URL) == isMCP:
+		c.Fail("must have either url, or mcp_url and tool")
+	case isMCP && s.Body != nil:
+		c.Field(&s.Body).Fail("is for a url: an MCP tool takes arguments")
+	case isMCP && s.Tool == "":
+		c.Field(&s.Tool).Fail("is required")
+	case !isMCP && (s.Tool != "" || s.Arguments != nil):
+		c.Field(&s.URL).Fail("is read with GET, or POST with a body, and takes no tool or arguments: for an MCP server use mcp_url")
 	}
-	return s
 }
 
-// readObject reads a JSON object that is passed on as it is.
-func readObject(a *args.Object, name string) jsontext.Value {
-	value := a.Raw(name).Clone()
-	if value.Kind() == '"' {
-		value = bytes.TrimSpace([]byte(a.Text(name, args.MaxBytes)))
-	}
+// checkObject compacts a JSON object that is passed on as it is.
+func checkObject(c *args.Checker, object *jsontext.Value) {
+	value := object.Clone()
+	*object = nil
 	switch {
 	case len(value) == 0:
 	case value.Kind() != '{' || args.CheckLimits(value) != nil || !value.IsValid() || value.Compact() != nil:
-		a.Fail(name, "must be a JSON object that names each member once")
-	case len(value) > maxArgumentBytes:
-		a.Fail(name, "must be at most %d KiB", maxArgumentBytes>>10)
-	case string(value) != "{}" || name == "body": // An empty body still makes the request a POST.
-		return value
+		c.Field(object).Fail("must be a JSON object that names each member once")
+	case len(value) > maxObjectBytes:
+		c.Field(object).Fail("must be at most %d KiB", maxObjectBytes>>10)
+	default:
+		*object = value
 	}
-	return nil
 }
 
 // Masked returns a copy that may be shown: it keeps the names of the tool, the headers, and the members of the arguments and the body.

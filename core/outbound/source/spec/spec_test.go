@@ -14,7 +14,10 @@ func read(source string) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	return Read(a, false), a.Err()
+	read, check := args.Decode[struct {
+		Source Source `json:"source"`
+	}](a, args.Options{})
+	return read.Source, check.Err()
 }
 
 func show(t *testing.T, s Source) string {
@@ -62,7 +65,7 @@ func TestMistakesAreNamedWithoutTheirSecrets(t *testing.T) {
 		{mcp + `,"s3cret":1}`, "source: takes only"},
 		{mcp + `,"arguments":["s3cret"]}`, "source.arguments: must be a JSON object"},
 		{mcp + `,"arguments":{"a":1,"a":2}}`, "source.arguments: must be a JSON object"},
-		{mcp + `,"arguments":{"a":"` + strings.Repeat("x", maxArgumentBytes) + `"}}`, "source.arguments: must be at most 16 KiB"},
+		{mcp + `,"arguments":{"a":"` + strings.Repeat("x", maxObjectBytes) + `"}}`, "source.arguments: must be at most 16 KiB"},
 		{mcp + `,"headers":{"Authorization: s3cret":"x"}}`, "source.headers: has a name"},
 		{mcp + `,"headers":{"host":"s3cret"}}`, "source.headers.host: cannot be set"},
 		{mcp + `,"headers":{"A":"s3cret\r\nB: c"}}`, "source.headers.A: must be one line"},

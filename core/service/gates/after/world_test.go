@@ -80,7 +80,7 @@ func call[R any](w *world, name string, arguments, changes object) (R, error) {
 		if declared.Name != name {
 			continue
 		}
-		run, err := declared.Prepare(w.t.Context(), tool.Call{Caller: w.caller, Now: w.now, Args: parsed, Raw: raw})
+		run, err := declared.Prepare(w.t.Context(), tool.Call{Caller: w.caller, Now: w.now}, parsed, false)
 		if err != nil {
 			return none, err
 		}

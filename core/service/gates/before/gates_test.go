@@ -85,7 +85,7 @@ func (f *fixture) try(name string, arguments object) (any, error) {
 	}
 	tools := New(f.records, f.accounts).Tools()
 	called := tools[slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == name })]
-	run, err := called.Prepare(f.Context(), tool.Call{Caller: f.caller, Now: f.now, Args: parsed, Raw: body})
+	run, err := called.Prepare(f.Context(), tool.Call{Caller: f.caller, Now: f.now}, parsed, false)
 	if err != nil {
 		return nil, err
 	}

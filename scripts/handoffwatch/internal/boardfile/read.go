@@ -71,11 +71,7 @@ func Attach(s *frame.Session, arguments *frame.Arguments, tasks jsontext.Value) 
 		small = maxRows * len("1,\n")
 	)
 	if s.Remote() && len(tasks) > small {
-		given, err := arguments.Peek()
-		if err != nil {
-			return err
-		}
-		_, options, err := Rules(s, given)
+		_, options, err := Rules(s, arguments)
 		if err != nil {
 			return err
 		}
@@ -94,11 +90,12 @@ func Attach(s *frame.Session, arguments *frame.Arguments, tasks jsontext.Value) 
 }
 
 // Rules reads the arguments of watch, and gives the options by which the command itself reads a board.
-func Rules(s *frame.Session, given *args.Object) (board.Settings, tracker.Options, error) {
-	settings := board.ReadSettings(given, true).Over(&board.Record{}) // No URL is called from here.
-	if err := given.Err(); err != nil {
-		return settings, tracker.Options{}, err
+func Rules(s *frame.Session, arguments *frame.Arguments) (board.Settings, tracker.Options, error) {
+	given, err := frame.Peek[board.Settings](arguments)
+	if err != nil {
+		return board.Settings{}, tracker.Options{}, err
 	}
+	settings := given.Over(&board.Record{})
 	options, err := settings.Reading(s.Now(), board.Limits{})
 	options.MaxBytes, options.MaxRows = MaxBytes, tracker.LocalMaxRows
 	return settings, options, err

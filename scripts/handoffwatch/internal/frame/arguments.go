@@ -72,13 +72,19 @@ func (a *Arguments) SetWords(words []string, names ...string) error {
 	return nil
 }
 
-// Peek parses the arguments gathered so far, for a command that needs one of them before the call.
-func (a *Arguments) Peek() (*args.Object, error) {
+// Peek reads the arguments gathered so far into a T, for a command that needs some of them before the call.
+// With an error, T still has those that could be read. Whether a URL may be local is left to the tool.
+func Peek[T any](a *Arguments) (*T, error) {
 	body, err := a.body()
 	if err != nil {
-		return nil, err
+		return new(T), err
 	}
-	return args.Parse(body)
+	given, err := args.Parse(body)
+	if err != nil {
+		return new(T), err
+	}
+	value, check := args.Decode[T](given, args.Options{LocalURLs: true})
+	return value, check.Err()
 }
 
 func (a *Arguments) body() ([]byte, error) {

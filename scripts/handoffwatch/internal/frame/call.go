@@ -10,6 +10,7 @@ import (
 	"handoffwatch/core/app"
 	"handoffwatch/core/args"
 	"handoffwatch/core/service/tool"
+	"handoffwatch/core/service/watch"
 	"handoffwatch/core/text"
 )
 
@@ -33,7 +34,7 @@ func (s *Session) call(ctx context.Context, name string, body []byte, attached m
 	if err != nil {
 		return nil, err
 	}
-	if asksDryRun(body) {
+	if asksDryRun(arguments) {
 		s.RunDry()
 	}
 	for name, value := range attached {
@@ -43,21 +44,18 @@ func (s *Session) call(ctx context.Context, name string, body []byte, attached m
 	if err != nil {
 		return nil, err
 	}
-	result, err := service.Table.CallParsed(ctx, name, tool.Call{Caller: caller, Args: arguments, Raw: body})
+	result, err := service.Table.CallParsed(ctx, caller, name, arguments)
 	if err != nil {
 		return nil, err
 	}
 	return api.Marshal(result)
 }
 
-// asksDryRun reports whether a tool's arguments ask for a dry run. It parses its own copy, to leave their mistakes to the tool.
-func asksDryRun(body []byte) bool {
-	given, err := args.Parse(body)
-	return err == nil && IsDryRun(given)
+// asksDryRun reports whether a tool's arguments ask that nothing be stored. Their mistakes are left to the tool.
+func asksDryRun(given *args.Object) bool {
+	mode, _ := args.Decode[watch.Mode](given, args.Options{})
+	return mode.DryRun
 }
-
-// IsDryRun reports whether these arguments ask that nothing be stored.
-func IsDryRun(given *args.Object) bool { return given.Bool("dry_run") || given.Has("explain") }
 
 // Ask calls the tool of these arguments. It returns the result as its Result type, and as its exact JSON.
 func Ask[Result any](ctx context.Context, a *Arguments) (*Result, jsontext.Value, error) {
@@ -69,7 +67,7 @@ func Ask[Result any](ctx context.Context, a *Arguments) (*Result, jsontext.Value
 	if err != nil {
 		return nil, nil, err
 	}
-	decoded, err := api.Decode(tool.Tool{Name: a.tool, Result: new(Result)}, exact)
+	decoded, err := api.Decode(tool.Tool{Spec: tool.Spec{Name: a.tool}, Result: new(Result)}, exact)
 	result, _ := decoded.(*Result) // It is nil after an error.
 	return result, exact, err
 }

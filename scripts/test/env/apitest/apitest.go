@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,7 +18,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/api"
-	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/tool"
@@ -49,52 +49,67 @@ func (e *Echo) Shrink(excess int) bool {
 	return e.Omitted > before
 }
 
-// Declare returns a tool of the watch set that answers with what read makes of its call.
-func Declare(name string, read func(tool.Call) (*Echo, error), params ...args.Param) tool.Tool {
-	params = append(params, args.Param{Name: "board", Kind: args.String}, args.Param{Name: "flag", Kind: args.Boolean})
-	return tool.Tool{Name: name, Title: name, Description: name, Set: tool.Watch, Params: params, Result: Echo{},
-		Prepare: func(_ context.Context, call tool.Call) (tool.Run, error) {
-			echo, err := read(call)
-			if err != nil {
-				return nil, err
-			}
-			echo.Board, echo.Flag = call.Args.String("board", 100), call.Args.Bool("flag")
-			return func(context.Context) (any, error) { return echo, nil }, call.Args.Err()
-		}}
+// Common are the arguments that every tool here has.
+type Common struct {
+	Board string `json:"board" arg:"max=100"`
+	Flag  bool   `json:"flag"`
+}
+
+func (c *Common) echo(entries ...string) *Echo {
+	return &Echo{Board: c.Board, Flag: c.Flag, Entries: entries}
+}
+
+// Declare returns a tool of the watch set that answers with what read makes of its call, before the call is metered.
+func Declare[A any](name string, read func(tool.Call, *A) (*Echo, error)) tool.Tool {
+	spec := tool.Spec{Name: name, Title: name, Description: name, Set: tool.Watch}
+	return tool.Prepared(spec, func(_ context.Context, call tool.Call, arguments *A) (tool.Work[Echo], error) {
+		echo, err := read(call, arguments)
+		return func(context.Context) (*Echo, error) { return echo, nil }, err
+	})
+}
+
+type echoArgs struct {
+	Entries []string `json:"entries" arg:"entries=10,max=100"`
+	Common
+}
+
+type listArgs struct {
+	Tasks jsontext.Value `json:"tasks" arg:"required"`
+	Common
+}
+
+type longArgs struct {
+	Count int `json:"count" arg:"max=100000"`
+	Common
 }
 
 // Tools are "list", whose entries are the ids and holders of its tasks; "echo", which is read-only and
-// returns its entries and its JSON; "long", with count entries of quotation marks; "broken" and "panics".
+// returns its entries; "long", with count entries of quotation marks; "broken" and "panics".
 func Tools() []tool.Tool {
-	echo := Declare("echo", func(call tool.Call) (*Echo, error) {
-		return &Echo{Entries: call.Args.Strings("entries", 10, 100), Raw: call.Raw}, nil
-	}, args.Param{Name: "entries", Kind: args.List, Each: &args.Param{Kind: args.String}})
+	echo := Declare("echo", func(_ tool.Call, a *echoArgs) (*Echo, error) { return a.echo(a.Entries...), nil })
 	echo.ReadOnly = true
 	return []tool.Tool{
-		Declare("list", readList, args.Param{Name: "tasks", Required: true}),
+		Declare("list", readList),
 		echo,
-		Declare("long", func(call tool.Call) (*Echo, error) {
-			count, _ := call.Args.Int("count", 0, 100_000)
-			long := &Echo{}
-			for range count {
-				long.Entries = append(long.Entries, strings.Repeat(`"`, 100))
-			}
-			return long, nil
-		}, args.Param{Name: "count", Kind: args.Integer}),
-		Declare("broken", func(tool.Call) (*Echo, error) {
+		Declare("long", func(_ tool.Call, a *longArgs) (*Echo, error) {
+			return a.echo(slices.Repeat([]string{strings.Repeat(`"`, 100)}, a.Count)...), nil
+		}),
+		Declare("broken", func(tool.Call, *Common) (*Echo, error) {
 			return nil, &fault.Error{Code: fault.Unavailable, Message: "Call again.", Cause: errors.New(Cause)}
 		}),
-		Declare("panics", func(tool.Call) (*Echo, error) { panic(Cause) }),
+		Declare("panics", func(tool.Call, *Common) (*Echo, error) { panic(Cause) }),
 	}
 }
 
-func readList(call tool.Call) (*Echo, error) {
-	call.Args.Require("tasks")
-	if call.Args.Err() != nil {
-		return nil, call.Args.Err()
-	}
-	board, err := tracker.Read(call.Args.Raw("tasks"), tracker.Options{Now: call.Now, MaxRows: 10_000, MaxUnfinished: 10_000})
-	list := &Echo{}
+// Exact is "echo" with its arguments read strictly.
+func Exact() tool.Tool {
+	spec := tool.Spec{Name: "exact", Set: tool.Watch, Strict: true}
+	return tool.New(spec, func(_ context.Context, _ tool.Call, a *echoArgs) (*Echo, error) { return a.echo(a.Entries...), nil })
+}
+
+func readList(call tool.Call, a *listArgs) (*Echo, error) {
+	board, err := tracker.Read(a.Tasks, tracker.Options{Now: call.Now, MaxRows: 10_000, MaxUnfinished: 10_000})
+	list := a.echo()
 	for _, row := range board.Tasks {
 		list.Entries = append(list.Entries, row.ID+" "+row.Assignee)
 	}

@@ -88,11 +88,7 @@ func (f flags) options(s *frame.Session, arguments *frame.Arguments) (replay.Opt
 	if math.IsNaN(f.every) || f.every < 1 || f.every > task.MaxDuration.Minutes() {
 		return replay.Options{}, fmt.Errorf("%s: must be from 1 minute to ten years", s.Origin("every-minutes"))
 	}
-	given, err := arguments.Peek()
-	if err != nil {
-		return replay.Options{}, err
-	}
-	settings, reading, err := boardfile.Rules(s, given)
+	settings, reading, err := boardfile.Rules(s, arguments)
 	if err != nil {
 		return replay.Options{}, err
 	}

@@ -8,10 +8,10 @@ import (
 
 	"handoffwatch/core/service/agents"
 	"handoffwatch/core/service/answers"
+	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/history"
 	"handoffwatch/core/service/sweep"
 	"handoffwatch/core/service/watch"
-	"handoffwatch/core/task"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 	"handoffwatch/scripts/handoffwatch/internal/view"
@@ -37,12 +37,15 @@ func front[Result any](s *frame.Session, cmd *cobra.Command, show func(*Result),
 
 // findBoard gives a command about a task or an agent its board, if it names none.
 func findBoard(s *frame.Session, cmd *cobra.Command, arguments *frame.Arguments) error {
-	given, err := arguments.Peek()
-	if err != nil || given.Has("board") {
-		return err
+	given, err := frame.Peek[struct {
+		board.Only
+		TaskID string `json:"task_id" arg:"id"`
+	}](arguments)
+	if err != nil || given.Board != "" {
+		return nil //nolint:nilerr // The tool names every mistake at once.
 	}
 	var name string
-	switch id := given.String("task_id", task.MaxID); {
+	switch id := given.TaskID; {
 	case cmd.Name() == "check-in":
 		name, err = s.Boards().OfAgent(cmd.Context(), s.Project("."))
 	case cmd.Name() == "answer" && id != "":

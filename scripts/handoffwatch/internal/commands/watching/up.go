@@ -13,7 +13,6 @@ import (
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/machine/watcher"
-	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/service/watch"
 	"handoffwatch/scripts/handoffwatch/internal/boardfile"
@@ -121,17 +120,17 @@ func (u *upRun) prepare(cmd *cobra.Command, words []string) (err error) {
 		return err
 	}
 	offerToBackup(cmd, u.arguments)
-	given, err := u.arguments.Peek()
+	given, err := frame.Peek[watch.Options](u.arguments)
 	if err != nil {
 		return err
 	}
-	u.board = board.Name(given)
-	u.dryRun = frame.IsDryRun(given)
-	u.once = u.once || given.Has("explain")
+	u.board = given.Board
+	u.dryRun = given.DryRun
+	u.once = u.once || given.Explain != ""
 	if u.dryRun {
 		s.RunDry()
 	}
-	if given.Err() == nil && !cmd.Flags().Changed("board") {
+	if !cmd.Flags().Changed("board") {
 		boards := s.Boards()
 		boards.DryRun = u.dryRun
 		if u.board, err = boards.Settle(cmd.Context(), s.Project(u.source.project), boardfile.HasList); err != nil {
@@ -141,9 +140,9 @@ func (u *upRun) prepare(cmd *cobra.Command, words []string) (err error) {
 	}
 	u.watcher = &watcher.Watcher{
 		Board: u.board, DryRun: u.dryRun, Clock: s.Now, Read: u.source.read, Watch: u.watch, Describe: u.describe, Warn: u.warn,
-		Settings: board.ReadSettings(given, true), SigningSecret: s.Getenv(secretVariable),
+		Settings: given.Settings, SigningSecret: s.Getenv(secretVariable),
 	}
-	return given.Err()
+	return nil
 }
 
 // open runs the service on the local store, for the watcher.

@@ -83,13 +83,7 @@ func readBoard(ctx context.Context, s *frame.Session, name string) (jsontext.Val
 
 // chooseBoard keeps a list from sharing the ladders of another.
 func chooseBoard(ctx context.Context, s *frame.Session, arguments *frame.Arguments, file string, tasks jsontext.Value) error {
-	given, err := arguments.Peek()
-	if err != nil {
-		return err
-	}
-	boards := s.Boards()
-	boards.DryRun = frame.IsDryRun(given)
-	_, options, err := boardfile.Rules(s, given)
+	_, options, err := boardfile.Rules(s, arguments)
 	if err != nil {
 		return nil //nolint:nilerr // The tool names the bad flags, together with the list's own mistakes.
 	}
@@ -97,6 +91,12 @@ func chooseBoard(ctx context.Context, s *frame.Session, arguments *frame.Argumen
 	if err != nil {
 		return nil //nolint:nilerr // As above.
 	}
+	mode, err := frame.Peek[watch.Mode](arguments)
+	if err != nil {
+		return err
+	}
+	boards := s.Boards()
+	boards.DryRun = mode.DryRun
 	name, err := boards.OfFile(ctx, file, list.Tasks)
 	if err != nil || name == board.DefaultName {
 		return err
@@ -154,16 +154,12 @@ func checked(check bool, result *watch.Result, err error) error {
 
 // watchBoard makes one call of watch and prints its result. attach reads the board into the arguments.
 func watchBoard(ctx context.Context, s *frame.Session, arguments *frame.Arguments, attach func() error) (*watch.Result, error) {
-	given, err := arguments.Peek()
-	if err != nil {
-		return nil, err
-	}
-	dry := frame.IsDryRun(given)
-	if dry {
+	mode, mistake := frame.Peek[watch.Mode](arguments) // The call names it, with any others.
+	if mode.DryRun {
 		s.RunDry()
 	}
 	// Retries come before the board is read, so that a broken export does not hold them up too.
-	if !dry && given.Err() == nil && !s.Remote() {
+	if !mode.DryRun && mistake == nil && !s.Remote() {
 		if err := retryDeliveries(ctx, s); err != nil {
 			return nil, err
 		}
