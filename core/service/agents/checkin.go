@@ -4,6 +4,7 @@ package agents
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"handoffwatch/core/args"
@@ -82,7 +83,7 @@ func (s *Service) Tools() []tool.Tool {
 func (s *Service) prepare(ctx context.Context, call tool.Call, a *CheckInArgs) (tool.Work[Result], error) {
 	first, err := s.Boards.Load(ctx, call.Now, call.Caller, a.Board)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the board: %w", err)
 	}
 	if err := s.Boards.CheckRoom(ctx, call.Now, first); err != nil {
 		return nil, err
@@ -105,10 +106,13 @@ func (s *Service) commit(ctx context.Context, now time.Time, batch *store.Batch,
 	b.Agents.Put(batch, now)
 	if !b.Meta.Found() {
 		if err := s.Boards.Put(ctx, now, batch, b); err != nil {
-			return err
+			return fmt.Errorf("add the board: %w", err)
 		}
 	}
-	return s.Records.Commit(ctx, now, batch)
+	if err := s.Records.Commit(ctx, now, batch); err != nil {
+		return fmt.Errorf("store the check-in: %w", err)
+	}
+	return nil
 }
 
 // pace spreads what is left of the day's check-ins over the rest of the day, and over the board's agents.

@@ -3,6 +3,7 @@ package answers
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"handoffwatch/core/args"
@@ -71,7 +72,7 @@ func (s *Service) open(ctx context.Context, now time.Time, token string) (*Quest
 	var entry board.Entry
 	meta, err := s.Records.Load(ctx, now, board.EntryKey(signed.Account, signed.Entry), &entry)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("read the link's question: %w", err)
 	}
 	if !meta.Found() || now.Sub(entry.At) >= linkLife {
 		return &Question{State: Expired}, nil, nil
@@ -85,7 +86,7 @@ func (s *Service) open(ctx context.Context, now time.Time, token string) (*Quest
 	}
 	b, err := s.Boards.Load(ctx, now, caller, entry.Board)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("read the link's board: %w", err)
 	}
 	question := &Question{Board: entry.Board, AskedAt: entry.At, Step: entry.Steps[signed.Step]}
 	question.Agents = b.KnownAgents(cmp.Or(question.Step.Assignee, b.LastSettings.Over(&b.Record).DefaultHolder))
