@@ -216,6 +216,7 @@ func TestFormat3AsksWhyACaseFails(t *testing.T) {
 		{"t:f/p, new:/f", "", "new_failure"},
 		{"t:f/f, new:/f", "t", "new_failure"},
 		{"t:f/f, p (build failed):/f", "p*", "new_failure"},
+		{"t:f/f, p (build failed):/f", "", "new_failure"},
 		{"t:f/f, (timed out):/f", "", "new_failure"},
 
 		// What it may not have broken is for a person.
@@ -227,6 +228,7 @@ func TestFormat3AsksWhyACaseFails(t *testing.T) {
 		{"t:f/f, t2:/f", "t*", ""},
 		{"p (build failed):f/, p.T:/f", "", "new_failure?"},
 		{"p (build failed):f/f, new:/p", "", "new_failure?"},
+		{"p (build failed):f/, moved (build failed):/f", "", "new_failure?"},
 		{"p (build failed):f/f", "p*", ""},
 		{"(exit status):f/f", "", "new_failure?"},
 	} {

@@ -32,7 +32,8 @@ type surroundings struct {
 	// oldBroken says that some old tests did not run.
 	oldBroken bool
 	// oldFailure says that a case failed before the work, and still does or is gone. A new failure may be the same one.
-	oldFailure bool
+	// oldBuildFailure says the same of a build.
+	oldFailure, oldBuildFailure bool
 }
 
 func (j *judge) suite(suite Suite) {
@@ -44,7 +45,10 @@ func (j *judge) suite(suite Suite) {
 		around.anyPass = around.anyPass || now == Pass
 		around.newPass = around.newPass || now == Pass && before == ""
 		around.oldBroken = around.oldBroken || suite.OldTests[name] == Fail && !IsTest(name)
-		around.oldFailure = around.oldFailure || before == Fail && (now == "" || now == Fail && !known[name])
+		if before == Fail && (now == "" || now == Fail && !known[name]) {
+			around.oldFailure = true
+			around.oldBuildFailure = around.oldBuildFailure || strings.HasSuffix(name, BuildFailed)
+		}
 	}
 	for _, name := range names {
 		h := history{name, suite.Baseline[name], suite.Results[name], suite.OldTests[name], suite.Rerun[name], known[name], around}
@@ -141,7 +145,7 @@ func (h history) finding() Finding {
 		return review(NewFailure, "The case passed before, and is now gone.")
 	case h.now == Skip && h.old != Fail:
 		return review(NewFailure, "The case passed before, and is now skipped.")
-	case h.now == Fail && h.before != Pass && h.oldFailure && !mustRun(h.name):
+	case h.now == Fail && h.before != Pass && (h.oldFailure && !mustRun(h.name) || h.oldBuildFailure && !WholeRun(h.name)):
 		return review(NewFailure, "The case is new and fails. Others failed before the work, so it may be one of them or share their cause.")
 	}
 	return strict
