@@ -34,7 +34,7 @@ func acknowledge(batch *store.Batch, b *board.Board, agent string, ids []string)
 		}
 		taken++
 		if !m.Copy {
-			meta := store.Meta{Key: board.DeliveryKey(b.Caller.Account, m.Entry, board.MailNumber(m.Step)), Version: store.Always}
+			meta := store.Meta{Key: m.ReceiptKey(b.Caller.Account), Version: store.Always}
 			meta.Expires = m.At.Add(board.Keep)
 			batch.Put(meta, board.Delivery{Board: b.Name, Status: board.Delivered, Steps: []int{m.Step}})
 		}

@@ -91,11 +91,21 @@ const (
 	Dropped   Status = "dropped"
 )
 
-// Delivery is one POST of some of an entry's steps. It is in the due index while it is Retrying.
+// Channel says how a Delivery is sent.
+type Channel string
+
+// The channels that send. An inbox is collected, so its deliveries only record an acknowledgement.
+const (
+	ByRoute   Channel = ""
+	ByCommand Channel = "command"
+)
+
+// Delivery takes some of an entry's steps to one route, inbox or command. It is in the due index while it is Retrying.
 type Delivery struct {
-	Board  string `json:"board"`
-	Status Status `json:"status"`
-	// Route is a secret, so it is kept only while it is needed. Format 1 stored its URL alone.
+	Board   string  `json:"board"`
+	Status  Status  `json:"status"`
+	Channel Channel `json:"channel,omitzero"`
+	// Route is a secret, so it is kept only while it is needed.
 	webhook.Route
 	// Shared says that an agent may read what is posted there, so its questions carry no answer link.
 	Shared bool `json:"shared,omitzero"`
@@ -108,6 +118,17 @@ type Delivery struct {
 	// Attempts counts those whose outcome is known, and Cause says why the last one failed.
 	Attempts int    `json:"attempts,omitzero"`
 	Cause    string `json:"cause,omitzero"`
+}
+
+// Upgrade brings a stored delivery up to date. Format 1 stored a route's URL alone, and format 2 a command as a kind of route.
+func (d *Delivery) Upgrade() {
+	switch d.Kind {
+	case "":
+		d.Route = webhook.RouteTo(d.URL)
+	case webhook.Kind(ByCommand):
+		d.Channel, d.Route = ByCommand, webhook.Route{}
+	default:
+	}
 }
 
 // Owes reports whether one of its steps is still to be sent.

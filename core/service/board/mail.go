@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -14,8 +15,6 @@ const (
 	maxMailBytes = 1_000_000
 	// mailGrace keeps a new message although its ladder seems not to have begun: a query can see one item of a commit before another.
 	mailGrace = 10 * time.Minute
-	// firstMailNumber keeps the numbers of acknowledged messages apart from those of an entry's other deliveries.
-	firstMailNumber = 1000
 )
 
 // Mail is a message in an agent's inbox.
@@ -25,6 +24,8 @@ type Mail struct {
 	// Entry and Step find the logged step.
 	Entry string `json:"entry"`
 	Step  int    `json:"step"`
+	// Via is the number of the step's delivery. A copy has none.
+	Via int `json:"via,omitzero"`
 	// Copy marks the message that tells a holder of a reassign. The step's status does not depend on it.
 	Copy    bool          `json:"copy,omitzero"`
 	At      time.Time     `json:"at"`
@@ -34,8 +35,11 @@ type Mail struct {
 	Call    *ladder.Call  `json:"call,omitzero"`
 }
 
-// MailNumber is the number of the delivery that records a step's acknowledgement.
-func MailNumber(step int) int { return firstMailNumber + step }
+// ReceiptKey names the delivery that records the message's acknowledgement.
+func (m *Mail) ReceiptKey(account string) store.Key {
+	const format2Offset = 1000 // Format 2 stored no Via, and derived it from the step.
+	return DeliveryKey(account, m.Entry, cmp.Or(m.Via, format2Offset+m.Step))
+}
 
 // ID is what an agent acknowledges.
 func (m *Mail) ID() string { return "msg_" + store.Digest(m.Entry, m.To, m.TaskID, string(m.Action)) }

@@ -94,10 +94,7 @@ func (a *Alarm) Ring(ctx context.Context, now time.Time, to Contact, why ladder.
 		byCommand = o.command.make(now, func() webhook.Outcome {
 			a.Command.turn.Lock()
 			defer a.Command.turn.Unlock()
-			if err := a.Command.run(ctx, &o.message, &o.message.Steps[0]); err != nil {
-				return webhook.Outcome{Cause: err.Error()}
-			}
-			return webhook.Outcome{Delivered: true}
+			return a.Command.run(ctx, &o.message, &o.message.Steps[0])
 		})
 	}
 	return errors.Join(byRoute, byCommand)

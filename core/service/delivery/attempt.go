@@ -10,51 +10,28 @@ import (
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/sweep/highwater"
-	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 )
 
 // backoff is the wait after each failed attempt. One more attempt follows the last.
 var backoff = [...]time.Duration{time.Minute, 2 * time.Minute, 5 * time.Minute, 15 * time.Minute, 30 * time.Minute}
 
-// dispatch makes an attempt. One by the command may go on after it returns, unless it is awaited.
-func (s *Service) dispatch(ctx context.Context, now time.Time, caller tool.Caller, entry *board.Entry, pending *leased, first bool) error {
-	if pending.Kind != commandKind {
-		return s.attempt(ctx, now, caller, entry, pending)
-	}
-	return s.Command.start(pending, first && s.Command.Awaited, func(own *leased) error {
-		return s.attempt(context.WithoutCancel(ctx), now, caller, entry, own)
-	})
-}
-
-// attempt sends a delivery, and records the outcome and when the next attempt is due.
-func (s *Service) attempt(ctx context.Context, now time.Time, caller tool.Caller, entry *board.Entry, pending *leased) error {
-	message, err := s.compose(ctx, now, caller, entry, pending)
-	if err != nil {
-		return err
-	}
-	var outcome webhook.Outcome
-	if pending.Kind != commandKind {
-		outcome = s.Sender.Send(ctx, now, message)
-	} else if outcome, err = s.runCommand(ctx, now, caller, entry, &message, pending); errors.Is(err, errStopped) {
-		return nil
-	} else if err != nil {
-		return store.IgnoreConflict(err)
-	}
-	pending.Attempts++
-	pending.Cause = outcome.Cause
+// record stores the outcome of an attempt, and when the next is due.
+func (s *Service) record(ctx context.Context, p *parcel, outcome webhook.Outcome) error {
+	p.Attempts++
+	p.Cause = outcome.Cause
 	switch {
 	case outcome.Delivered:
-		pending.end(board.Delivered)
-		return persist(ctx, func(ctx context.Context) error { return s.recordDelivered(ctx, now, pending) })
-	case outcome.Permanent || pending.Attempts > len(backoff):
-		pending.end(board.Failed)
-		return persist(ctx, func(ctx context.Context) error { return s.recordFailed(ctx, now, caller, entry, pending) })
+		p.end(board.Delivered)
+		return persist(ctx, func(ctx context.Context) error { return s.recordDelivered(ctx, p) })
+	case outcome.Permanent || p.Attempts > len(backoff):
+		p.end(board.Failed)
+		return persist(ctx, func(ctx context.Context) error { return s.recordFailed(ctx, p) })
 	}
 	// If our clock is ahead, no sweep would find the retry without the mark. The outcome matters more than a failure here.
-	_, _ = highwater.Raise(ctx, s.Records, now)
-	pending.meta.Due = now.Add(max(backoff[pending.Attempts-1], outcome.RetryAfter))
-	return persist(ctx, func(ctx context.Context) error { return store.IgnoreConflict(s.save(ctx, now, pending)) })
+	_, _ = highwater.Raise(ctx, s.Records, p.now)
+	p.meta.Due = p.now.Add(max(backoff[p.Attempts-1], outcome.RetryAfter))
+	return persist(ctx, func(ctx context.Context) error { return store.IgnoreConflict(s.save(ctx, p)) })
 }
 
 // persist records an outcome even past our deadline or a brief store failure: an unrecorded attempt is sent again.
@@ -70,53 +47,46 @@ func persist(ctx context.Context, record func(context.Context) error) error {
 	return err
 }
 
-// end takes a delivery out of the due index, and removes its secrets.
-func (l *leased) end(status board.Status) {
-	l.Status = status
-	l.Route = webhook.Route{}
-	l.meta.Due = time.Time{}
-}
-
-func (s *Service) save(ctx context.Context, now time.Time, pending *leased) error {
+func (s *Service) save(ctx context.Context, p *parcel) error {
 	var batch store.Batch
-	saved := batch.Put(pending.meta, pending.Delivery)
-	if err := s.Records.Commit(ctx, now, &batch); err != nil {
+	saved := batch.Put(p.meta, p.Delivery)
+	if err := s.Records.Commit(ctx, p.now, &batch); err != nil {
 		return err
 	}
-	pending.meta = saved
+	p.meta = saved
 	return nil
 }
 
 // recordDelivered retries on a version conflict: the post did arrive.
-func (s *Service) recordDelivered(ctx context.Context, now time.Time, pending *leased) error {
+func (s *Service) recordDelivered(ctx context.Context, p *parcel) error {
 	return store.Retry(ctx, func() error {
-		err := s.save(ctx, now, pending)
+		err := s.save(ctx, p)
 		if !errors.Is(err, store.ErrConflict) {
 			return err
 		}
-		current, loadErr := s.Records.Load(ctx, now, pending.meta.Key, nil)
+		current, loadErr := s.Records.Load(ctx, p.now, p.meta.Key, nil)
 		if loadErr != nil || !current.Found() {
 			return loadErr
 		}
-		pending.meta.Version = current.Version
+		p.meta.Version = current.Version
 		return err
 	})
 }
 
 // recordFailed ends a delivery and, in the same commit, tells the ladders that their steps never arrived.
-func (s *Service) recordFailed(ctx context.Context, now time.Time, caller tool.Caller, entry *board.Entry, pending *leased) error {
-	_, number := board.SplitLogKey(pending.meta.Key)
-	return s.Boards.Update(ctx, now, caller, entry.Board, func(b *board.Board, batch *store.Batch) error {
-		current, err := s.Records.Load(ctx, now, pending.meta.Key, nil)
+func (s *Service) recordFailed(ctx context.Context, p *parcel) error {
+	entry := p.entry
+	return s.Boards.Update(ctx, p.now, p.caller, entry.Board, func(b *board.Board, batch *store.Batch) error {
+		current, err := s.Records.Load(ctx, p.now, p.meta.Key, nil)
 		b.Dirty = false
-		if err != nil || current.Version != pending.meta.Version {
+		if err != nil || current.Version != p.meta.Version {
 			return err
 		}
-		batch.Put(pending.meta, pending.Delivery)
+		batch.Put(p.meta, p.Delivery)
 		lost, missed := map[string]ladder.Step{}, 0
-		for _, index := range pending.Steps {
+		for _, index := range p.Steps {
 			step := &entry.Steps[index]
-			if step.Via != number || !pending.Owes(index) {
+			if !p.carries(step) || !p.Owes(index) {
 				continue
 			}
 			missed++
@@ -131,6 +101,6 @@ func (s *Service) recordFailed(ctx context.Context, now time.Time, caller tool.C
 		if len(lost) > 0 {
 			b.Memory, b.Dirty = b.Memory.Undelivered(lost), true
 		}
-		return s.Boards.CountUndelivered(ctx, now, batch, caller, entry, missed)
+		return s.Boards.CountUndelivered(ctx, p.now, batch, p.caller, entry, missed)
 	})
 }

@@ -12,12 +12,8 @@ import (
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/board"
-	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 )
-
-// commandKind marks a delivery to the local Command. No notifier has this kind, so no argument can name it.
-const commandKind webhook.Kind = "command"
 
 // commandWait is how long a call waits for the command, as it would for a route. Slower steps go on behind it.
 const commandWait = 3 * time.Second
@@ -52,26 +48,44 @@ func (c *Command) serves(account, board string) bool {
 }
 
 func (c *Command) has(key store.Key) bool {
+	if c == nil {
+		return false
+	}
 	_, queued := c.queued.Load(key)
 	return queued
 }
 
-// start makes an attempt that may outlast its caller. If it does, pending is left as it was.
-func (c *Command) start(pending *leased, awaited bool, attempt func(*leased) error) error {
-	own, ended := *pending, make(chan error, 1)
+// commands is the channel of the local Command. That sees every step, and carries those that nothing else does.
+type commands struct{}
+
+func (commands) reaches(ways Ways, to board.Recipient) bool {
+	return ways.command && to.Role == board.RoleCommand
+}
+
+func (commands) accept(out *outbox, index int, _ board.Recipient) int {
+	return out.push(index, board.ByCommand, webhook.Route{}).number()
+}
+
+func (commands) ready(s *Service, p *parcel) bool {
+	return s.Command.serves(p.caller.Account, p.entry.Board)
+}
+
+// send makes an attempt that may outlast its caller. If it does, p is left as it was.
+func (commands) send(ctx context.Context, s *Service, p *parcel) error {
+	c, own, ended := s.Command, *p, make(chan error, 1)
 	c.queued.Store(own.meta.Key, true)
 	c.running.Go(func() {
-		err := attempt(&own)
+		err := s.runCommand(context.WithoutCancel(ctx), &own)
 		c.queued.Delete(own.meta.Key)
 		ended <- err
 	})
 	limit := time.After(commandWait)
-	if awaited {
+	if p.first && c.Awaited {
 		limit = nil
 	}
 	select {
 	case err := <-ended:
-		*pending = own
+		*p = own
 		return err
 	case <-limit:
 		return nil
@@ -79,13 +93,15 @@ func (c *Command) start(pending *leased, awaited bool, attempt func(*leased) err
 }
 
 // runCommand runs the command for each step that it has not yet taken, and stores its progress, so that a retry repeats none.
-func (s *Service) runCommand(
-	ctx context.Context, now time.Time, caller tool.Caller, entry *board.Entry, message *webhook.Message, pending *leased,
-) (webhook.Outcome, error) {
+func (s *Service) runCommand(ctx context.Context, p *parcel) error {
+	message, err := s.compose(ctx, p)
+	if err != nil {
+		return err
+	}
 	outcome, began := webhook.Outcome{Delivered: true}, time.Now()
-	renew := func() error {
-		pending.meta.Due = now.Add(time.Since(began) + lease)
-		return persist(ctx, func(ctx context.Context) error { return s.save(ctx, now, pending) })
+	renewLease := func() error {
+		p.meta.Due = p.now.Add(time.Since(began) + lease)
+		return persist(ctx, func(ctx context.Context) error { return s.save(ctx, p) })
 	}
 	take := func(index int, step *webhook.Step) error {
 		s.Command.turn.Lock()
@@ -95,50 +111,53 @@ func (s *Service) runCommand(
 			return errStopped
 		default:
 		}
-		wanted, err := s.wantedAtItsTurn(ctx, now, caller, entry, &entry.Steps[index], pending.carries(&entry.Steps[index]))
+		wanted, err := s.wantedAtItsTurn(ctx, p, &p.entry.Steps[index])
 		if err != nil {
 			return err
 		}
 		if !wanted {
-			pending.Dropped = append(pending.Dropped, index)
-			return renew()
+			p.Dropped = append(p.Dropped, index)
+			return renewLease()
 		}
 		// This fails if another process took the delivery while it waited.
-		if err := renew(); err != nil {
+		if err := renewLease(); err != nil {
 			return err
 		}
-		if err := s.Command.run(ctx, message, step); err != nil {
-			outcome = webhook.Outcome{Cause: err.Error()}
+		if ran := s.Command.run(ctx, &message, step); !ran.Delivered {
+			outcome = ran
 			return nil
 		}
-		pending.Done = append(pending.Done, index)
-		return renew()
+		p.Done = append(p.Done, index)
+		return renewLease()
 	}
-	for i, index := range pending.Steps {
-		if !pending.Owes(index) {
+	for i, index := range p.Steps {
+		if !p.Owes(index) {
 			continue
 		}
-		if err := take(index, &message.Steps[i]); err != nil {
-			return outcome, err
+		if err := take(index, &message.Steps[i]); errors.Is(err, errStopped) {
+			return nil
+		} else if err != nil {
+			return store.IgnoreConflict(err)
 		}
 	}
-	return outcome, nil
+	return s.record(ctx, p, outcome)
 }
 
 // wantedAtItsTurn reports whether a step still matters, minutes after it was taken. If not, and its task may yet come
 // back, the ladder learns that it never arrived: a question that was dropped must not count as asked.
-func (s *Service) wantedAtItsTurn(
-	ctx context.Context, now time.Time, caller tool.Caller, entry *board.Entry, step *board.Step, onlyWay bool,
-) (wanted bool, err error) {
+func (s *Service) wantedAtItsTurn(ctx context.Context, p *parcel, step *board.Step) (wanted bool, err error) {
+	taken := p.entry.At
 	finished := step.TaskID != "" && s.Command.Finished != nil && s.Command.Finished(ctx, step.TaskID)
-	err = s.Boards.Update(ctx, now, caller, entry.Board, func(b *board.Board, _ *store.Batch) error {
+	err = s.Boards.Update(ctx, p.now, p.caller, p.entry.Board, func(b *board.Board, _ *store.Batch) error {
 		b.Dirty = false
 		record := b.Memory.Tasks[step.TaskID]
-		answered := record.Reply != nil && record.Reply.At.After(entry.At)
-		moot := finished || record.Trouble.Left || record.SnoozedAt.After(entry.At)
-		wanted = stands(b, entry, step) && !answered
-		if wanted && moot && onlyWay {
-			b.Memory = b.Memory.Undelivered(map[string]ladder.Step{step.TaskID: {At: entry.At, Action: step.Action, Why: step.Why}})
+		answered := record.Reply != nil && record.Reply.At.After(taken)
+		// Work that was closed without passing its gate is finished only on the list.
+		owed := record.Gate != nil && record.Gate.Owed
+		moot := (finished || record.Trouble.Left) && !owed || record.SnoozedAt.After(taken)
+		wanted = stands(b, p.entry, step) && !answered
+		if wanted && moot && p.carries(step) {
+			b.Memory = b.Memory.Undelivered(map[string]ladder.Step{step.TaskID: {At: taken, Action: step.Action, Why: step.Why}})
 			b.Dirty = true
 		}
 		wanted = wanted && !moot
@@ -147,7 +166,7 @@ func (s *Service) wantedAtItsTurn(
 	return wanted, err
 }
 
-func (c *Command) run(ctx context.Context, message *webhook.Message, step *webhook.Step) error {
+func (c *Command) run(ctx context.Context, message *webhook.Message, step *webhook.Step) webhook.Outcome {
 	id := message.ID + "_" + store.Digest(step.TaskID)[:8]
 	input, err := json.Marshal(struct {
 		ID    string    `json:"id"`
@@ -155,8 +174,11 @@ func (c *Command) run(ctx context.Context, message *webhook.Message, step *webho
 		Board string    `json:"board"`
 		*webhook.Step
 	}{id, message.At.Truncate(time.Second), message.Board, step}, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return err
+	if err == nil {
+		err = c.Run(ctx, append(input, '\n'))
 	}
-	return c.Run(ctx, append(input, '\n'))
+	if err != nil {
+		return webhook.Outcome{Cause: err.Error()}
+	}
+	return webhook.Outcome{Delivered: true}
 }

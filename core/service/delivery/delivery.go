@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,18 +45,6 @@ type Service struct {
 	Command *Command
 }
 
-// leased is a delivery that this process may attempt.
-type leased struct {
-	board.Delivery
-	meta store.Meta
-}
-
-// carries reports whether this is the delivery on which a step's status depends. Others only take a copy.
-func (l *leased) carries(step *board.Step) bool {
-	_, number := board.SplitLogKey(l.meta.Key)
-	return step.Via == number
-}
-
 // Commit stores a board, its log entry and the entry's deliveries together with what is in batch.
 // It then makes the first attempts, all at once, and returns the deliveries by number.
 func (s *Service) Commit(
@@ -73,31 +63,31 @@ func (s *Service) Commit(
 	// The steps are committed, so they go out even if the caller hangs up.
 	ctx = context.WithoutCancel(ctx)
 	var attempts sync.WaitGroup
-	for i := range planned {
+	for _, p := range planned {
 		// An outcome that cannot be recorded leaves the delivery due, and it is sent again.
-		attempts.Go(func() { _ = s.dispatch(ctx, entry.At, b.Caller, entry, &planned[i], true) })
+		attempts.Go(func() { _ = pushers[p.Channel].send(ctx, s, p) })
 	}
 	attempts.Wait()
 	sent := make(map[int]board.Delivery, len(planned))
-	for i := range planned {
-		sent[i+1] = planned[i].Delivery
+	for _, p := range planned {
+		sent[p.number()] = p.Delivery
 	}
 	return sent, nil
 }
 
 // Misses returns a warning for each first attempt that did not arrive.
 func Misses(entry *board.Entry, sent map[int]board.Delivery) (warnings []fault.Field) {
-	for number := 1; number <= len(sent); number++ {
+	for _, number := range slices.Sorted(maps.Keys(sent)) {
 		missed := sent[number]
-		if missed.Status == board.Delivered || missed.Attempts == 0 && missed.Kind == commandKind {
+		if missed.Status == board.Delivered || missed.Attempts == 0 && missed.Channel == board.ByCommand {
 			continue
 		}
 		first := &entry.Steps[missed.Steps[0]]
 		path, whom := "webhooks", first.To
 		switch {
-		case missed.Kind == commandKind:
+		case missed.Channel == board.ByCommand:
 			whom = "the step command"
-		case first.Action == ladder.AskPerson:
+		case first.IsQuestion():
 			path, whom = "person_webhook", "the person"
 		case first.Via != number:
 			whom = cmp.Or(first.Assignee, first.Holder)

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,26 +13,19 @@ import (
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/answers/link"
 	"handoffwatch/core/service/board"
-	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 	"handoffwatch/core/text"
 )
 
 // compose builds a delivery's message from stored records alone, so that every attempt sends the same.
-func (s *Service) compose(
-	ctx context.Context, now time.Time, caller tool.Caller, entry *board.Entry, pending *leased,
-) (webhook.Message, error) {
-	key := pending.meta.Key
+func (s *Service) compose(ctx context.Context, p *parcel) (webhook.Message, error) {
+	key, caller, entry := p.meta.Key, p.caller, p.entry
 	message := webhook.Message{
-		ID: "msg_" + store.Digest(key.Partition, key.Sort), Route: pending.Route, Secrets: caller.SigningSecrets,
+		ID: "msg_" + store.Digest(key.Partition, key.Sort), Route: p.Route, Secrets: caller.SigningSecrets,
 		At: entry.At, Board: entry.Board,
 	}
-	if message.Kind == "" {
-		message.Route = webhook.RouteTo(pending.URL)
-	}
-	secret := sync.OnceValues(func() ([]byte, error) { return s.Accounts.LinkSecret(ctx, now, caller.Account) })
-	_, number := board.SplitLogKey(key)
-	for _, index := range pending.Steps {
+	secret := sync.OnceValues(func() ([]byte, error) { return s.Accounts.LinkSecret(ctx, p.now, caller.Account) })
+	for _, index := range p.Steps {
 		step := &entry.Steps[index]
 		sent := webhook.Step{
 			TaskID: step.TaskID, Title: step.Title, Action: string(step.Action), To: step.To, Nudge: step.Nudge,
@@ -41,10 +33,10 @@ func (s *Service) compose(
 		}
 		var err error
 		switch {
-		case step.Via == number && entry.CarriesCall(step):
+		case p.carries(step) && entry.CarriesCall(step):
 			sent.Call, err = json.Marshal(step.Call, jsontext.AllowInvalidUTF8(true))
-		case step.Action != ladder.AskPerson || step.TaskID == "":
-		case s.PublicURL == "" || pending.Shared:
+		case !step.IsQuestion() || step.TaskID == "":
+		case s.PublicURL == "" || p.Shared:
 			sent.AnswerCommand = answerCommand(entry.Board, step.TaskID)
 		default:
 			var key []byte

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"handoffwatch/core/fault"
-	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
@@ -20,71 +19,80 @@ const LongestWait = 8 * 24 * time.Hour
 // Retry attempts a delivery if it is due and nobody else claims it first.
 // It returns the delivery as it then stands, or one with no Status if there was nothing to do.
 func (s *Service) Retry(ctx context.Context, now time.Time, key store.Key) (board.Delivery, error) {
-	var (
-		pending leased
-		err     error
-	)
-	pending.meta, err = s.Records.Load(ctx, now, key, &pending.Delivery)
-	if err != nil || pending.meta.Due.IsZero() || pending.meta.Due.After(now) && pending.meta.Due.Sub(now) <= LongestWait {
+	p, err := s.load(ctx, now, key)
+	if err != nil || p.meta.Due.IsZero() || p.meta.Due.After(now) && p.meta.Due.Sub(now) <= LongestWait {
 		return board.Delivery{}, err
 	}
-	if s.Command != nil && s.Command.has(key) {
-		return board.Delivery{}, nil
-	}
-	b, entry, err := s.subject(ctx, now, &pending)
+	b, err := s.subject(ctx, p)
 	if err != nil {
 		return board.Delivery{}, err
 	}
-	if b == nil || !pending.stillWanted(b, entry) {
-		pending.end(board.Dropped)
-		if err := s.save(ctx, now, &pending); err != nil {
+	way, known := pushers[p.Channel]
+	switch {
+	case !known:
+		return board.Delivery{}, store.Damaged(key, errors.New("it names no channel that sends"))
+	case s.Command.has(key):
+		return board.Delivery{}, nil // An attempt is under way, which drops what is no longer wanted.
+	case b == nil || !p.stillWanted(b):
+		p.end(board.Dropped)
+		if err := s.save(ctx, p); err != nil {
 			return board.Delivery{}, store.IgnoreConflict(err)
 		}
-		return pending.Delivery, nil
+		return p.Delivery, nil
+	case !way.ready(s, p):
+		return board.Delivery{}, nil // It is left to a process that is.
 	}
-	if pending.Kind == commandKind && !s.Command.serves(key.Account(), b.Name) {
-		return board.Delivery{}, nil // It is left to the process that has the command.
-	}
-	opens := pending.opens(now, b, entry)
-	pending.meta.Due = now.Add(lease)
+	opens := p.opens(b)
+	p.meta.Due = now.Add(lease)
 	if opens.After(now) {
-		pending.meta.Due = opens
+		p.meta.Due = opens
 	}
-	if err := s.save(ctx, now, &pending); err != nil || opens.After(now) {
+	if err := s.save(ctx, p); err != nil || opens.After(now) {
 		return board.Delivery{}, store.IgnoreConflict(err)
 	}
-	err = s.dispatch(ctx, now, b.Caller, entry, &pending, false)
-	if s.Command != nil && s.Command.has(key) {
-		return board.Delivery{}, err // Its outcome is not known yet.
+	attempts := p.Attempts
+	if err = way.send(ctx, s, p); err == nil && p.Attempts == attempts {
+		return board.Delivery{}, nil // Its outcome is not known yet.
 	}
-	return pending.Delivery, err
+	return p.Delivery, err
 }
 
-// subject reads a delivery's board and entry. The board is nil if the account is gone or no longer on Pro.
-func (s *Service) subject(ctx context.Context, now time.Time, pending *leased) (*board.Board, *board.Entry, error) {
-	account := pending.meta.Account()
+func (s *Service) load(ctx context.Context, now time.Time, key store.Key) (p *parcel, err error) {
+	p = &parcel{now: now}
+	p.meta, err = s.Records.Load(ctx, now, key, &p.Delivery)
+	p.Upgrade()
+	return p, err
+}
+
+// subject reads a delivery's entry into it, and returns its board. That is nil if the account is gone or no longer on Pro.
+func (s *Service) subject(ctx context.Context, p *parcel) (*board.Board, error) {
+	account, now := p.meta.Account(), p.now
 	// Retries are rare, and a stale plan or secret would drop or spoil one.
 	caller, _, err := s.Accounts.Fresh(ctx, now, account)
 	if fault.Is(err, fault.Unauthorized) || err == nil && caller.Plan != tool.Pro {
-		return nil, nil, nil
+		return nil, nil
 	} else if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var entry board.Entry
-	id, _ := board.SplitLogKey(pending.meta.Key)
+	id, _ := board.SplitLogKey(p.meta.Key)
 	if meta, err := s.Records.Load(ctx, now, board.EntryKey(account, id), &entry); err != nil || !meta.Found() {
-		return nil, nil, err
+		return nil, err
 	}
-	if slices.ContainsFunc(pending.Steps, func(index int) bool { return index < 0 || index >= len(entry.Steps) }) {
-		return nil, nil, store.Damaged(pending.meta.Key, errors.New("it names a step that its entry lacks"))
+	if slices.ContainsFunc(p.Steps, func(index int) bool { return index < 0 || index >= len(entry.Steps) }) {
+		return nil, store.Damaged(p.meta.Key, errors.New("it names a step that its entry lacks"))
 	}
 	b, err := s.Boards.Load(ctx, now, caller, entry.Board)
-	return b, &entry, err
+	if err != nil {
+		return nil, err
+	}
+	p.caller, p.entry = b.Caller, &entry
+	return b, nil
 }
 
 // stillWanted reports whether any step that has not arrived still matters.
-func (l *leased) stillWanted(b *board.Board, entry *board.Entry) bool {
-	return slices.ContainsFunc(l.Steps, func(index int) bool { return l.Owes(index) && stands(b, entry, &entry.Steps[index]) })
+func (p *parcel) stillWanted(b *board.Board) bool {
+	return slices.ContainsFunc(p.Steps, func(index int) bool { return p.Owes(index) && stands(b, p.entry, &p.entry.Steps[index]) })
 }
 
 // stands reports whether a step still belongs to its task's ladder, or to the board's notice.
@@ -96,19 +104,17 @@ func stands(b *board.Board, entry *board.Entry, step *board.Step) bool {
 }
 
 // opens returns when a retry may be made: a question waits for the person's hours, as a new one would.
-func (l *leased) opens(now time.Time, b *board.Board, entry *board.Entry) time.Time {
-	asks := func(index int) bool {
-		return entry.Steps[index].Action == ladder.AskPerson && l.Owes(index)
-	}
-	if !slices.ContainsFunc(l.Steps, asks) {
-		return now
+func (p *parcel) opens(b *board.Board) time.Time {
+	asks := func(index int) bool { return p.entry.Steps[index].IsQuestion() && p.Owes(index) }
+	if !slices.ContainsFunc(p.Steps, asks) {
+		return p.now
 	}
 	var settings board.Settings
-	if !entry.Sweep {
+	if !p.entry.Sweep {
 		settings = b.LastSettings
 	}
 	settings = settings.Over(&b.Record)
-	return settings.Policy().PersonHours.Opens(now)
+	return settings.Policy().PersonHours.Opens(p.now)
 }
 
 // Waiting lists the pending deliveries of a board's latest entries: after an error, those that it could read.
@@ -132,13 +138,13 @@ func (s *Service) Waiting(ctx context.Context, now time.Time, account, name stri
 // Drop ends those of these deliveries that are still pending.
 func (s *Service) Drop(ctx context.Context, now time.Time, keys []store.Key) (err error) {
 	for _, key := range keys {
-		err = errors.Join(err, store.Retry(ctx, func() (err error) {
-			var pending leased
-			if pending.meta, err = s.Records.Load(ctx, now, key, &pending.Delivery); err != nil || pending.Status != board.Retrying {
+		err = errors.Join(err, store.Retry(ctx, func() error {
+			p, err := s.load(ctx, now, key)
+			if err != nil || p.Status != board.Retrying {
 				return err
 			}
-			pending.end(board.Dropped)
-			return s.save(ctx, now, &pending)
+			p.end(board.Dropped)
+			return s.save(ctx, p)
 		}))
 	}
 	return err

@@ -20,18 +20,30 @@ func (s *Service) Ways(now time.Time, b *board.Board, settings *board.Settings) 
 	return Ways{board: b, settings: settings, now: now, command: s.Command.serves(b.Caller.Account, b.Name)}
 }
 
+// channelTo returns the channel that carries steps to a recipient, or nil.
+func (w Ways) channelTo(to board.Recipient) channel {
+	for _, way := range channels {
+		if way.reaches(w, to) {
+			return way
+		}
+	}
+	return nil
+}
+
 // Wakes reports whether something is pushed to an agent, which may restart it if it has ended.
 func (w Ways) Wakes(agent string) bool { return w.command || w.routed(agent) }
 
-func (w Ways) routed(agent string) bool { return agent != "" && w.settings.RouteOf(agent).URL != "" }
+func (w Ways) routed(agent string) bool { return routes{}.reaches(w, board.Recipient{Agent: agent}) }
 
 // Agent reports whether a step can be carried to an agent, named as written.
 func (w Ways) Agent(agent string) bool {
-	return w.Wakes(agent) || w.board.Agents.HasInbox(agent, w.now)
+	return w.command || w.channelTo(board.Recipient{Agent: agent}) != nil
 }
 
 // Person reports whether a question can be carried to the person.
-func (w Ways) Person() bool { return w.command || w.settings.RouteOfPerson().URL != "" }
+func (w Ways) Person() bool {
+	return w.command || w.channelTo(board.Recipient{Role: board.RolePerson}) != nil
+}
 
 // HasCommand reports whether a local command sees every step.
 func (w Ways) HasCommand() bool { return w.command }

@@ -46,6 +46,8 @@ func tellLoop(s *story, items store.Items) *loop {
 	l.lead = s.newKey(accounts.KeyRequest{Account: "crew", Plan: tool.Pro, Label: "the lead", ExpiresInDays: new(30)})
 	l.ada = s.newKey(accounts.KeyRequest{Account: "crew", Role: tool.Worker, Agent: "ada"})
 	l.checkInAndAnswer()
+	// The step command takes one of these steps, and the other is dropped.
+	s.call(185, l.lead, "watch", object{"board": "scripted", "tasks": []object{job("run", "ada", -90, nil), job("finished", "bo", -90, nil)}})
 	l.passGates()
 	l.signInAndRevoke()
 	l.readAClientsDocument(items)

@@ -27,6 +27,7 @@ import (
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/billing"
+	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/store"
 	"handoffwatch/scripts/test/env"
 )
@@ -72,6 +73,11 @@ func newWorld(t *testing.T, items store.Items, secrets []string) *world {
 	client := &http.Client{Transport: w}
 	w.app = app.New(app.Config{
 		Items: items, Clock: w.clock.Now, Sender: webhook.NewSender(client), Source: source.NewReader(client), PublicURL: site,
+		Command: &delivery.Command{
+			Account: "crew", Board: "scripted", Awaited: true,
+			Run:      func(context.Context, []byte) error { return nil },
+			Finished: func(_ context.Context, taskID string) bool { return taskID == "finished" },
+		},
 		Accounts: accounts.Settings{Public: true, PaymentLink: "https://buy.stripe.com/test_only"},
 		Billing:  billing.Settings{PaymentLinkID: "plink_test_only", Secret: func(context.Context) (string, error) { return stripeSecret, nil }},
 	})

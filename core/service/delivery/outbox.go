@@ -1,0 +1,74 @@
+package delivery
+
+import (
+	"slices"
+
+	"handoffwatch/core/outbound/webhook"
+	"handoffwatch/core/service/board"
+	"handoffwatch/core/store"
+)
+
+// outbox gathers what the channels store for the steps of one entry.
+type outbox struct {
+	Ways
+	entry   *board.Entry
+	parcels []*parcel
+	mail    []board.Mail
+	// numbers counts the entry's deliveries.
+	numbers int
+}
+
+// plan finds a channel for each recipient of an entry's steps, and adds their deliveries and inbox messages to a batch.
+// It sets each step's Via, so it comes before the entry is logged.
+func plan(batch *store.Batch, ways Ways, entry *board.Entry) []*parcel {
+	out := outbox{Ways: ways, entry: entry}
+	for i := range entry.Steps {
+		out.add(i)
+	}
+	if len(out.mail) > 0 {
+		ways.board.Post(entry.At, out.mail...)
+		ways.board.Agents.Put(batch, entry.At)
+	}
+	for _, p := range out.parcels {
+		p.meta = batch.Put(p.meta, p.Delivery)
+	}
+	return out.parcels
+}
+
+func (o *outbox) add(index int) {
+	step := &o.entry.Steps[index]
+	for _, to := range step.Recipients() {
+		way := o.channelTo(to)
+		if way == nil {
+			continue
+		}
+		number := way.accept(o, index, to)
+		if step.Via == 0 && !to.Copy {
+			step.Via = number
+		}
+	}
+}
+
+func (o *outbox) nextNumber() int {
+	o.numbers++
+	return o.numbers
+}
+
+// push adds a step to the delivery for a pusher and a route, and returns that delivery.
+func (o *outbox) push(index int, by board.Channel, route webhook.Route) *parcel {
+	at := slices.IndexFunc(o.parcels, func(p *parcel) bool { return p.Channel == by && p.Equal(route) })
+	if at < 0 {
+		at = len(o.parcels)
+		now, key := o.entry.At, board.DeliveryKey(o.board.Caller.Account, o.entry.ID, o.nextNumber())
+		o.parcels = append(o.parcels, &parcel{
+			Delivery: board.Delivery{Board: o.entry.Board, Status: board.Retrying, Channel: by, Route: route},
+			meta:     store.Meta{Key: key, Expires: now.Add(board.Keep), Due: now.Add(lease)},
+			now:      now, caller: o.board.Caller, entry: o.entry, first: true,
+		})
+	}
+	p := o.parcels[at]
+	if !slices.Contains(p.Steps, index) {
+		p.Steps = append(p.Steps, index)
+	}
+	return p
+}
