@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/fault"
+	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/machine/script"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/board"
@@ -21,9 +22,6 @@ import (
 	"handoffwatch/core/service/sweep"
 	"handoffwatch/core/service/tool"
 )
-
-// ErrNoBoardYet is what Read returns while there is nothing to watch. It is no failure.
-var ErrNoBoardYet = errors.New("there is no board yet")
 
 // Watcher watches one board. Set its fields before the first call.
 type Watcher struct {
@@ -98,7 +96,7 @@ func (w *Watcher) pass(ctx context.Context) {
 		switch {
 		case ctx.Err() != nil:
 			return
-		case errors.Is(err, ErrNoBoardYet):
+		case errors.Is(err, boardfile.ErrNoBoardYet):
 			err = nil
 		case err != nil:
 			unreadable = true

@@ -1,14 +1,11 @@
 package frame
 
 import (
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"strings"
 
 	"handoffwatch/core/args"
+	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
 
@@ -21,14 +18,14 @@ func (s *Session) ReadInput(name string) ([]byte, error) {
 	if name != "-" {
 		file, err := os.Open(name)
 		if err != nil {
-			return nil, Unreadable(name, err)
+			return nil, boardfile.Unreadable(InputName(name), err)
 		}
 		defer func() { _ = file.Close() }() // It was only read.
 		input = file
 	}
 	data, err := io.ReadAll(io.LimitReader(input, args.MaxBytes+1))
 	if err != nil {
-		return nil, Unreadable(name, err)
+		return nil, boardfile.Unreadable(InputName(name), err)
 	}
 	if len(data) > args.MaxBytes {
 		return nil, args.TooLarge()
@@ -42,17 +39,6 @@ func InputName(name string) string {
 		return "standard input"
 	}
 	return name
-}
-
-// Unreadable is the error for a file that cannot be read.
-func Unreadable(name string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	if strings.Contains(name, "://") {
-		return errors.New("a URL is not a file: fetch it and pipe it in, or use it as the source of a schedule")
-	}
-	return fmt.Errorf("cannot read %s: %w", InputName(name), err)
 }
 
 // Input names a command's input: its one word, or else a pipe. It never waits for typing.

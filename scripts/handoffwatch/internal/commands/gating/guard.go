@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/gate/dispatch"
+	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/machine/harness"
 	"handoffwatch/core/service/gates/before"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
@@ -114,7 +115,7 @@ func setUsageFile(s *frame.Session, arguments *frame.Arguments, name string) (un
 	if errors.Is(err, fs.ErrNotExist) {
 		return true, nil
 	} else if err != nil {
-		return false, frame.Unreadable(name, err)
+		return false, boardfile.Unreadable(name, err)
 	}
 	members, err := readMembers(s, name)
 	if err != nil {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/machine/harness"
 	"handoffwatch/core/machine/project"
 	"handoffwatch/core/text"
-	"handoffwatch/scripts/handoffwatch/internal/boardfile"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 )
 

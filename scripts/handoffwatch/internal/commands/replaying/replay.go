@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/replay"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/task"
-	"handoffwatch/scripts/handoffwatch/internal/boardfile"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
@@ -88,7 +88,7 @@ func (f flags) options(s *frame.Session, arguments *frame.Arguments) (replay.Opt
 	if math.IsNaN(f.every) || f.every < 1 || f.every > task.MaxDuration.Minutes() {
 		return replay.Options{}, fmt.Errorf("%s: must be from 1 minute to ten years", s.Origin("every-minutes"))
 	}
-	settings, reading, err := boardfile.Rules(s, arguments)
+	settings, reading, err := arguments.Rules()
 	if err != nil {
 		return replay.Options{}, err
 	}

@@ -1,10 +1,12 @@
 package watching
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
@@ -12,10 +14,10 @@ import (
 	"handoffwatch/core/app"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
+	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/machine/watcher"
 	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/service/watch"
-	"handoffwatch/scripts/handoffwatch/internal/boardfile"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 	"handoffwatch/scripts/handoffwatch/internal/view"
@@ -38,7 +40,7 @@ type upRun struct {
 	s *frame.Session
 	upFlags
 	arguments *frame.Arguments
-	source    *upSource
+	source    *boardfile.Source
 	board     string
 	dryRun    bool
 	watcher   *watcher.Watcher
@@ -67,20 +69,21 @@ board's own file or folder. The board is named after the project's main checkout
 	flags := cmd.Flags()
 	flags.Lookup("board").DefValue = "the project's name"
 	flags.StringVar(&u.sourceCommand, "source-command", "", "Read the board from the output of the shell command `CMD`")
-	flags.IntVar(&u.sourceSeconds, "source-timeout-seconds", 45, "Count that command as failed after `N` seconds")
+	flags.IntVar(&u.sourceSeconds, "source-timeout-seconds", int(boardfile.DefaultTimeout.Seconds()),
+		"Count that command as failed after `N` seconds")
 	flags.StringVar(&u.onStep, "on-step", "", "Run the shell command `CMD` for each step, with the step's JSON on standard input")
 	flags.BoolVar(&u.once, "once", false, "Make one pass and serve nothing, for cron and CI")
 	flags.BoolVar(&u.check, "check", false, "With --once, exit 1 if any task is stalled or failing")
 	flags.StringVar(&u.address, "addr", "", "`HOST:PORT` of the page (default: "+usualAddress+", or a free port if that is taken)")
 	flags.StringSliceVar(&u.hosts, "allow-host", nil, "`NAME` by which a proxy or tunnel reaches the page")
-	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		if err := u.prepare(cmd, words); err != nil {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := u.prepare(cmd); err != nil {
 			return err
 		}
 		ctx, stop := frame.UntilSignal(cmd.Context())
 		defer stop()
 		if u.onStep != "" {
-			u.command = u.watcher.OnStep(ctx, u.onStep, u.source.project)
+			u.command = u.watcher.OnStep(ctx, u.onStep, u.source.Folder)
 			u.command.Awaited = u.once
 			defer u.command.Drain()
 		}
@@ -103,7 +106,7 @@ board's own file or folder. The board is named after the project's main checkout
 	return cmd
 }
 
-func (u *upRun) prepare(cmd *cobra.Command, words []string) (err error) {
+func (u *upRun) prepare(cmd *cobra.Command) (err error) {
 	s := u.s
 	if u.onStep != "" && s.Remote() {
 		return fmt.Errorf("%s cannot be used with %s: a deployment runs no commands. Use a route", s.Origin("on-step"), s.Origin("url"))
@@ -116,7 +119,11 @@ func (u *upRun) prepare(cmd *cobra.Command, words []string) (err error) {
 	if u.sourceSeconds < 1 || u.sourceSeconds > 3600 {
 		return fmt.Errorf("%s: must be from 1 to 3600", s.Origin("source-timeout-seconds"))
 	}
-	if u.source, err = findSource(s, words, u.upFlags); err != nil {
+	u.source, err = boardfile.Open(cmp.Or(cmd.Flags().Arg(0), "."), boardfile.Options{
+		Command: u.sourceCommand, CommandName: s.Origin("source-command"), Timeout: time.Duration(u.sourceSeconds) * time.Second,
+		Waits: !u.once, Getenv: s.Getenv,
+	})
+	if err != nil {
 		return err
 	}
 	offerToBackup(cmd, u.arguments)
@@ -133,13 +140,13 @@ func (u *upRun) prepare(cmd *cobra.Command, words []string) (err error) {
 	if !cmd.Flags().Changed("board") {
 		boards := s.Boards()
 		boards.DryRun = u.dryRun
-		if u.board, err = boards.Settle(cmd.Context(), s.Project(u.source.project), boardfile.HasList); err != nil {
+		if u.board, err = boards.Settle(cmd.Context(), s.Project(u.source.Folder), boardfile.HasList); err != nil {
 			return err
 		}
 		u.arguments.Set("board", u.board)
 	}
 	u.watcher = &watcher.Watcher{
-		Board: u.board, DryRun: u.dryRun, Clock: s.Now, Read: u.source.read, Watch: u.watch, Describe: u.describe, Warn: u.warn,
+		Board: u.board, DryRun: u.dryRun, Clock: s.Now, Read: u.source.Read, Watch: u.watch, Describe: u.describe, Warn: u.warn,
 		Settings: given.Settings, SigningSecret: s.Getenv(secretVariable),
 	}
 	return nil
@@ -173,7 +180,7 @@ func (u *upRun) runOnce(ctx context.Context, cmd *cobra.Command) error {
 		if err != nil {
 			return err
 		}
-		return boardfile.Attach(u.s, u.arguments, tasks)
+		return u.arguments.AttachTasks(tasks)
 	})
 	if err == nil {
 		warnIfForgetful(u.s)
@@ -183,7 +190,7 @@ func (u *upRun) runOnce(ctx context.Context, cmd *cobra.Command) error {
 
 // checkArguments makes a dry run on an empty list, so that a bad flag stops the start and does not fail every pass.
 func (u *upRun) checkArguments(ctx context.Context) error {
-	if err := boardfile.Attach(u.s, u.arguments, []byte("[]")); err != nil {
+	if err := u.arguments.AttachTasks([]byte("[]")); err != nil {
 		return err
 	}
 	u.arguments.Set("dry_run", true)
@@ -194,7 +201,7 @@ func (u *upRun) checkArguments(ctx context.Context) error {
 
 // watch passes a list to the tool, and prints the result if it is news.
 func (u *upRun) watch(ctx context.Context, tasks jsontext.Value) error {
-	if err := boardfile.Attach(u.s, u.arguments, tasks); err != nil {
+	if err := u.arguments.AttachTasks(tasks); err != nil {
 		return err
 	}
 	result, exact, err := frame.Ask[watch.Result](ctx, u.arguments)

@@ -3,26 +3,21 @@ package watching
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
-	"handoffwatch/core/machine/script"
+	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/watch"
 	"handoffwatch/core/tracker"
-	"handoffwatch/scripts/handoffwatch/internal/boardfile"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 	"handoffwatch/scripts/handoffwatch/internal/view"
 )
-
-const exportTimeout = 45 * time.Second
 
 func watchCommand(s *frame.Session) *cobra.Command {
 	cmd := &cobra.Command{
@@ -49,14 +44,14 @@ Webhook retries that are due are sent first, so cron needs nothing else.`,
 		}
 		result, err := watchBoard(cmd.Context(), s, arguments, func() error {
 			s.SpellAs("tasks", frame.InputName(name))
-			tasks, err := readBoard(cmd.Context(), s, name)
+			tasks, err := boardfile.Read(cmd.Context(), s.In, name)
 			if err == nil && !cmd.Flags().Changed("board") {
 				err = chooseBoard(cmd.Context(), s, arguments, name, tasks)
 			}
 			if err != nil {
 				return err
 			}
-			return boardfile.Attach(s, arguments, tasks)
+			return arguments.AttachTasks(tasks)
 		})
 		if err == nil && s.Getenv("CI") != "" {
 			warnIfForgetful(s)
@@ -66,24 +61,9 @@ Webhook retries that are due are sent first, so cron needs nothing else.`,
 	return cmd
 }
 
-// readBoard reads the board that watch was given. In place of a file that has gone stale, it runs its tracker's export.
-func readBoard(ctx context.Context, s *frame.Session, name string) (jsontext.Value, error) {
-	export, stale := boardfile.Live(name)
-	if !stale {
-		return boardfile.Read(s.In, name)
-	}
-	job := script.Job{Name: "the source command", Line: export.Command, Folder: export.Folder, Timeout: exportTimeout}
-	output, err := job.Output(ctx, boardfile.MaxBytes)
-	if err != nil {
-		return nil, fmt.Errorf("beads does not keep %s fresh, so %s was run in its place, and %w. To judge the file as it is, pipe it in",
-			name, export.Command, err)
-	}
-	return boardfile.FromBytes(output)
-}
-
 // chooseBoard keeps a list from sharing the ladders of another.
 func chooseBoard(ctx context.Context, s *frame.Session, arguments *frame.Arguments, file string, tasks jsontext.Value) error {
-	_, options, err := boardfile.Rules(s, arguments)
+	_, options, err := arguments.Rules()
 	if err != nil {
 		return nil //nolint:nilerr // The tool names the bad flags, together with the list's own mistakes.
 	}
@@ -102,10 +82,6 @@ func chooseBoard(ctx context.Context, s *frame.Session, arguments *frame.Argumen
 		return err
 	}
 	arguments.Set("board", name)
-	// Standard error would have cron send mail at each run.
-	if !s.JSON {
-		s.Out.Say("This is another list than that of the board default, so it has a board of its own: %s", name)
-	}
 	return nil
 }
 

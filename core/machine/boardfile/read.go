@@ -3,34 +3,62 @@ package boardfile
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
-	"handoffwatch/core/service/board"
+	"handoffwatch/core/machine/script"
 	"handoffwatch/core/text"
 	"handoffwatch/core/tracker"
-	"handoffwatch/scripts/handoffwatch/internal/frame"
-	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
 
 // MaxBytes is the largest board that the command reads.
 const MaxBytes = tracker.LocalMaxBytes
 
-// Read reads a file, a folder with a JSON file a task, or stdin for "-".
-func Read(stdin io.Reader, name string) (jsontext.Value, error) {
+// DefaultTimeout is how long an export may take.
+const DefaultTimeout = 45 * time.Second
+
+// Read reads a file, a folder with a JSON file a task, or stdin for "-". In place of a file that its tracker leaves stale,
+// it runs that tracker's export.
+func Read(ctx context.Context, stdin io.Reader, name string) (jsontext.Value, error) {
+	export, stale := liveExport(name)
+	if !stale {
+		return readPath(stdin, name)
+	}
+	tasks, err := export.run(ctx, DefaultTimeout)
+	if err != nil {
+		return nil, fmt.Errorf("beads does not keep %s fresh, so %s was run in its place, and %w. To judge the file as it is, pipe it in",
+			name, export.Command, err)
+	}
+	return tasks, nil
+}
+
+// run reads a board from the output of its Command.
+func (f Found) run(ctx context.Context, timeout time.Duration) (jsontext.Value, error) {
+	job := script.Job{Name: "the source command", Line: f.Command, Folder: f.Folder, Timeout: timeout}
+	output, err := job.Output(ctx, MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return fromBytes(output)
+}
+
+func readPath(stdin io.Reader, name string) (jsontext.Value, error) {
 	var data []byte
 	var err error
 	switch {
 	case name == "-":
-		data, err = readAll(stdin, name, 0)
+		data, err = readAll(stdin, "standard input", 0)
 	case isFolder(name):
 		return readFolder(name)
 	default:
@@ -39,11 +67,11 @@ func Read(stdin io.Reader, name string) (jsontext.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return FromBytes(data)
+	return fromBytes(data)
 }
 
-// FromBytes makes the tasks argument: JSON as it is, any other text as a JSON string.
-func FromBytes(data []byte) (jsontext.Value, error) {
+// fromBytes makes the tasks argument: JSON as it is, any other text as a JSON string.
+func fromBytes(data []byte) (jsontext.Value, error) {
 	if len(data) > MaxBytes {
 		return nil, args.LargerThan(MaxBytes)
 	}
@@ -62,54 +90,15 @@ func FromBytes(data []byte) (jsontext.Value, error) {
 	return jsontext.AppendQuote(make([]byte, 0, len(decoded)+len(decoded)/4), decoded)
 }
 
-// Attach gives a call its tasks. For a deployment, it first makes a large board fit the limits there.
-func Attach(s *frame.Session, arguments *frame.Arguments, tasks jsontext.Value) error {
-	const (
-		room    = args.MaxBytes - 256<<10 // The other arguments share the body.
-		maxRows = 10_000
-		// A row takes more bytes than this, so a smaller board is not worth reading twice.
-		small = maxRows * len("1,\n")
-	)
-	if s.Remote() && len(tasks) > small {
-		_, options, err := Rules(s, arguments)
-		if err != nil {
-			return err
-		}
-		var leftOut int
-		tasks, leftOut, err = tracker.Fit(tasks, options, room, maxRows)
-		if err != nil {
-			return err
-		}
-		if leftOut > 0 && !s.JSON {
-			s.Err.Say("To fit the deployment's limits, %s finished longest ago were left out of the list and its counts.",
-				screen.Count(leftOut, "row"))
-		}
-	}
-	arguments.Attach("tasks", tasks)
-	return nil
-}
-
-// Rules reads the arguments of watch, and gives the options by which the command itself reads a board.
-func Rules(s *frame.Session, arguments *frame.Arguments) (board.Settings, tracker.Options, error) {
-	given, err := frame.Peek[board.Settings](arguments)
-	if err != nil {
-		return board.Settings{}, tracker.Options{}, err
-	}
-	settings := given.Over(&board.Record{})
-	options, err := settings.Reading(s.Now(), board.Limits{})
-	options.MaxBytes, options.MaxRows = MaxBytes, tracker.LocalMaxRows
-	return settings, options, err
-}
-
 func readFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, frame.Unreadable(path, err)
+		return nil, Unreadable(path, err)
 	}
 	defer func() { _ = file.Close() }() // It was only read.
 	info, err := file.Stat()
 	if err != nil {
-		return nil, frame.Unreadable(path, err)
+		return nil, Unreadable(path, err)
 	}
 	return readAll(file, path, info.Size())
 }
@@ -121,7 +110,7 @@ func readAll(input io.Reader, name string, size int64) ([]byte, error) {
 	}
 	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
 	if _, err := data.ReadFrom(io.LimitReader(input, MaxBytes+1)); err != nil {
-		return nil, frame.Unreadable(name, err)
+		return nil, Unreadable(name, err)
 	}
 	return data.Bytes(), nil
 }
@@ -130,7 +119,7 @@ func readAll(input io.Reader, name string, size int64) ([]byte, error) {
 func readFolder(folder string) (jsontext.Value, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		return nil, frame.Unreadable(folder, err)
+		return nil, Unreadable(folder, err)
 	}
 	var files []tracker.File
 	size := 0
@@ -142,9 +131,9 @@ func readFolder(folder string) (jsontext.Value, error) {
 			case errors.Is(err, fs.ErrNotExist) && entry.Type().IsRegular():
 				continue // Its task was deleted since the folder was listed.
 			case err != nil:
-				return nil, frame.Unreadable(path, err)
+				return nil, Unreadable(path, err)
 			case !info.Mode().IsRegular():
-				return nil, frame.Unreadable(path, errors.New("it is not a plain file"))
+				return nil, Unreadable(path, errors.New("it is not a plain file"))
 			}
 			file.ModTime = info.ModTime()
 			file.Data, err = readFile(path)
@@ -164,4 +153,15 @@ func readFolder(folder string) (jsontext.Value, error) {
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+// Unreadable is the error for a file that cannot be read.
+func Unreadable(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if strings.Contains(name, "://") {
+		return errors.New("a URL is not a file: fetch it and pipe it in, or use it as the source of a schedule")
+	}
+	return fmt.Errorf("cannot read %s: %w", name, err)
 }

@@ -12,9 +12,9 @@ import (
 
 const beadsExport = "bd export"
 
-// Live returns the export to read in place of a beads file that is not kept fresh. With Dolt, issues.jsonl is only written
+// liveExport returns the export to read in place of a beads file that is not kept fresh. With Dolt, issues.jsonl is only written
 // on request, and a worktree has whatever was last committed.
-func Live(file string) (Found, bool) {
+func liveExport(file string) (Found, bool) {
 	beads := filepath.Dir(project.Real(file))
 	if filepath.Base(beads) != ".beads" || !slices.Contains([]string{"issues.jsonl", "beads.jsonl"}, filepath.Base(file)) {
 		return Found{}, false

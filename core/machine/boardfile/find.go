@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"handoffwatch/core/machine/project"
-	"handoffwatch/scripts/handoffwatch/internal/frame"
 )
 
 // ClaudeCode is the Kind of Claude Code's task lists. Their folder is made with the first task, so until then it is an empty board.
@@ -66,9 +65,9 @@ func Find(dir string, getenv func(string) string) (Found, error) {
 func At(path string, getenv func(string) string) (Found, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return Found{}, frame.Unreadable(path, err)
+		return Found{}, Unreadable(path, err)
 	}
-	if export, stale := Live(path); stale {
+	if export, stale := liveExport(path); stale {
 		return export, nil
 	}
 	if !info.IsDir() {
@@ -106,7 +105,7 @@ func inProject(dir string) (Found, bool) {
 		case sign.command != "":
 			return Found{Kind: sign.kind, Command: sign.command, Folder: dir}, true
 		default:
-			if export, stale := Live(path); stale {
+			if export, stale := liveExport(path); stale {
 				return export, true
 			}
 			return Found{Kind: sign.kind, Path: path}, true
