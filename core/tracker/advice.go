@@ -115,10 +115,8 @@ func (r *reading) mentioned(list *listing, parts ...part) bool {
 	if list.header != nil {
 		return slices.ContainsFunc(parts, list.header.has) || parts[0] == partStatus && hasColumn(list.header.columns, "completedat")
 	}
-	var fields object
 	for _, entry := range list.entries {
-		fields = fields.split(entry.value)
-		if slices.ContainsFunc(parts, func(p part) bool { return r.format.spelling(fields, p) != "" }) {
+		if slices.ContainsFunc(parts, func(p part) bool { return r.format.mention(entry.fields, p).exists() }) {
 			return true
 		}
 	}
@@ -137,8 +135,8 @@ func columnsOf(list *listing) string {
 		names = slices.Clone(list.header.headings)
 	} else {
 		for _, entry := range list.entries {
-			for member := range entry.members() {
-				add(member.name)
+			for member := range entry.fields.members() {
+				add(member.name())
 			}
 		}
 	}

@@ -9,7 +9,7 @@ var beads = format{
 		return o.has("issuetype", "istemplate", "dependencies.0.dependsonid", "dependencies.0.dependencytype") ||
 			isOneOf(o.find("_type").word(), "issue", "memory") ||
 			o.has("_type") && !o.has("id") && !o.has(otherIDs...) ||
-			o.find("pinned").isTrue() && o.find("updatedat").name == "updated_at" // Other lists pin tasks that are work.
+			o.find("pinned").isTrue() && o.find("updatedat").name() == "updated_at" // Other lists pin tasks that are work.
 	},
 	hints:        func(o object) bool { return spells(o.find("status").word(), "pinned") },
 	denies:       func(o object) bool { return o.find("dependencies.0").word() != "" },
@@ -26,12 +26,12 @@ var beads = format{
 	},
 	finish: func(r *row) {
 		for comment := range r.fields.find("comments").items() {
-			r.takeActivity(field{name: "comments", value: comment}.descend("createdat"))
+			r.takeActivity(field{value: comment}.descend("createdat"))
 		}
 		r.unnamedBlockers = isPositive(r.fields.find("dependencycount").value) && !r.fields.has("dependencies.0")
 		for link := range r.linksAt("dependencies") {
 			target, kind := link.descend("dependsonid"), link.get("type").word()
-			if target.value == "" { // `bd show` gives the other issue whole.
+			if !target.exists() { // `bd show` gives the other issue whole.
 				target, kind = link, link.get("dependencytype").word()
 			}
 			if isOneOf(kind, "blocks", "blockedby", "conditionalblocks", "waitsfor") {

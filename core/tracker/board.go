@@ -17,7 +17,9 @@ const maxWarnings = 50
 // reading is one pass over a board's rows.
 type reading struct {
 	Options
-	format   *format
+	format *format
+	// partKeys has, for each part, the keyBit of every name that a row may keep it under.
+	partKeys [partCount]uint64
 	statuses statusMap
 	times    timeReader
 	numbers  numberReader
@@ -29,6 +31,8 @@ type reading struct {
 	known  map[string]string
 	// typed lists the tasks whose blockers came as one piece of text.
 	typed []int
+	// outer and inner are the memory of the row being read, and of one nested in it.
+	outer, inner row
 	// qualifiers holds the rows' qualify functions, by their tasks' places.
 	qualifiers map[int]func(string) string
 	// superseded lists the tasks that lost to another row with their id.
@@ -84,26 +88,24 @@ func readTasks(list *listing, o Options) (*reading, error) {
 
 func readRows(list *listing, format *format, o Options, order, decimals convention) (*reading, error) {
 	r := &reading{
-		Options: o, format: format, statuses: foldStatusMap(o.StatusMap),
+		Options: o, format: format, partKeys: format.partKeys(), statuses: foldStatusMap(o.StatusMap),
 		times:   timeReader{zone: o.Zone, order: order, serials: format.name == csvName},
 		numbers: numberReader{decimals: decimals, doubtsPoints: format.commaDecimals},
 		board:   Board{Format: format.name, Tasks: make([]task.Task, 0, len(list.entries))},
-		places:  make(map[string]int, len(list.entries)), known: map[string]string{},
-		superseded: map[int]bool{}, unknownWords: map[string]bool{}, qualifiers: map[int]func(string) string{},
-		dayEnds: map[string]time.Time{},
+		places:  make(map[string]int, len(list.entries)),
 	}
 	if format.survey != nil {
 		format.survey(r, list.entries)
 	}
-	var outer, inner row
-	var rows []parsedRow
-	for index, entry := range list.entries {
+	rows := make([]parsedRow, 0, 1)
+	for index := range list.entries {
+		entry := &list.entries[index]
 		remembered, found := entry.memo.recall(format)
 		if !found {
-			outer = row{reading: r, entry: entry, fields: outer.fields.split(entry.value)}
-			outer.task.Row = index
+			r.outer = row{reading: r, entry: *entry}
+			r.outer.task.Row = index
 			var err error
-			rows, err = outer.parseWithNested(&inner, rows[:0])
+			rows, err = r.outer.parseWithNested(&r.inner, rows[:0])
 			if err != nil {
 				return nil, err
 			}
@@ -132,9 +134,9 @@ func (r *row) parseWithNested(inner *row, rows []parsedRow) ([]parsedRow, error)
 		if r.MaxRows > 0 && len(rows) > r.MaxRows {
 			return nil, errTooManyRows(r.MaxRows)
 		}
-		*inner = row{reading: r.reading, entry: entry{value: child, tag: r.tag}, fields: inner.fields.split(child), outer: r}
+		*inner = row{reading: r.reading, entry: entry{fields: child.object(), tag: r.tag}, parent: r}
 		inner.task.Row = r.task.Row
-		inner.place = showName(children.name) + "[" + strconv.Itoa(len(rows)-1) + "]"
+		inner.place = showName(children.name()) + "[" + strconv.Itoa(len(rows)-1) + "]"
 		rows = append(rows, inner.parse())
 	}
 	return rows, nil
@@ -157,10 +159,10 @@ func (r *reading) add(row *parsedRow, index int) {
 		r.typed = append(r.typed, place)
 	}
 	if row.qualify != nil {
-		r.qualifiers[place] = row.qualify
+		put(&r.qualifiers, place, row.qualify)
 	}
 	if row.innerID != "" {
-		r.known[row.innerID] = t.ID
+		put(&r.known, row.innerID, t.ID)
 	}
 	if row.unnamedBlockers && !t.Status.Finished() {
 		r.unnamedWaits++
@@ -170,12 +172,20 @@ func (r *reading) add(row *parsedRow, index int) {
 		if earlier.UpdatedAt.After(t.UpdatedAt) {
 			place, rival = rival, place
 		}
-		r.superseded[rival] = true
-		r.warnAt(index, joinPath(row.place, row.idName),
+		put(&r.superseded, rival, true)
+		r.warnAt(index, row.idPath,
 			"%s is also the id of tasks[%d], a duplicate; tasks[%d] is used, as the more recently updated or the later row",
 			quote(t.ID), earlier.Row, r.board.Tasks[place].Row)
 	}
 	r.places[t.ID] = place
+}
+
+// put makes a map when it gets its first entry. Most boards need few of a reading's maps.
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
 }
 
 func (r *reading) dropSuperseded() {
@@ -215,11 +225,18 @@ func (r *reading) warnAt(index int, inside, format string, values ...any) {
 	r.board.Warnings = append(r.board.Warnings, fault.Field{Path: path, Message: fmt.Sprintf(format, values...)})
 }
 
-// warn notes something about a field of the row, or with no name about the row.
-func (r *row) warn(name, format string, values ...any) {
+// warn notes something about a field of the row, or with the zero field about the row.
+func (r *row) warn(f field, format string, values ...any) {
 	r.contextual = true
-	r.warnAt(r.task.Row, joinPath(r.place, showName(name)), format, values...)
+	path := ""
+	if len(r.board.Warnings) < maxWarnings { // A path takes a search of the row.
+		path = r.pathTo(f)
+	}
+	r.warnAt(r.task.Row, path, format, values...)
 }
+
+// pathTo spells the way to one of the row's fields from the row of the list.
+func (r *row) pathTo(f field) string { return joinPath(r.place, showName(f.pathFrom(r.fields.value))) }
 
 func joinPath(outer, inner string) string {
 	if outer == "" || inner == "" {

@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,7 +15,7 @@ const csvName = "csv"
 // nothingWords are what exports write in an empty cell. Case counts, since Nan is a name.
 var nothingWords = []string{"null", "NULL", "None", "N/A", "n/a", "#N/A", "NA", "NaN", "nan", `\N`, "Unassigned", "unassigned"}
 
-// addCSV adds a table's rows as JSON objects, so that one reader serves both.
+// addCSV adds a table's rows by way of JSON objects, so that one reader serves both.
 func (l *listing) addCSV(text string) error {
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	text = strings.ReplaceAll(text, "\x00", "") // Fixed-width exports pad their cells with zeros.
@@ -28,6 +29,7 @@ func (l *listing) addCSV(text string) error {
 	l.format, l.header = h.format(), &h
 	t := table{header: h, cells: make([]string, len(h.columns))}
 	ragged := false
+	first, objects := len(l.entries), make([]byte, 0, 2*len(text))
 	for t.body.rest != "" {
 		if err := t.next(); err != nil {
 			return err
@@ -42,7 +44,8 @@ func (l *listing) addCSV(text string) error {
 			return invalid("is cut off: line %d has %d of the header's %d cells and no line end", t.line, t.count, h.width)
 		}
 		ragged = ragged || t.count < h.width
-		row := t.entry()
+		row := entry{problem: t.problem()}
+		objects = t.appendObject(objects)
 		if l.keepsCells {
 			row.cells = slices.Clone(t.cells)
 		}
@@ -50,7 +53,12 @@ func (l *listing) addCSV(text string) error {
 			return err
 		}
 	}
-	return nil
+	rows, err := parse(objects)
+	for row := range rows.items() {
+		l.entries[first].fields = row.object()
+		first++
+	}
+	return err
 }
 
 // errNoHeader says what text is, when it is neither JSON nor a table of tasks.
@@ -134,17 +142,23 @@ func (t *table) isNote() bool {
 	return isOneOf(strings.TrimSuffix(t.first, ":"), "total", "totals", "sum", "grandtotal")
 }
 
-func (t *table) entry() entry {
-	var problem string
-	if t.reach > t.width {
-		problem = fmt.Sprintf("has %d cells on line %d where the header has %d; put quotes around a cell that holds the separator",
-			t.reach, t.line, t.width)
+// problem says why the record cannot be trusted, if its cells have slid into the wrong columns.
+func (t *table) problem() string {
+	if t.reach <= t.width {
+		return ""
 	}
-	var text []byte
+	return fmt.Sprintf("has %d cells on line %d where the header has %d; put quotes around a cell that holds the separator",
+		t.reach, t.line, t.width)
+}
+
+// appendObject appends the record as a JSON object.
+func (t *table) appendObject(text []byte) []byte {
+	text = append(text, '{')
 	add := func(name, cell string) {
 		// Both are valid UTF-8, which is all that AppendQuote checks.
-		text, _ = jsontext.AppendQuote(append(text, ','), name)
+		text, _ = jsontext.AppendQuote(text, name)
 		text, _ = jsontext.AppendQuote(append(text, ':'), cell)
+		text = append(text, ',')
 	}
 	var blockers []string
 	var blockersHeading string
@@ -152,7 +166,7 @@ func (t *table) entry() entry {
 		switch cell := t.cells[i]; {
 		case c.part == partID: // Even an empty one, so that its warning can name the column.
 			add(c.heading, cell)
-		case cell == "" || problem != "": // The cells have slid into the wrong columns.
+		case cell == "" || t.reach > t.width:
 		case c.part != partTitle && c.part != partStatus && slices.Contains(nothingWords, cell):
 		case c.part == partBlockedBy: // Jira repeats this column for each link.
 			blockers, blockersHeading = append(blockers, cell), c.heading
@@ -163,5 +177,5 @@ func (t *table) entry() entry {
 	if len(blockers) > 0 {
 		add(blockersHeading, strings.Join(blockers, ","))
 	}
-	return entry{value: value("{" + strings.TrimPrefix(string(text), ",") + "}"), problem: problem}
+	return append(bytes.TrimSuffix(text, []byte(",")), '}')
 }

@@ -148,7 +148,7 @@ func asanaStatus(r *row) {
 	switch {
 	case r.fields.has("completedat"):
 		r.task.Status = task.Done
-	case r.find(partStatus).value != "":
+	case r.find(partStatus).exists():
 		r.readStatus(r.find(partStatus))
 	case r.takeKnownStatus(section):
 	case spells(section, "backlog"):

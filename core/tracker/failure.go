@@ -10,7 +10,7 @@ import (
 func failed(reply object) bool {
 	for _, name := range []string{"error", "errors", "errormessages"} {
 		problem := reply.find(name)
-		if problem.value != "" && !problem.isFalse() && strings.Trim(string(problem.value), "[]{} \t\r\n") != "" {
+		if problem.exists() && !problem.isFalse() && strings.Trim(problem.json(), "[]{} \t\r\n") != "" {
 			return true
 		}
 	}

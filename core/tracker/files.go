@@ -52,28 +52,26 @@ func Files(files []File) ([]byte, error) {
 	return append(list, ']'), nil
 }
 
-func fileRow(file File) (value, error) {
+// fileRow returns a file's task as JSON, with the file's time unless it names its own.
+func fileRow(file File) (string, error) {
 	text, err := decode(file.Data)
 	if err != nil {
 		return "", err
 	}
-	var row value
-	err = eachValue(text, func(v value) error {
-		if row != "" || !v.isObject() || isReply(v) || len(taskMasterTags(object(nil).split(v))) > 0 {
-			return invalid("does not hold one task; if it is a whole board, pass the file and not its folder")
-		}
-		row = v
-		return nil
-	})
-	fields := object(nil).split(row)
-	switch {
-	case err != nil:
+	values, err := parse(text)
+	if err != nil {
 		return "", err
+	}
+	fields := values.first().object()
+	row := fields.json()
+	switch {
 	case row == "":
 		return "", invalid("is empty")
-	case len(fields) == 0 || file.ModTime.IsZero(),
+	case values.count() > 1 || !fields.isObject() || isReply(fields.value) || len(taskMasterTags(fields)) > 0:
+		return "", invalid("does not hold one task; if it is a whole board, pass the file and not its folder")
+	case fields.keys == 0, file.ModTime.IsZero(),
 		fields.has("updatedat", "idleminutes", "lastupdatedat", "status.timestamp", "fields.updated"):
 		return row, nil
 	}
-	return row[:len(row)-1] + value(`,"updatedAt":"`+file.ModTime.UTC().Format(time.RFC3339Nano)+`"}`), nil
+	return row[:len(row)-1] + `,"updatedAt":"` + file.ModTime.UTC().Format(time.RFC3339Nano) + `"}`, nil
 }

@@ -58,7 +58,7 @@ type spareRow struct {
 func spareRows(tasks []task.Task, entries []entry) []spareRow {
 	rows := make([]spareRow, len(entries))
 	for i := range rows {
-		rows[i] = spareRow{index: i, needed: openPullBody(entries[i].value) != ""}
+		rows[i] = spareRow{index: i, needed: openPullBody(entries[i].fields.value) != ""}
 	}
 	needed := Needed(tasks, func(t *task.Task) bool { return !t.Status.Finished() })
 	for i := range tasks {
@@ -149,8 +149,12 @@ func (l *listing) slim(row entry) []byte {
 		}
 		return l.record(row.cells)
 	}
-	slim := appendSlim(nil, row.value)
-	if closes := closingWords.FindAllString(openPullBody(row.value), maxClosedIssues); closes != nil {
+	slim := appendSlim(nil, row.fields.value)
+	var closes []string
+	for _, match := range closedIssues(openPullBody(row.fields.value)) {
+		closes = append(closes, match[0])
+	}
+	if closes != nil {
 		slim, _ = jsontext.AppendQuote(append(slim[:len(slim)-1], `,"body":`...), strings.Join(closes, " ")) // It is valid UTF-8.
 		slim = append(slim, '}')
 	}
@@ -158,23 +162,34 @@ func (l *listing) slim(row entry) []byte {
 }
 
 func appendSlim(out []byte, v value) []byte {
+	written := v.json()
 	if !v.isList() && !v.isObject() {
-		return append(out, v...)
+		return append(out, written...)
 	}
-	out = append(out, v[0])
+	out = append(out, written[0])
 	for item := range v.items() {
 		out = append(appendSlim(out, item), ',')
 	}
 	for member := range v.members() {
-		if readNames()[fold(member.name)] {
-			out, _ = jsontext.AppendQuote(out, member.name) // It is valid UTF-8.
-			out = append(appendSlim(append(out, ':'), member.value), ',')
-		} else if times := progressNotes(member.value); spells(member.name, "details") && len(times) > 0 {
-			out, _ = jsontext.AppendQuote(out, member.name)
-			out = append(out, `:"`+noteStart+strings.Join(times, ">"+noteStart)+`>",`...)
+		name := member.name()
+		if readNames()[fold(name)] {
+			out, _ = jsontext.AppendQuote(out, name) // It is valid UTF-8.
+			out = append(appendSlim(append(out, ':'), member), ',')
+		} else if spells(name, "details") {
+			out = appendLastNote(out, member)
 		}
 	}
-	return append(bytes.TrimSuffix(out, []byte(",")), v[len(v)-1])
+	return append(bytes.TrimSuffix(out, []byte(",")), written[len(written)-1])
+}
+
+// appendLastNote writes Task Master's details with nothing but the time of their last note.
+func appendLastNote(out []byte, details value) []byte {
+	times := progressNotes(details)
+	if len(times) == 0 {
+		return out
+	}
+	out, _ = jsontext.AppendQuote(out, details.name())
+	return append(out, `:"`+noteStart+slices.MaxFunc(times, time.Time.Compare).Format(time.RFC3339Nano)+`>",`...)
 }
 
 // record writes one line of the table.

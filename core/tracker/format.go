@@ -37,17 +37,15 @@ var plainPaths = paths{
 // otherIDs are the names that an id has in a list where no row has "id".
 var otherIDs = []string{"taskid", "identifier", "key", "number", "_id"}
 
-// format says how one tracker's rows differ from the plain list. Each function may be nil.
+// format says how one tracker's rows differ from the plain list. Each function may be nil, but for the tells and denies of trackers.
 type format struct {
 	name string
-	// marks are field names that hint at this tracker; tells is called only on rows that have one.
-	// The fast path leaves every list with such a name to the general one.
+	// marks are field names that hint at this tracker; tells counts only for rows that have one.
 	marks []string
 	// tells reports whether a row is clearly this tracker's, and denies whether it clearly is not.
 	// Many rows do neither, since trackers leave out empty fields.
 	tells, denies func(object) bool
-	// hints reports whether a row with none of the marks is this tracker's by its status word.
-	// The word is not one of ours, so the fast path gives up on it too.
+	// hints reports whether a row with none of the marks is this tracker's by what a common field holds.
 	hints func(object) bool
 	paths paths
 	// uses lists the names that the functions below look up, beside those in marks and paths. Fit drops all others.
@@ -83,69 +81,80 @@ type format struct {
 // trackers are asked in this order, the most distinctive first.
 var trackers = []*format{&jira, &a2a, &linear, &paperclip, &gitHub, &beads, &taskMaster, &mcpTasks, &backlogMD, &claudeCode, &prd}
 
-// spelling returns the name by which a row mentions a part, even as null, or "".
-func (f *format) spelling(fields object, p part) string {
+func (f *format) partKeys() (keys [partCount]uint64) {
+	for p := range partCount {
+		keys[p] = keysOf(f.paths[p]) | keysOf(plainPaths[p])
+	}
+	return keys
+}
+
+// keysOf has the keyBit of each path's first name.
+func keysOf(paths []string) (keys uint64) {
+	for _, path := range paths {
+		name, _ := cutStep(path)
+		keys |= keyBit(keyOf(name))
+	}
+	return keys
+}
+
+// mention returns the member by which a row mentions a part, even as null.
+func (f *format) mention(fields object, p part) value {
 	for _, path := range slices.Concat(f.paths[p], plainPaths[p]) {
 		place := fields
 		if dot := strings.LastIndexByte(path, '.'); dot >= 0 {
-			place, path = object(nil).split(fields.find(path[:dot]).value), path[dot+1:]
+			place, path = fields.find(path[:dot]).object(), path[dot+1:]
 		}
-		for _, member := range place {
-			if spells(member.name, path) {
-				return member.name
-			}
+		if member := place.mention(path); member.exists() {
+			return member
 		}
 	}
-	return ""
-}
-
-// ballot is what one row says about who wrote its list.
-type ballot struct {
-	// matches and contradicts have a bit for each of the trackers.
-	matches, contradicts uint
-	plain                plainSurvey
-}
-
-func ballotOf(fields object) ballot {
-	b := ballot{plain: surveyOf(fields)}
-	ours := fields.has("assignedto") // No other tracker has this name.
-	for index, tracker := range trackers {
-		switch {
-		case ours || tracker.denies != nil && tracker.denies(fields):
-			b.contradicts |= 1 << index
-		case fields.mentions(tracker.marks...) && tracker.tells(fields), tracker.hints != nil && tracker.hints(fields):
-			b.matches |= 1 << index
-		}
-	}
-	return b
+	return value{}
 }
 
 // recognise takes a vote: it returns the first tracker that more rows match than contradict.
-// Every row votes, because the first may lack the telling fields.
+// Every row has a vote, because the first may lack the telling fields.
 func recognise(list *listing) *format {
 	if list.format != nil {
 		return list.format
 	}
-	votes := make([]int, len(trackers))
-	var fields object
-	var plain plainSurvey
-	for _, entry := range list.entries {
-		var b ballot
-		if entry.memo != nil {
-			b = entry.memo.ballot
-		} else {
-			fields = fields.split(entry.value)
-			b = ballotOf(fields)
-		}
-		plain |= b.plain
-		for index := range votes {
-			votes[index] += int(b.matches>>index&1) - int(b.contradicts>>index&1)
-		}
+	var keys uint64
+	for i := range list.entries {
+		keys |= list.entries[i].fields.keys
 	}
-	for index, tracker := range trackers {
-		if votes[index] > 0 {
+	for _, tracker := range trackers {
+		if tracker.wins(list.entries, keys) {
 			return tracker
 		}
 	}
-	return plain.format(list.key)
+	return plainFormat(list)
 }
+
+// wins reports whether more rows match a tracker than contradict it. Keys are those of all the rows.
+func (f *format) wins(entries []entry, keys uint64) bool {
+	marked := keys&keysOf(f.marks) != 0
+	if !marked && f.hints == nil {
+		return false
+	}
+	lead := 0
+	for i := range entries {
+		if fields := entries[i].fields; f.matches(fields, marked) && !f.contradicts(fields) {
+			lead++
+		}
+		if lead > len(entries)/2 {
+			return true
+		}
+	}
+	for i := 0; i < len(entries) && lead > 0; i++ {
+		if f.contradicts(entries[i].fields) {
+			lead--
+		}
+	}
+	return lead > 0
+}
+
+func (f *format) matches(fields object, marked bool) bool {
+	return marked && f.tells(fields) && fields.mentions(f.marks...) || f.hints != nil && f.hints(fields)
+}
+
+// contradicts reports whether a row is clearly not the tracker's. None of them has our name for the holder.
+func (f *format) contradicts(fields object) bool { return fields.has("assignedto") || f.denies(fields) }

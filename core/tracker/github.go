@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"handoffwatch/core/task"
 )
@@ -23,7 +24,7 @@ var gitHub = format{
 	},
 	listsHolders: true,
 	survey:       indexIssues,
-	id:           func(r *row) string { return r.issues.id(issueOf(r.value)) },
+	id:           func(r *row) string { return r.issues.id(issueOf(r.fields.value)) },
 	linkID:       gitHubLink,
 	skips:        func(r *row) bool { return r.fields.has("pullrequest") },
 	status:       gitHubStatus,
@@ -68,7 +69,7 @@ func hasOpenPull(r *row) bool {
 			return true
 		}
 	}
-	return r.issues.inReview[issueOf(r.value)]
+	return r.issues.inReview[issueOf(r.fields.value)]
 }
 
 // issueRef names an issue or a pull request. Its repo is "owner/name" in lower case, or "" if the row does not say.
@@ -77,18 +78,24 @@ type issueRef struct {
 	pull         bool
 }
 
-var (
-	issueURL = regexp.MustCompile(`/([^/]+/[^/]+)/(issues|pulls?)/(\d+)/?$`)
-	// closingWords link a pull request to an issue, as in "Fixes #12" or "closes acme/app#12".
-	closingWords = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+([\w.-]+/[\w.-]+)?#(\d+)\b`)
-)
-
+// issueAt reads a URL that ends in /owner/name/issues/12, or in /pull/12 or /pulls/12.
 func issueAt(url string) issueRef {
-	match := issueURL.FindStringSubmatch(url)
-	if match == nil {
+	rest, number := cutLast(strings.TrimSuffix(url, "/"))
+	repo, kind := cutLast(rest)
+	rest, name := cutLast(repo)
+	rest, owner := cutLast(rest)
+	if owner == "" || name == "" || !allDigits(number) || kind != "issues" && kind != "pull" && kind != "pulls" {
 		return issueRef{}
 	}
-	return issueRef{repo: strings.ToLower(match[1]), number: match[3], pull: match[2] != "issues"}
+	return issueRef{repo: strings.ToLower(repo[len(rest)+1:]), number: number, pull: kind != "issues"}
+}
+
+// cutLast splits a path at its last slash. With none, both parts are empty.
+func cutLast(path string) (before, last string) {
+	if slash := strings.LastIndexByte(path, '/'); slash >= 0 {
+		return path[:slash], path[slash+1:]
+	}
+	return "", ""
 }
 
 // issueOf reads a row, or a link that is an object, a URL or a number.
@@ -106,7 +113,7 @@ func issueOf(v value) issueRef {
 // gitHubLink keeps a link into another repository from matching an issue here that has the same number.
 func gitHubLink(r *row, link value) string {
 	target := issueOf(link)
-	target.repo = cmp.Or(target.repo, issueOf(r.value).repo)
+	target.repo = cmp.Or(target.repo, issueOf(r.fields.value).repo)
 	return r.issues.id(target)
 }
 
@@ -122,11 +129,12 @@ const severalRepos = "*"
 
 func indexIssues(r *reading, entries []entry) {
 	r.issues = issueIndex{repos: map[string]string{}, inReview: map[issueRef]bool{}}
-	for _, row := range entries {
+	for i := range entries {
+		row := entries[i].fields
 		ref := issueOf(row.value)
 		switch repo := r.issues.repos[ref.number]; {
-		case row.get("pullrequest") != "":
-			for _, match := range closingWords.FindAllStringSubmatch(openPullBody(row.value), maxClosedIssues) {
+		case row.has("pullrequest"):
+			for _, match := range closedIssues(openPullBody(row.value)) {
 				r.issues.inReview[issueRef{repo: cmp.Or(strings.ToLower(match[1]), ref.repo), number: match[2]}] = true
 			}
 		case repo == "":
@@ -140,9 +148,33 @@ func indexIssues(r *reading, entries []entry) {
 // maxClosedIssues bounds the issues that one pull request's description links.
 const maxClosedIssues = 20
 
+// closingWords link a pull request to an issue, as in "Fixes #12" or "closes acme/app#12".
+var closingWords = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+([\w.-]+/[\w.-]+)?#(\d+)\b`)
+
+// closedIssues returns the matches of closingWords in a description.
+// The expression is slow, so it sees only the words that have a "#", each with the word before.
+func closedIssues(body string) (matches [][]string) {
+	isWord := func(char rune) bool { return !unicode.IsSpace(char) }
+	for len(matches) < maxClosedIssues {
+		hash := strings.IndexByte(body, '#')
+		if hash < 0 {
+			break
+		}
+		before := strings.TrimRightFunc(body[:hash], isWord)
+		before = strings.TrimRightFunc(strings.TrimRightFunc(before, unicode.IsSpace), isWord)
+		end := hash + 1 + leadingDigits(body[hash+1:])
+		// One byte more shows whether the number ends its word.
+		if match := closingWords.FindStringSubmatch(body[len(before):min(end+1, len(body))]); match != nil {
+			matches = append(matches, match)
+		}
+		body = body[hash+1:]
+	}
+	return matches
+}
+
 // openPullBody returns the description of a row that is an open pull request, and "" for any other.
 func openPullBody(row value) string {
-	if row.get("pullrequest") == "" || !spells(row.get("state").word(), "open") {
+	if !row.has("pullrequest") || !spells(row.get("state").word(), "open") {
 		return ""
 	}
 	return row.get("body").text()

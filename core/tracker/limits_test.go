@@ -8,6 +8,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/task"
@@ -95,8 +97,8 @@ func FuzzRead(f *testing.F) {
 		f.Add([]byte(dated(seed)))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		if list, err := Files([]File{{Name: "1.json", Data: input, ModTime: now}}); err == nil && eachValue(list,
-			func(value) error { return nil }) != nil && args.CheckLimits(list) == nil {
+		if list, err := Files([]File{{Name: "1.json", Data: input, ModTime: now}}); err == nil &&
+			!jsontext.Value(list).IsValid(lenient...) && args.CheckLimits(list) == nil {
 			t.Fatalf("Files made %q", list)
 		}
 		board, err := Read(input, Options{Now: now, MaxRows: 100})

@@ -37,7 +37,7 @@ func namesReview(state string) bool {
 }
 
 func linearType(o object) field {
-	if kind := o.find("state.type"); kind.value != "" {
+	if kind := o.find("state.type"); kind.exists() {
 		return kind
 	}
 	return o.find("statustype")
@@ -46,7 +46,7 @@ func linearType(o object) field {
 // linearStatus goes by the state's type, because each team names its states as it likes.
 func linearStatus(r *row) {
 	name, kind := r.find(partStatus), linearType(r.fields)
-	if kind.value == "" {
+	if !kind.exists() {
 		kind = name
 	}
 	switch {

@@ -20,13 +20,9 @@ func (r *row) readLinks() {
 		r.typedBlockers = blockers.isString()
 		r.waitFor(blockers)
 	}
-	count := 0
-	for range list.items() {
-		count++
-	}
-	r.task.BlockedBy = slices.Grow(r.task.BlockedBy, count)
+	r.task.BlockedBy = slices.Grow(r.task.BlockedBy, list.count())
 	for item := range list.items() {
-		if !r.waitFor(field{name: blockers.name, value: item}) {
+		if !r.waitFor(field{value: item}) {
 			return // One warning is enough for a list.
 		}
 	}
@@ -58,7 +54,7 @@ func (r *row) idOf(link field) string {
 		id = cmp.Or(r.format.linkID(r, link.value), id)
 	}
 	if id == "" {
-		r.fail(link.name, "must name tasks by their ids")
+		r.fail(link, "must name tasks by their ids")
 	}
 	return id
 }
@@ -154,12 +150,12 @@ func (r *row) linksAt(path string) iter.Seq[field] {
 			if !sound {
 				break
 			}
-			if !yield(field{name: links.name, value: item}) {
+			if !yield(field{value: item}) {
 				return
 			}
 		}
 		if !sound {
-			r.fail(links.name, "must be a list of links")
+			r.fail(links, "must be a list of links")
 		}
 	}
 }

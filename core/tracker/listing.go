@@ -3,13 +3,9 @@ package tracker
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"io"
-	"unicode/utf8"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"handoffwatch/core/args"
 )
 
 // maxWrapping bounds the replies, fences and strings around a list, each of which is one more pass over it.
@@ -17,7 +13,7 @@ const maxWrapping = 10
 
 // entry is one row, not yet read.
 type entry struct {
-	value
+	fields object
 	// tag is the Task Master tag that the row stands under.
 	tag string
 	// problem says why a CSV row cannot be trusted.
@@ -67,6 +63,13 @@ func (l *listing) addText(data []byte, depth int) error {
 		return errEmpty()
 	case depth > maxWrapping:
 		return errNoList()
+	case text[0] == '"':
+		// One pass, where a table or JSON Lines travels as a JSON string.
+		if inside, err := jsontext.AppendUnquote(nil, text); err == nil {
+			return l.addText(inside, depth+1)
+		}
+	}
+	switch {
 	case isJSON(text):
 		return l.addJSON(whole, depth)
 	case text[0] == '<':
@@ -97,80 +100,30 @@ func isJSON(text []byte) bool {
 	return jsontext.Value(text).IsValid(jsontext.AllowInvalidUTF8(true))
 }
 
-// eachValue checks the syntax of the JSON values that follow each other in text, and visits them.
-func eachValue(text []byte, visit func(value) error) error {
-	if err := args.CheckDepth(text); err != nil {
-		return atTasks(err)
+// addJSON adds one reply, several that follow each other, or JSON Lines. The first value says which.
+func (l *listing) addJSON(text []byte, depth int) error {
+	values, err := parse(text)
+	if err != nil {
+		return err
 	}
-	// Files that were joined keep a byte-order mark at the start of each.
-	if joint := []byte("\n" + byteOrderMark); bytes.Contains(text, joint) {
-		text = bytes.ReplaceAll(text, joint, []byte("\n"))
+	first := values.first()
+	if values.count() == 1 {
+		return l.addReply(first, depth)
 	}
-	text = bytes.TrimRight(text, " \t\r\n")
-	whole := value(text)
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for {
-		raw, err := decoder.ReadValue()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return syntaxError(text, err)
-		}
-		end := int(decoder.InputOffset())
-		if err := visit(whole[end-len(raw) : end]); err != nil {
+	return l.addParts(values, first.isList() || isReply(first), depth)
+}
+
+// addParts adds a list of replies, or else of rows.
+func (l *listing) addParts(list value, replies bool, depth int) error {
+	if !replies {
+		l.entries = slices.Grow(l.entries, min(list.count(), cmp.Or(l.maxRows, LocalMaxRows)))
+	}
+	for part := range list.items() {
+		if err := l.addPart(part, replies, depth); err != nil {
 			return err
 		}
 	}
-}
-
-// syntaxError says where JSON went wrong, and the likely slip, without quoting it.
-func syntaxError(text []byte, err error) error {
-	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
-	if !ok || errors.Is(err, io.ErrUnexpectedEOF) || syntax.ByteOffset >= int64(len(text)) {
-		return invalid("is not valid JSON: %s", args.SyntaxCause(err))
-	}
-	before, rest := text[:syntax.ByteOffset], text[syntax.ByteOffset:]
-	slip := "a mistake"
-	switch {
-	case rest[0] == ',', (rest[0] == ']' || rest[0] == '}') && bytes.HasSuffix(bytes.TrimSpace(before), []byte(",")):
-		slip = "a comma too many"
-	case rest[0] == '/', rest[0] == '#':
-		slip = "a comment"
-	case rest[0] == '\'', hasPrefix(rest, "“"), hasPrefix(rest, "”"):
-		slip = `a quote that is not a plain "`
-	case rest[0] == '\n', rest[0] == '\r':
-		slip = "text that is cut off or has a line break in it"
-	case hasPrefix(rest, "NaN"), hasPrefix(rest, "Inf"), hasPrefix(rest, "None"), hasPrefix(rest, "undefined"):
-		slip = "NaN, Infinity or the like, where JSON has only null,"
-	case hasPrefix(rest, "<<<<<<<"):
-		slip = "a merge conflict"
-	}
-	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
-	return invalid("is not valid JSON: there is %s at line %d, column %d", slip, bytes.Count(before, []byte("\n"))+1, column)
-}
-
-// addJSON adds one reply, several that follow each other, or JSON Lines. The first value says which.
-func (l *listing) addJSON(text []byte, depth int) error {
-	var first value
-	count, replies := 0, false
-	err := eachValue(text, func(v value) error {
-		count++
-		if count == 1 {
-			first = v
-			return nil
-		}
-		if count == 2 {
-			replies = first.isList() || isReply(first)
-			if err := l.addPart(first, replies, depth); err != nil {
-				return err
-			}
-		}
-		return l.addPart(v, replies, depth)
-	})
-	if err != nil || count > 1 {
-		return err
-	}
-	return l.addReply(first, depth)
+	return nil
 }
 
 func (l *listing) addPart(v value, reply bool, depth int) error {
@@ -181,7 +134,7 @@ func (l *listing) addPart(v value, reply bool, depth int) error {
 	if l.key == "edges" { // A GraphQL connection in its longer form.
 		v = cmp.Or(v.get("node"), v)
 	}
-	return l.add(entry{value: v})
+	return l.add(entry{fields: v.object()})
 }
 
 // addList adds a list of rows, or of whole pages as `gh api --paginate --slurp` prints them.
@@ -191,15 +144,10 @@ func (l *listing) addList(list value, depth int) error {
 	}
 	pages := true
 	for item := range list.items() {
-		pages = item.isList() && (item.first() == "" || item.first().isObject()) || isReply(item)
+		pages = item.isList() && (!item.first().exists() || item.first().isObject()) || isReply(item)
 		if !pages {
 			break
 		}
 	}
-	for item := range list.items() {
-		if err := l.addPart(item, pages, depth+1); err != nil {
-			return err
-		}
-	}
-	return nil
+	return l.addParts(list, pages, depth+1)
 }

@@ -18,8 +18,11 @@ func isFiller(char rune) bool {
 // or spaces. A leading "_" counts, since "_type" and "_id" stand beside "type" and "id".
 // It allocates nothing, as it runs for every name of every row.
 func spells(written, folded string) bool {
-	if len(written) < len(folded) {
+	switch {
+	case len(written) < len(folded):
 		return false
+	case written == folded:
+		return true
 	}
 	matched := 0
 	for offset, char := range written {
@@ -34,6 +37,24 @@ func spells(written, folded string) bool {
 		}
 	}
 	return matched == len(folded)
+}
+
+// keyOf makes a number of a folded name's first and last letter.
+// Names whose keys differ are not the same, which is quicker to see than what they spell.
+func keyOf(folded string) uint8 {
+	return (folded[0]|0x20)*11 + (folded[len(folded)-1] | 0x20)
+}
+
+// keyOfWritten returns the keyOf the folded name that a name spells.
+func keyOfWritten(name string) uint8 {
+	if name != "" && isLetter(name[0]) && isLetter(name[len(name)-1]) {
+		return keyOf(name)
+	}
+	trimmed := strings.TrimFunc(name, isFiller)
+	if trimmed == "" || strings.HasPrefix(name, "_") {
+		trimmed = "_" + trimmed
+	}
+	return keyOf(trimmed)
 }
 
 // isOneOf reports whether written spells one of the folded names.

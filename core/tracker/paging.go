@@ -18,7 +18,7 @@ var (
 func pagingPlaces(reply object) []object {
 	places := []object{reply}
 	for _, key := range pagingKeys {
-		places = append(places, object(nil).split(reply.find(key).value))
+		places = append(places, reply.find(key).object())
 	}
 	return places
 }
@@ -35,11 +35,11 @@ func leavesOut(reply object) bool {
 func saysMore(reply object, count, seen int) bool {
 	places := pagingPlaces(reply)
 	for _, place := range places {
-		if last := place.find("islast"); last.value != "" {
+		if last := place.find("islast"); last.exists() {
 			return last.isFalse()
 		}
 		for _, name := range nextKeys {
-			if flag := place.find(name); flag.value != "" {
+			if flag := place.find(name); flag.exists() {
 				return !flag.isFalse()
 			}
 		}

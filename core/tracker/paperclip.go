@@ -22,7 +22,7 @@ var paperclip = format{
 			r.task.DeferUntil = check
 		}
 		run := r.fields.find("activerun")
-		r.task.Running = run.isObject() && run.get("finishedat") == ""
+		r.task.Running = run.isObject() && !run.has("finishedat")
 		r.task.HeldByPerson = r.fields.has("assigneeuserid") && !r.fields.has("assigneeagentid")
 	},
 	status: func(r *row) {

@@ -1,5 +1,7 @@
 package tracker
 
+import "slices"
+
 // otherStatus holds the status in a list where no row has "status".
 const otherStatus = "state"
 
@@ -11,37 +13,30 @@ func plainName(key string) string {
 	return "plain"
 }
 
-// plainSurvey notes what the rows of a plain list have. Another name stands in for
-// "id" or "status" only where no row has ours, so an extra field changes nothing.
-type plainSurvey uint8
+// plain reads a list that has our own fields and no more.
+var plain = format{name: "plain"}
 
-const (
-	hasID plainSurvey = 1 << iota
-	hasStatus
-	stateIsStatus
-)
-
-func surveyOf(o object) (s plainSurvey) {
-	if o.has("id") {
-		s |= hasID
+// plainFormat returns the format of a list that no tracker wrote. Another name stands in
+// for "id" or "status" only where no row has ours, so an extra field changes nothing.
+func plainFormat(list *listing) *format {
+	anyRow := func(is func(object) bool) bool {
+		return slices.ContainsFunc(list.entries, func(e entry) bool { return is(e.fields) })
 	}
-	if o.has("status") {
-		return s | hasStatus
+	hasID := anyRow(func(o object) bool { return o.has("id") })
+	hasOtherStatus := !anyRow(func(o object) bool { return o.has("status") }) && anyRow(func(o object) bool {
+		_, known := ParseStatus(o.find(otherStatus).word())
+		return known
+	})
+	name := plainName(list.key)
+	if hasID && !hasOtherStatus && name == plain.name {
+		return &plain
 	}
-	if _, known := ParseStatus(o.find(otherStatus).word()); known {
-		s |= stateIsStatus
+	f := &format{name: name}
+	if !hasID {
+		f.paths[partID] = otherIDs
 	}
-	return s
-}
-
-// format returns the format of the list, which was found under key.
-func (s plainSurvey) format(key string) *format {
-	plain := &format{name: plainName(key)}
-	if s&hasID == 0 {
-		plain.paths[partID] = otherIDs
+	if hasOtherStatus {
+		f.paths[partStatus] = []string{otherStatus}
 	}
-	if s&(hasStatus|stateIsStatus) == stateIsStatus {
-		plain.paths[partStatus] = []string{otherStatus}
-	}
-	return plain
+	return f
 }

@@ -41,7 +41,7 @@ func isRow(o object) bool {
 
 // isReply reports whether one of several values is a page of rows, and not a row.
 func isReply(v value) bool {
-	o := object(nil).split(v)
+	o := v.object()
 	if o.has("jsonrpc") {
 		return true
 	}
@@ -66,12 +66,12 @@ func (l *listing) addReply(v value, depth int) error {
 	case v.isString():
 		return l.addText([]byte(v.text()), depth+1)
 	}
-	reply := object(nil).split(v)
+	reply := v.object()
 	if reply.find("cards").isList() && reply.find("lists").isList() {
 		return errTrello()
 	}
 	if isRow(reply) {
-		return l.add(entry{value: v})
+		return l.add(entry{fields: reply})
 	}
 	if failed(reply) {
 		return errReply(reply)
@@ -93,16 +93,16 @@ func (l *listing) addInner(reply object, depth int) error {
 	switch {
 	case inner.twice:
 		return invalid("has two different lists under one name")
-	case inner.value != "" && (inner.isList() || inner.isObject() || !reply.has("message")):
-		l.key = inner.name
+	case inner.exists() && (inner.isList() || inner.isObject() || !reply.has("message")):
+		l.key = inner.name()
 		return l.addReply(inner.value, depth)
 	case isContent(content):
 		return l.addContent(content, depth)
 	case reply.has("message", "detail"):
 		return errReply(reply)
 	case reply.mentions(listKeys...):
-		for _, member := range reply {
-			if isOneOf(member.name, listKeys...) && member.value != "null" {
+		for member := range reply.members() {
+			if isOneOf(member.name(), listKeys...) && !member.isNull() {
 				return errNoList()
 			}
 		}
@@ -117,7 +117,7 @@ func findList(reply object) field {
 	var empty, other field
 	for _, key := range listKeys {
 		switch inner := reply.find(key); {
-		case inner.first() != "", inner.isObject() && isReply(inner.value):
+		case inner.first().exists(), inner.isObject() && isReply(inner.value):
 			return inner
 		case inner.isList():
 			empty = cmp.Or(empty, inner)
@@ -127,20 +127,20 @@ func findList(reply object) field {
 	}
 	var only field
 	containers := 0
-	for _, member := range reply {
-		if (member.isList() || member.isObject()) && !isOneOf(member.name, pagingKeys...) {
-			only = member
+	for member := range reply.members() {
+		if (member.isList() || member.isObject()) && !isOneOf(member.name(), pagingKeys...) {
+			only.value = member
 			containers++
 		}
 	}
 	// A list under a status word is one column of a board. It is refused, since its rows would lose their status.
-	_, isColumn := ParseStatus(only.name)
+	_, isColumn := ParseStatus(only.name())
 	switch {
-	case empty.value != "":
+	case empty.exists():
 		return empty
 	case containers != 1 || isColumn || reply.mentions(listKeys...):
 		return other
-	case isRow(object(nil).split(only.first())), isReply(only.value):
+	case isRow(only.first().object()), isReply(only.value):
 		return only
 	}
 	return field{}
@@ -149,7 +149,7 @@ func findList(reply object) field {
 // isContent reports whether a list is the content of an MCP tool result.
 func isContent(list value) bool {
 	block := list.first()
-	return block.get("id") == "" && block.get("type").word() == "text" && block.get("text") != ""
+	return !block.has("id") && block.get("type").word() == "text" && block.has("text")
 }
 
 // addContent adds an MCP result's text. Servers put a sentence before the list, or each row in a block of its own.

@@ -21,9 +21,9 @@ type parsedRow struct {
 	task task.Task
 	// skipped says that the row is not work.
 	skipped bool
-	// place is the row's path from the one that it is nested in, and idName its own spelling of "id".
-	place, idName string
-	innerID       string
+	// idPath is the path of its id, as the row spells it.
+	idPath  string
+	innerID string
 	// typedBlockers says that BlockedBy holds one piece of text, which may name several tasks.
 	typedBlockers bool
 	// unnamedBlockers says that the row has dependencies, and does not name them.
@@ -39,9 +39,11 @@ type row struct {
 	*reading
 	entry
 	parsedRow
-	fields object
-	// outer is the row that this one is nested in.
-	outer *row
+	// parent is the row that this one is nested in, and place its path from there.
+	parent *row
+	place  string
+	// idField holds the id, and timeAhead the last activity if that is ahead of now.
+	idField, timeAhead field
 }
 
 func (r *row) parse() parsedRow {
@@ -54,13 +56,13 @@ func (r *row) parse() parsedRow {
 
 func (r *row) read() {
 	r.task.Status = task.Open
-	if r.isObject() {
+	if r.fields.isObject() {
 		r.readFields()
 	} else {
-		r.fail("", "is not an object with an id")
+		r.fail(field{}, "is not an object with an id")
 	}
 	if r.problem != "" {
-		r.fail("", "%s", r.problem)
+		r.fail(field{}, "%s", r.problem)
 	}
 	if r.task.ID == "" {
 		r.task.Status = task.Unknown
@@ -90,19 +92,25 @@ func (r *row) readFields() {
 	if r.format.finish != nil {
 		r.format.finish(r)
 	}
+	if r.timeAhead.exists() {
+		r.task.TimeField = r.pathTo(r.timeAhead)
+	}
 }
 
 // fail makes this a bad row, which cannot be judged unless it is finished.
-func (r *row) fail(name, format string, values ...any) {
+func (r *row) fail(f field, format string, values ...any) {
 	r.task.Unreadable = true
-	r.warn(name, format, values...)
+	r.warn(f, format, values...)
 }
 
 // find returns the first field that the row has for a part.
 func (r *row) find(p part) field {
+	if r.fields.keys&r.partKeys[p] == 0 {
+		return field{}
+	}
 	for _, paths := range [...][]string{r.format.paths[p], plainPaths[p]} {
 		for _, path := range paths {
-			if found := r.fields.find(path); found.value != "" {
+			if found := r.fields.find(path); found.exists() {
 				return found
 			}
 		}
@@ -113,9 +121,9 @@ func (r *row) find(p part) field {
 // single reports whether the field is there with one value.
 func (r *row) single(f field) bool {
 	if f.twice {
-		r.fail(f.name, "is given twice, with different values")
+		r.fail(f, "is given twice, with different values")
 	}
-	return f.value != "" && !f.twice
+	return f.exists() && !f.twice
 }
 
 // scalar reports whether the field is there as text or a number.
@@ -124,7 +132,7 @@ func (r *row) scalar(f field, wanted string) bool {
 		return false
 	}
 	if !f.isString() && !f.isNumber() {
-		r.fail(f.name, "must be %s", wanted)
+		r.fail(f, "must be %s", wanted)
 		return false
 	}
 	return true
@@ -139,7 +147,7 @@ func (r *row) textOf(f field) string {
 
 func (r *row) readID() {
 	id := r.find(partID)
-	r.idName = showName(id.name)
+	r.idField, r.idPath = id, r.pathTo(id)
 	own := ""
 	if r.format.id != nil && !id.twice {
 		own = r.format.id(r)
@@ -147,8 +155,10 @@ func (r *row) readID() {
 	switch {
 	case own != "":
 		r.setID(own)
-	case id.value == "":
-		r.fail(cmp.Or(r.format.spelling(r.fields, partID), "id"), "is missing")
+	case !id.exists():
+		r.task.Unreadable, r.contextual = true, true
+		name := cmp.Or(r.format.mention(r.fields, partID).name(), "id")
+		r.warnAt(r.task.Row, joinPath(r.place, showName(name)), "is missing")
 	case r.scalar(id, "text or a number"):
 		r.setID(id.word())
 	}
@@ -158,13 +168,13 @@ func (r *row) setID(id string) {
 	r.task.ID = id
 	if longer(id, task.MaxID) {
 		r.task.ID = ""
-		r.fail(r.idName, "must be at most %d characters", task.MaxID)
+		r.fail(r.idField, "must be at most %d characters", task.MaxID)
 	}
 }
 
 // readStatus reads a field that holds a status word.
 func (r *row) readStatus(f field) {
-	if f.value == "" {
+	if !f.exists() {
 		return
 	}
 	r.task.Status = task.Unknown
@@ -176,8 +186,8 @@ func (r *row) readStatus(f field) {
 	r.task.Status = status
 	r.contextual = r.contextual || !known
 	if !known && !r.unknownWords[fold(word)] {
-		r.unknownWords[fold(word)] = true
-		r.warn(f.name, `%s is not a status that we know, so its tasks are not judged; `+
+		put(&r.unknownWords, fold(word), true)
+		r.warn(f, `%s is not a status that we know, so its tasks are not judged; `+
 			`say what it means with status_map, such as {%[1]s: "in_progress"}`, quote(word))
 	}
 }
@@ -203,7 +213,7 @@ func (r *row) readHolders() {
 	index := 0
 	for holder := range holders.nodes().items() {
 		if !holder.absent() && index < maxHolders {
-			r.addHolder(r.nameOf(field{name: holders.name + "[" + strconv.Itoa(index) + "]", value: holder}))
+			r.addHolder(r.nameOf(field{value: holder, indexed: true}))
 		}
 		index++
 	}
@@ -239,7 +249,7 @@ func (r *row) nameOf(f field) string {
 	}
 	if f.isObject() && !f.twice {
 		for _, key := range []string{"login", "name", "displayname"} {
-			if name := f.descend(key); name.value != "" {
+			if name := f.descend(key); name.exists() {
 				f = name
 				break
 			}
@@ -250,7 +260,7 @@ func (r *row) nameOf(f field) string {
 	}
 	name := f.text()
 	if longer(name, task.MaxName) {
-		r.fail(f.name, "must be at most %d characters", task.MaxName)
+		r.fail(f, "must be at most %d characters", task.MaxName)
 		return ""
 	}
 	if task.NameKey(name) == "" {
@@ -264,14 +274,14 @@ func (r *row) readActivity() {
 	for _, path := range r.format.paths[partUpdated] {
 		r.takeActivity(r.fields.find(path))
 	}
-	for _, member := range r.fields {
-		if isOneOf(member.name, plainPaths[partUpdated]...) && !member.absent() {
-			r.takeActivity(member)
+	for member := range r.fields.named(plainPaths[partUpdated][0]) {
+		if !member.absent() {
+			r.takeActivity(field{value: member})
 		}
 	}
 	if idle, ok := r.minutesOf(r.find(partIdle)); ok {
 		r.contextual = true
-		r.activeAt(r.Now.Add(-idle), "")
+		r.activeAt(r.Now.Add(-idle), field{})
 	}
 }
 
@@ -280,23 +290,23 @@ func (r *row) takeActivity(f field) {
 	read := r.timeOf(f)
 	switch {
 	case read.dayEnd.IsZero(), read.at.After(r.Now): // A day that has not begun stays ahead, or its task would be active until then.
-		r.activeAt(read.at, f.name)
+		r.activeAt(read.at, f)
 	case read.dayEnd.After(r.Now):
-		r.dayEnds[r.task.ID] = read.dayEnd
-		r.activeAt(r.Now, f.name)
+		put(&r.dayEnds, r.task.ID, read.dayEnd)
+		r.activeAt(r.Now, f)
 	default:
-		r.activeAt(read.dayEnd, f.name)
+		r.activeAt(read.dayEnd, f)
 	}
 }
 
-func (r *row) activeAt(at time.Time, name string) {
+func (r *row) activeAt(at time.Time, f field) {
 	if !at.After(r.task.UpdatedAt) {
 		return
 	}
 	r.task.UpdatedAt = at.UTC()
 	if at.After(r.Now) {
 		r.contextual = true
-		r.task.TimeField = joinPath(r.place, showName(name))
+		r.timeAhead = f
 	}
 }
 
@@ -307,12 +317,12 @@ func (r *row) timeOf(f field) moment {
 	}
 	read, err := r.times.read(f.word())
 	if err != nil {
-		r.fail(f.name, "%s %v", quote(f.word()), err)
+		r.fail(f, "%s %v", quote(f.word()), err)
 		return moment{}
 	}
 	if read.zoneless && r.Zone == nil && !r.zoneWarned {
 		r.zoneWarned = true
-		r.warn(f.name, "names no time zone, so it and others like it are read as UTC; set timezone if that is wrong")
+		r.warn(f, "names no time zone, so it and others like it are read as UTC; set timezone if that is wrong")
 	}
 	// Unless the year comes first, the date may settle the order of day and month for other rows, or need it settled.
 	r.contextual = r.contextual || !read.dayEnd.IsZero() || read.loose && !strings.HasPrefix(f.word(), strconv.Itoa(read.at.Year()))
@@ -334,9 +344,9 @@ func (r *row) numberOf(f field, limit float64, wanted string) (float64, bool) {
 	number, err := numbers.read(f.word())
 	switch {
 	case err != nil:
-		r.fail(f.name, "%s %v; it must be %s", quote(f.word()), err, wanted)
+		r.fail(f, "%s %v; it must be %s", quote(f.word()), err, wanted)
 	case number < 0 || number > limit:
-		r.fail(f.name, "%s is out of range; it must be %s", quote(f.word()), wanted)
+		r.fail(f, "%s is out of range; it must be %s", quote(f.word()), wanted)
 	default:
 		return number, true
 	}
@@ -359,6 +369,6 @@ func (r *row) readFailures() {
 	if count, _ := r.numberOf(f, maxFailures, wanted); count == math.Trunc(count) {
 		r.task.Failures = int(count)
 	} else {
-		r.fail(f.name, "must be %s", wanted)
+		r.fail(f, "must be %s", wanted)
 	}
 }

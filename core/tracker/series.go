@@ -8,8 +8,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"handoffwatch/core/args"
 	"handoffwatch/core/task"
 )
@@ -35,8 +33,7 @@ type Version struct {
 
 // memo is what is remembered of one row.
 type memo struct {
-	entry  entry
-	ballot ballot
+	entry entry
 	// version is the last one that had the row, and index its place there.
 	version, index int
 	// rows are its task and nested tasks, as they were read in format.
@@ -64,7 +61,7 @@ func (s *Series) Read(data []byte, now time.Time) (Version, error) {
 			return Version{}, err
 		}
 		for i, row := range list.entries {
-			m := s.remember(row)
+			m := s.remember(row.fields.json(), row)
 			m.version, list.entries[i] = s.version, m.entry
 		}
 	}
@@ -79,17 +76,17 @@ func (s *Series) Read(data []byte, now time.Time) (Version, error) {
 	return Version{Tasks: r.board.Tasks, Format: r.board.Format, DayEnds: r.dayEnds}, nil
 }
 
-// addLines is the fast path for clean JSON Lines, and reports whether data is that.
+// addLines adds clean JSON Lines without parsing the known rows, and reports whether data is that.
 // Most rows are the same and in the same order as in the last version, which takes one comparison to see.
 func (s *Series) addLines(list *listing, data []byte) bool {
 	expected := 0
 	for {
 		data = bytes.TrimLeft(data, " \t\r\n")
 		if len(data) == 0 {
-			return len(list.entries) > 1 && !isReply(list.entries[0].value)
+			return len(list.entries) > 1 && !isReply(list.entries[0].fields.value)
 		}
 		var m *memo
-		if expected < len(s.lines) && hasPrefix(data, string(s.lines[expected].value)) {
+		if expected < len(s.lines) && hasPrefix(data, s.lines[expected].fields.json()) {
 			m = s.lines[expected].memo
 		} else {
 			m = s.line(data)
@@ -97,7 +94,7 @@ func (s *Series) addLines(list *listing, data []byte) bool {
 		if m == nil {
 			return false
 		}
-		data = data[len(m.entry.value):]
+		data = data[len(m.entry.fields.json()):]
 		if m.version == s.version-1 {
 			expected = m.index + 1
 		}
@@ -112,22 +109,26 @@ func (s *Series) addLines(list *listing, data []byte) bool {
 func (s *Series) line(data []byte) *memo {
 	line, _, _ := bytes.Cut(data, []byte("\n"))
 	line = bytes.TrimRight(line, " \t\r")
-	if line[0] != '{' || !utf8.Valid(line) || args.CheckDepth(line) != nil || !jsontext.Value(line).IsValid() {
+	if line[0] != '{' || !utf8.Valid(line) {
 		return nil
 	}
-	return s.remember(entry{value: value(line)})
+	return s.remember(string(line), entry{})
 }
 
-// remember returns a row's memo, which is new if the row is.
-func (s *Series) remember(row entry) *memo {
-	m := s.memos[string(row.value)]
-	if m == nil || m.entry.tag != row.tag || m.entry.problem != row.problem {
-		// The copies let go of the version that the row was cut from.
-		m = &memo{version: -1, entry: entry{value: value(strings.Clone(string(row.value))), tag: strings.Clone(row.tag),
-			problem: row.problem}}
-		m.entry.memo, m.ballot = m, ballotOf(object(nil).split(row.value))
-		s.memos[string(m.entry.value)] = m
+// remember returns the memo of a row's text, which is new if the row is, or nil if the text is not one JSON value.
+func (s *Series) remember(text string, row entry) *memo {
+	m := s.memos[text]
+	if m != nil && m.entry.tag == row.tag && m.entry.problem == row.problem {
+		return m
 	}
+	// A document of its own lets go of the version that the row was cut from.
+	values, err := parse([]byte(text))
+	if err != nil || values.count() != 1 {
+		return nil
+	}
+	m = &memo{version: -1}
+	m.entry = entry{fields: values.first().object(), tag: strings.Clone(row.tag), problem: row.problem, memo: m}
+	s.memos[m.entry.fields.json()] = m
 	return m
 }
 

@@ -15,19 +15,19 @@ var taskMaster = format{
 	tells: func(o object) bool {
 		return o.find("dependencies").isList() || o.find("subtasks.0.dependencies").isList()
 	},
-	hints:       func(o object) bool { return o.has("id") && len(progressNotes(o.find("details").value)) > 0 },
+	hints:       func(o object) bool { return len(progressNotes(o.find("details").value)) > 0 && o.has("id") },
 	denies:      func(o object) bool { return o.mentions("assignees") }, // Backlog.md has subtasks and dependencies too.
 	paths:       paths{partBlockedBy: {"dependencies"}},
 	nested:      "subtasks",
 	omitsHolder: true,
 	finish: func(r *row) {
 		qualifyIDs(r)
-		if r.outer != nil && r.task.UpdatedAt.IsZero() {
-			r.task.UpdatedAt, r.task.TimeField = r.outer.task.UpdatedAt, r.outer.task.TimeField
+		if r.parent != nil && r.task.UpdatedAt.IsZero() {
+			r.task.UpdatedAt, r.task.TimeField = r.parent.task.UpdatedAt, r.parent.task.TimeField
 		}
 		details := r.fields.find("details")
-		for _, written := range progressNotes(details.value) {
-			r.takeActivity(field{name: details.name, value: value(`"` + written + `"`)})
+		for _, at := range progressNotes(details.value) {
+			r.activeAt(at, details)
 		}
 	},
 }
@@ -36,34 +36,34 @@ var taskMaster = format{
 const noteStart = "<info added on "
 
 // progressNotes returns the times of the notes in a task's details. Details are free text, so what is no time is passed over.
-func progressNotes(details value) []string {
-	var times []string
+func progressNotes(details value) []time.Time {
+	var times []time.Time
 	_, rest, found := strings.Cut(details.text(), noteStart)
 	if !found {
 		return nil
 	}
 	for note := range strings.SplitSeq(rest, noteStart) {
 		written, _, closed := strings.Cut(note, ">")
-		if _, err := time.Parse(time.RFC3339, written); closed && err == nil {
-			times = append(times, written)
+		if at, err := time.Parse(time.RFC3339, written); closed && err == nil && inYears(at) {
+			times = append(times, at)
 		}
 	}
 	return times
 }
 
-// taskMasterTags returns the tags of {"<tag>": {"tasks": [...]}}, each with its list.
-func taskMasterTags(reply object) []field {
-	var tags []field
-	for _, member := range reply {
-		if isOneOf(member.name, listKeys...) && member.get("metadata") == "" && !reply.find(defaultTag+".tasks").isList() {
+// taskMasterTags returns the tags of {"<tag>": {"tasks": [...]}}.
+func taskMasterTags(reply object) []value {
+	var tags []value
+	for member := range reply.members() {
+		if isOneOf(member.name(), listKeys...) && !member.has("metadata") && !reply.find(defaultTag+".tasks").isList() {
 			return nil // An ordinary reply, such as {"data": {"tasks": [...]}}.
 		}
-		if list := member.get("tasks"); list.isList() {
-			tags = append(tags, field{name: member.name, value: list})
+		if member.get("tasks").isList() {
+			tags = append(tags, member)
 		}
 	}
 	// {"board": {"tasks": [...]}} is a wrapper too, unless its rows are Task Master's.
-	if len(tags) == 1 && tags[0].name != defaultTag && !hasTaskMasterRow(tags[0].value) {
+	if len(tags) == 1 && tags[0].name() != defaultTag && !hasTaskMasterRow(tags[0].get("tasks")) {
 		return nil
 	}
 	return tags
@@ -72,21 +72,22 @@ func taskMasterTags(reply object) []field {
 // hasTaskMasterRow asks every row, because the first task seldom depends on another.
 func hasTaskMasterRow(list value) bool {
 	for item := range list.items() {
-		if item.get("dependencies") != "" || item.get("subtasks") != "" {
+		if item.has("dependencies") || item.has("subtasks") {
 			return true
 		}
 	}
 	return false
 }
 
-func (l *listing) addTags(tags []field) error {
+func (l *listing) addTags(tags []value) error {
 	l.format = &taskMaster
 	for _, tag := range tags {
-		if longer(tag.name, task.MaxID) {
+		name := tag.name()
+		if longer(name, task.MaxID) {
 			return invalid("has a tag of more than %d characters", task.MaxID)
 		}
-		for item := range tag.items() {
-			if err := l.add(entry{value: item, tag: tag.name}); err != nil {
+		for item := range tag.get("tasks").items() {
+			if err := l.add(entry{fields: item.object(), tag: name}); err != nil {
 				return err
 			}
 		}
@@ -104,11 +105,11 @@ func qualifyIDs(r *row) {
 	if r.tag != "" && r.tag != defaultTag {
 		tag = r.tag + ":"
 	}
-	if r.outer != nil {
-		parent = r.outer.task.ID
+	if r.parent != nil {
+		parent = r.parent.task.ID
 		if parent == "" {
 			r.task.ID = ""
-			r.fail("", "is a subtask of a task that has no id")
+			r.fail(field{}, "is a subtask of a task that has no id")
 		}
 	}
 	r.qualify = func(id string) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -32,7 +31,7 @@ type moment struct {
 	at time.Time
 	// dayEnd is the last second of a date that came with no time of day.
 	dayEnd time.Time
-	// zoneless says that it named no zone, and loose that it was not RFC 3339.
+	// zoneless says that it named no zone, and loose that it fits none of the wholeLayouts.
 	zoneless, loose bool
 }
 
@@ -73,9 +72,10 @@ func (t *timeReader) read(text string) (moment, error) {
 	if len(text) > longest {
 		return moment{}, errNotTime
 	}
-	at, err := time.Parse(time.RFC3339, text)
+	at, whole := parseAny(wholeLayouts, text)
 	read := moment{at: at}
-	if err != nil {
+	if !whole {
+		var err error
 		read, err = t.readLoose(expandCompact(strings.ToLower(narrow(text))))
 		if err != nil {
 			return moment{}, err
@@ -101,18 +101,22 @@ func (t *timeReader) readLoose(text string) (moment, error) {
 		}
 	}
 	text = strings.Join(strings.Fields(text), " ")
-	before, clock, after, err := cutClock(text)
-	if err != nil {
-		return moment{}, err
+	before, after, clock, ok := text, "", time.Duration(0), true
+	hasClock := strings.Contains(text, ":")
+	if hasClock {
+		before, clock, after, ok = cutClock(text)
+	}
+	if !ok {
+		return moment{}, errNotTime
 	}
 	zone, after := cutZone(after)
-	year, month, day, err := t.readDate(before + " " + after)
+	date, err := t.readDate(before + " " + after)
 	if err != nil {
 		return moment{}, err
 	}
-	wall := time.Date(year, month, day, clock.hour, clock.minute, clock.second, clock.nanosecond, time.UTC)
+	wall := date.Add(clock)
 	if zone == "" {
-		return t.local(wall, !clock.given), nil
+		return t.local(wall, !hasClock), nil
 	}
 	// The team's own zone knows best what its abbreviation means.
 	for _, at := range t.readings(wall) {
@@ -124,7 +128,7 @@ func (t *timeReader) readLoose(text string) (moment, error) {
 	if !ok {
 		return moment{}, errZone
 	}
-	return moment{at: wall.Add(-time.Duration(offset) * time.Second)}, nil
+	return moment{at: wall.Add(-offset)}, nil
 }
 
 // readNumber tells seconds from milliseconds by size: 1e11 seconds is the year 5138, and 1e11 milliseconds 1973.
@@ -164,11 +168,4 @@ func expandCompact(text string) string {
 	return text
 }
 
-func leadingDigits(text string) int { return len(text) - len(strings.TrimLeft(text, "0123456789")) }
-
-// cutNumber takes the digits that text starts with, and says how many they were.
-func cutNumber(text string) (number, digits int, rest string) {
-	digits = leadingDigits(text)
-	number, _ = strconv.Atoi(text[:digits]) // Callers refuse none and too many by their count.
-	return number, digits, text[digits:]
-}
+func leadingDigits(text string) int { return len(text) - len(strings.TrimLeft(text, digits)) }

@@ -2,8 +2,9 @@
 // It is pure: no I/O and no clock.
 //
 // Every form gives the result of the clean input or a message that names the
-// cause. Bytes become text, text becomes rows (listing.go, csv.go), the rows' fields
-// say which tracker wrote them (format.go), and each row becomes a task (row.go).
+// cause. Bytes become text, and text becomes indexed JSON (document.go), by way of csv.go
+// if it is a table. The rows are found in that (listing.go, reply.go), their fields say
+// which tracker wrote them (format.go), and each row becomes a task (row.go).
 package tracker
 
 import (
@@ -87,15 +88,7 @@ func ReadPages(pages [][]byte, o Options) (Board, error) {
 		return Board{}, atTasks(args.LargerThan(o.maxBytes()))
 	case len(pages) == 0:
 		return Board{}, errEmpty()
-	case len(pages) == 1:
-		if board, ok := readFast(pages[0], o); ok {
-			return board, nil
-		}
 	}
-	return readGeneral(pages, o)
-}
-
-func readGeneral(pages [][]byte, o Options) (Board, error) {
 	list := listing{maxRows: o.MaxRows, paged: len(pages) > 1}
 	for _, page := range pages {
 		list.more = list.leftOut

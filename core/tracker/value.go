@@ -2,96 +2,90 @@ package tracker
 
 import (
 	"iter"
-	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"handoffwatch/core/text"
 )
 
-// value is the text of one JSON value whose syntax has been checked; "" is no value.
-// It is taken apart on demand, so the fields that nobody reads cost no memory.
-type value string
+// value is one JSON value of a document. The zero value is no value, and has nothing in it.
+type value struct {
+	document *document
+	at       uint32
+}
 
-func (v value) isObject() bool { return v != "" && v[0] == '{' }
-func (v value) isList() bool   { return v != "" && v[0] == '[' }
-func (v value) isString() bool { return v != "" && v[0] == '"' }
-func (v value) isNumber() bool { return v != "" && (v[0] == '-' || isDigit(v[0])) }
+func (v value) exists() bool { return v.document != nil }
+func (v value) node() *node  { return &v.document.nodes[v.at] }
+
+// kind is the first byte of the value's text, or 0.
+func (v value) kind() jsontext.Kind {
+	if !v.exists() {
+		return 0
+	}
+	return v.node().kind
+}
+
+func (v value) isObject() bool { return v.kind() == '{' }
+func (v value) isList() bool   { return v.kind() == '[' }
+func (v value) isString() bool { return v.kind() == '"' }
+func (v value) isNull() bool   { return v.kind() == 'n' }
+func (v value) isNumber() bool { return v.kind() == '-' || isDigit(byte(v.kind())) }
+func (v value) isTrue() bool   { return v.kind() == 't' || isOneOf(v.word(), "true", "yes", "1") }
+func (v value) isFalse() bool  { return v.kind() == 'f' || isOneOf(v.word(), "false", "no", "0") }
+
+// json returns the value as it was written.
+func (v value) json() string {
+	if !v.exists() {
+		return ""
+	}
+	return v.document.text[v.node().text.start:v.node().text.end]
+}
+
+// name returns the name under which an object holds the value.
+func (v value) name() string {
+	if !v.exists() || v.node().name == (span{}) {
+		return ""
+	}
+	n := v.node()
+	return v.document.unquote(n.name, n.escaped)
+}
 
 // absent reports whether the value is missing, null or blank text.
 func (v value) absent() bool {
-	return v == "" || v == "null" || v.isString() && (v[1] <= ' ' || v[1] == '"' || v[1] == '\\' || v[1] >= 0x80) && v.word() == ""
+	if !v.isString() {
+		return !v.exists() || v.isNull()
+	}
+	first := v.document.text[v.node().text.start+1]
+	return !isLetter(first) && !isDigit(first) && v.word() == ""
 }
 
 // text returns a string's text or a number's digits as written, and "" for anything else.
 func (v value) text() string {
 	switch {
+	case v.isString():
+		n := v.node()
+		return v.document.unquote(n.text, n.escaped)
 	case v.isNumber():
-		return string(v)
-	case !v.isString():
-		return ""
-	case strings.IndexByte(string(v), '\\') < 0:
-		return string(v[1 : len(v)-1])
+		return v.json()
 	}
-	text, _ := jsontext.AppendUnquote(nil, []byte(v)) // The syntax was checked; only half a surrogate pair is left, and that is replaced.
-	return string(text)
+	return ""
 }
 
 // word is text without outer spaces.
 func (v value) word() string { return strings.TrimSpace(v.text()) }
 
-func (v value) isTrue() bool {
-	return v == "true" || isOneOf(v.word(), "true", "yes", "1")
-}
+// items yields a list's elements, and members an object's values. For any other value they yield nothing.
+func (v value) items() iter.Seq[value]   { return v.inside('[') }
+func (v value) members() iter.Seq[value] { return v.inside('{') }
 
-func (v value) isFalse() bool {
-	return v == "false" || isOneOf(v.word(), "false", "no", "0")
-}
-
-// parts yields what a list or an object holds: for an object, names and values in turn.
-func (v value) parts(yield func(value) bool) {
-	for at := 1; at < len(v)-1; {
-		if c := v[at]; c <= ' ' || c == ',' || c == ':' {
-			at++
-			continue
-		}
-		end := v.endOf(at)
-		if !yield(v[at:end]) {
+func (v value) inside(kind jsontext.Kind) iter.Seq[value] {
+	return func(yield func(value) bool) {
+		if v.kind() != kind {
 			return
 		}
-		at = end
-	}
-}
-
-// endOf returns where the value that starts at an offset ends.
-func (v value) endOf(at int) int {
-	for depth := 0; ; {
-		switch v[at] {
-		case '"':
-			at, _ = text.StringEnd(v, at+1)
-		case '[', '{':
-			depth++
-		case ']', '}':
-			depth--
-		default:
-			if next := v[at+1]; depth == 0 && next > ' ' && next != ',' && next != ']' && next != '}' {
-				at++
-				continue
-			}
-		}
-		at++
-		if depth == 0 {
-			return at
-		}
-	}
-}
-
-// items yields a list's elements, and nothing for any other value.
-func (v value) items() iter.Seq[value] {
-	return func(yield func(value) bool) {
-		if v.isList() {
-			v.parts(yield)
+		nodes := v.document.nodes
+		for at := v.at + 1; at < nodes[v.at].next && yield(value{v.document, at}); {
+			at = nodes[at].next
 		}
 	}
 }
@@ -101,66 +95,72 @@ func (v value) first() value {
 	for item := range v.items() {
 		return item
 	}
-	return ""
+	return value{}
+}
+
+// count returns how many elements a list has.
+func (v value) count() (count int) {
+	for range v.items() {
+		count++
+	}
+	return count
 }
 
 // nodes returns the list of a GraphQL connection, or else the value itself.
 func (v value) nodes() value {
-	if inner := v.get("nodes"); inner != "" {
-		return inner
+	if v.isObject() && v.has("nodes") {
+		return v.get("nodes")
 	}
 	return v
 }
 
-// members yields an object's members, and nothing for any other value.
-func (v value) members() iter.Seq[field] {
-	return func(yield func(field) bool) {
-		if !v.isObject() {
-			return
+// get returns what lies at a path of folded names, such as "status.state", unless that is absent.
+func (v value) get(path string) value { return field{value: v}.descend(path).value }
+
+func (v value) has(path string) bool { return v.get(path).exists() }
+
+// named yields the members of a folded name.
+func (v value) named(folded string) iter.Seq[value] {
+	return func(yield func(value) bool) {
+		key := keyOf(folded)
+		for member := v.search(v.at+1, folded, key); member.exists() && yield(member); {
+			member = v.search(member.node().next, folded, key)
 		}
-		var name value
-		v.parts(func(part value) bool {
-			if name == "" {
-				name = part
-				return true
-			}
-			member := field{name: name.text(), value: part}
-			name = ""
-			return yield(member)
-		})
 	}
 }
 
-// get returns what lies at a path of folded names, such as "status.state".
-func (v value) get(path string) value { return field{value: v}.descend(path).value }
+// search returns the first member of a folded name, whose keyOf is key, from a node on. Reading a board is mostly this loop.
+func (v value) search(at uint32, folded string, key uint8) value {
+	if !v.isObject() {
+		return value{}
+	}
+	nodes := v.document.nodes[:v.node().next]
+	for ; int(at) < len(nodes); at = nodes[at].next {
+		if n := &nodes[at]; n.key == key && spells(v.document.unquote(n.name, n.escaped), folded) {
+			return value{v.document, at}
+		}
+	}
+	return value{}
+}
 
-// field is a value with its name, or its path, as the row spells it.
+// field is a value that was looked up in a row.
 type field struct {
-	name string
 	value
 	// twice says that the row has this name again, with another value.
 	twice bool
+	// indexed says that warnings give its place in a list.
+	indexed bool
 }
 
 // descend follows a path of folded names, in which "0" is a list's first element.
 func (f field) descend(path string) field {
-	for path != "" && f.value != "" {
+	for path != "" && f.exists() {
 		var step string
-		step, path, _ = strings.Cut(path, ".")
-		outer := f
-		f = field{}
+		step, path = cutStep(path)
 		if step == "0" {
-			f = field{name: outer.name + "[0]", value: outer.nodes().first()}
-			continue
-		}
-		for member := range outer.members() {
-			if spells(member.name, step) && !member.absent() {
-				f = member
-				if outer.name != "" {
-					f.name = outer.name + "." + member.name
-				}
-				break
-			}
+			f = field{value: f.nodes().first(), indexed: true}
+		} else {
+			f = field{value: f.member(step, keyOf(step)), indexed: f.indexed}
 		}
 	}
 	if f.absent() {
@@ -169,62 +169,111 @@ func (f field) descend(path string) field {
 	return f
 }
 
-// object is a JSON object that has been split, because many of its members are looked up.
-type object []field
+func cutStep(path string) (step, rest string) {
+	if dot := strings.IndexByte(path, '.'); dot >= 0 {
+		return path[:dot], path[dot+1:]
+	}
+	return path, ""
+}
 
-// manyMembers is the size from which split counts the members first, and allocates once.
-const manyMembers = 256
+// member is search for the first that is not absent.
+func (v value) member(folded string, key uint8) value {
+	member := v.search(v.at+1, folded, key)
+	for member.exists() && member.absent() {
+		member = v.search(member.node().next, folded, key)
+	}
+	return member
+}
 
-// split reuses the object's memory for the members of v.
-func (o object) split(v value) object {
-	o = o[:0]
-	for member := range v.members() {
-		if len(o) == cap(o) && len(o) >= manyMembers {
-			count := 0
-			for range v.parts {
-				count++
-			}
-			o = slices.Grow(o, count/2-len(o))
+// pathFrom spells the way to the field from a value that holds it, as in "fields.status.name".
+func (f field) pathFrom(outer value) string {
+	path := ""
+	for f.exists() && outer != f.value {
+		inner, index := value{outer.document, outer.at + 1}, 0
+		for ; inner.node().next <= f.at; index++ {
+			inner.at = inner.node().next
 		}
-		o = append(o, member)
+		switch {
+		case outer.isList() && f.indexed:
+			path += "[" + strconv.Itoa(index) + "]"
+		case outer.isObject() && !spells(inner.name(), "nodes"):
+			path = joinPath(path, inner.name())
+		}
+		outer = inner
+	}
+	return path
+}
+
+// object is a value in which many names are looked up, most of them in vain.
+type object struct {
+	value
+	// keys has the keyBit of each member, so a name that is not there costs no search.
+	keys uint64
+	// repeated has the bits that several members have. Only their names can be there twice.
+	repeated uint64
+}
+
+func keyBit(key uint8) uint64 { return 1 << (key % 64) }
+
+func (v value) object() object {
+	o := object{value: v}
+	for member := range v.members() {
+		bit := keyBit(member.node().key)
+		o.repeated |= o.keys & bit
+		o.keys |= bit
 	}
 	return o
 }
 
-// find returns what lies at a path of folded names. Absent values are not found.
+// find is get, and also notices a name that is given twice.
 func (o object) find(path string) field {
-	name, rest, _ := strings.Cut(path, ".")
-	var found field
-	var word string
-	for _, member := range o {
-		switch {
-		case !spells(member.name, name) || member.absent():
-		case found.value == "":
-			found = member
-		case member.value != found.value && !found.twice:
-			if word == "" {
-				word = found.word()
-			}
-			found.twice = word == "" || member.word() != word
-		}
+	name, rest := cutStep(path)
+	key := keyOf(name)
+	if o.keys&keyBit(key) == 0 {
+		return field{}
 	}
-	return found.descend(rest)
+	found := field{value: o.member(name, key)}
+	if rest != "" {
+		return found.descend(rest)
+	}
+	found.twice = o.repeated&keyBit(key) != 0 && o.contradicts(name, found.value)
+	return found
 }
 
-// has reports whether any of the paths leads to a value.
-func (o object) has(paths ...string) bool {
-	for _, path := range paths {
-		if o.find(path).value != "" {
+// contradicts reports whether a member of the folded name says something else than the first.
+func (o object) contradicts(folded string, first value) bool {
+	word := first.word()
+	for member := range o.named(folded) {
+		if !member.absent() && member.json() != first.json() && (word == "" || member.word() != word) {
 			return true
 		}
 	}
 	return false
 }
 
+// has reports whether any of the paths leads to a value.
+func (o object) has(paths ...string) bool {
+	for _, path := range paths {
+		if o.find(path).exists() {
+			return true
+		}
+	}
+	return false
+}
+
+// mention returns the first member of a folded name, even a null one.
+func (o object) mention(folded string) value {
+	key := keyOf(folded)
+	if o.keys&keyBit(key) == 0 {
+		return value{}
+	}
+	return o.search(o.at+1, folded, key)
+}
+
 // mentions reports whether any of the names is there, even as null.
 func (o object) mentions(names ...string) bool {
-	for _, member := range o {
-		if isOneOf(member.name, names...) {
+	for _, name := range names {
+		if o.mention(name).exists() {
 			return true
 		}
 	}
