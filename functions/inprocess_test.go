@@ -12,8 +12,8 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"handoffwatch/core/api/rest"
-	"handoffwatch/core/app/settings"
 	"handoffwatch/core/outbound/source"
+	"handoffwatch/core/settings"
 	"handoffwatch/functions/internal/host"
 	"handoffwatch/functions/internal/queue/sweeper"
 	"handoffwatch/functions/internal/queue/worker"
@@ -29,7 +29,7 @@ type inProcess struct {
 // newInProcess records its requests under the name of the function whose role they must fit.
 func (d *deployment) newInProcess(t *testing.T, function string, clock func() time.Time, client *http.Client) inProcess {
 	t.Helper()
-	deployed := settings.Settings{Table: d.deployed.Replace("${Table}"), QueueURL: d.aws.QueueURL(), PublicURL: apiURL}
+	deployed := settings.Lambda{Table: d.deployed.Replace("${Table}"), QueueURL: d.aws.QueueURL(), PublicURL: apiURL}
 	h := host.New(deployed, d.aws.Config(function), io.Discard)
 	h.Clock = clock
 	site := web.New(h)

@@ -55,7 +55,7 @@ func TestAccessFollowsTheDeclaration(t *testing.T) {
 }
 
 func TestOnlyAcceptedCallsAreMetered(t *testing.T) {
-	s := apitest.New(t, accounts.Settings{Public: true, FreeLimit: 1}, apitest.Tools()...)
+	s := apitest.New(t, accounts.Settings{Public: true, FreeLimit: new(1)}, apitest.Tools()...)
 	for _, step := range []struct {
 		name, body string
 		want       fault.Code

@@ -39,8 +39,8 @@ type Config struct {
 	// Clock is the service's time. Nil means the wall clock.
 	Clock    func() time.Time
 	Accounts accounts.Settings
-	// Billing ties the accounts to Stripe. The zero value turns billing off.
-	Billing billing.Settings
+	// StripeSecret gives the secret of Stripe's webhook. Nil turns billing off.
+	StripeSecret billing.Secret
 	// AllowLocalURLs lets webhooks and sources be http and on private addresses.
 	AllowLocalURLs bool
 	// PublicURL is the address at which people and hosted agents reach the service. Empty means that it is not known.
@@ -92,14 +92,14 @@ func New(config Config) *App {
 	all := services.New(services.Config{
 		Records: records, Accounts: accounts.New(records, config.Accounts), Clock: config.Clock, Log: config.Log,
 		Sender: config.Sender, Source: config.Source,
-		PublicURL: config.PublicURL, Command: config.Command, SweepAllowance: config.Accounts.SweepAllowance,
+		PublicURL: config.PublicURL, Command: config.Command,
 		Lookout: sweep.NewLookout(records, alarm),
 	})
 	tools := append(all.Tools(), gating.Tools(all)...)
 	table := api.NewTable(api.Config{Accounts: all.Accounts, LocalURLs: config.AllowLocalURLs, Clock: config.Clock, Log: config.Log}, tools...)
 	return &App{
 		Table: table, Services: all, Alarm: alarm, config: config,
-		billing: billing.New(records, all.Accounts, config.Billing), oauth: oauth.New(records, all.Accounts, client),
+		billing: billing.New(records, all.Accounts, config.StripeSecret), oauth: oauth.New(records, all.Accounts, client),
 	}
 }
 

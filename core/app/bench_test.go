@@ -14,7 +14,7 @@ import (
 // BenchmarkQuietWatch is the hot path without its socket: 200 tasks, a tenth of them stalled and in cooldown.
 func BenchmarkQuietWatch(b *testing.B) {
 	config := app.Config{Items: env.SQLite(b)}
-	config.Accounts.ProLimit = 1 << 30
+	config.Accounts.ProLimit = new(1 << 30)
 	s := open(config)
 	key, body := s.key(b, pro).Key, `{"tasks":`+board(200, 10, "in_progress")+`}`
 	b.ReportAllocs()

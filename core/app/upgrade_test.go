@@ -16,7 +16,6 @@ import (
 
 	"handoffwatch/core/app"
 	"handoffwatch/core/service/accounts"
-	"handoffwatch/core/service/billing"
 	"handoffwatch/core/service/watch"
 	"handoffwatch/core/store"
 	"handoffwatch/scripts/test/env"
@@ -26,9 +25,9 @@ func TestAFreeKeyGoesToProAndBack(t *testing.T) {
 	const secret = "whsec_test"
 	env.EachStore(t, func(t *testing.T, items store.Items) {
 		s := open(app.Config{
-			Items:    items,
-			Accounts: accounts.Settings{PaymentLink: "https://buy.stripe.com/test_pro"},
-			Billing:  billing.Settings{PaymentLinkID: "plink_pro", Secret: func(context.Context) (string, error) { return secret, nil }},
+			Items:        items,
+			Accounts:     accounts.Settings{StripePaymentLink: "https://buy.stripe.com/test_pro", StripePaymentLinkID: "plink_pro"},
+			StripeSecret: func(context.Context) (string, error) { return secret, nil },
 		})
 		made := result[accounts.NewKey](t, s.post("/v1/keys", "", ""))
 		verifier, err := standardwebhooks.NewWebhook(made.SigningSecret)

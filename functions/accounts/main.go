@@ -21,9 +21,9 @@ import (
 
 func main() {
 	web.Start(func(s web.Site) (host.Handler, error) {
-		stripe := billing.Settings{PaymentLinkID: s.Settings.PaymentLinkID}
+		var stripe billing.Secret
 		if id := s.Settings.StripeSecretID; id != "" {
-			stripe.Secret = secret.New(s.AWS, id, s.Clock).Get
+			stripe = secret.New(s.AWS, id, s.Clock).Get
 		}
 		payments := billing.New(s.Records, s.Accounts, stripe)
 		// The tools are only described here, so they need no way out.

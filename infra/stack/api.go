@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
@@ -31,10 +32,11 @@ func (w *HandoffWatch) addAPI() {
 		ApiName: awscdk.Stack_Of(w.Construct).StackName(), Description: jsii.String("Handoff Watch"), CreateDefaultStage: jsii.Bool(false),
 	})
 	w.URL = w.API.ApiEndpoint()
-	rate := valueOr(w.props.RateLimit, defaultRateLimit)
+	rate := *w.props.withDefaults().RateLimit
+	burst := *cmp.Or(w.props.BurstLimit, new(2*rate))
 	options := &awsapigatewayv2.HttpStageOptions{
 		StageName: jsii.String("$default"), AutoDeploy: jsii.Bool(true),
-		Throttle: &awsapigatewayv2.ThrottleSettings{RateLimit: jsii.Number(rate), BurstLimit: jsii.Number(valueOr(w.props.BurstLimit, 2*rate))},
+		Throttle: &awsapigatewayv2.ThrottleSettings{RateLimit: jsii.Number(rate), BurstLimit: jsii.Number(burst)},
 	}
 	if w.props.Domain != "" {
 		w.addDomain()

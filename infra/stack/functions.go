@@ -1,10 +1,10 @@
 package stack
 
 import (
+	"cmp"
 	"debug/elf"
 	"fmt"
 	"path/filepath"
-	"strconv"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
@@ -14,8 +14,8 @@ import (
 	"handoffwatch/core/api"
 	"handoffwatch/core/api/rest"
 	"handoffwatch/core/app"
-	"handoffwatch/core/app/settings"
 	"handoffwatch/core/service/tool"
+	"handoffwatch/core/settings"
 )
 
 // function describes one folder of functions/.
@@ -144,27 +144,15 @@ func (w *HandoffWatch) addFunctions() {
 }
 
 func (w *HandoffWatch) environment() *map[string]*string {
-	env := map[string]*string{
-		settings.TableName: w.Table.TableName(),
-		settings.Public:    jsii.String(strconv.FormatBool(w.props.Public)),
-		settings.PageURL:   jsii.String(*w.URL + "/"),
-		settings.PublicURL: w.URL,
-	}
-	setNumber(env, settings.FreeLimit, w.props.FreeLimit)
-	setNumber(env, settings.ProLimit, w.props.ProLimit)
-	setNumber(env, settings.SweepAllowance, w.props.SweepAllowance)
-	setNumber(env, settings.FreeStoredBytes, w.props.FreeStoredBytes)
-	setNumber(env, settings.ProStoredBytes, w.props.ProStoredBytes)
-	if w.props.StripePaymentLink != "" {
-		env[settings.PaymentLink] = &w.props.StripePaymentLink
+	env := map[string]*string{settings.TableName: w.Table.TableName(), settings.PublicURL: w.URL}
+	chosen := settings.Settings(w.props.Settings)
+	chosen.PageURL = cmp.Or(chosen.PageURL, *w.URL+"/")
+	for _, field := range chosen.ServiceFields() {
+		if field.Text() != "" {
+			env[field.Variable()] = jsii.String(field.Text())
+		}
 	}
 	return &env
-}
-
-func setNumber[N int | int64](env map[string]*string, name string, value *N) {
-	if value != nil {
-		env[name] = jsii.String(fmt.Sprint(*value))
-	}
 }
 
 func allow(role awsiam.IRole, resource string, actions ...string) {

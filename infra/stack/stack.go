@@ -17,7 +17,7 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
-	"handoffwatch/core/app/settings"
+	"handoffwatch/core/settings"
 )
 
 // Props are what New needs.
@@ -96,7 +96,6 @@ func (w *HandoffWatch) addStripe() {
 	})
 	accounts := w.Functions["accounts"]
 	accounts.AddEnvironment(jsii.String(settings.StripeSecretID), w.StripeSecret.SecretArn(), nil)
-	accounts.AddEnvironment(jsii.String(settings.PaymentLinkID), &w.props.StripePaymentLinkID, nil)
 	allow(accounts.Role(), *w.StripeSecret.SecretArn(), "secretsmanager:GetSecretValue")
 }
 
@@ -104,7 +103,7 @@ func (w *HandoffWatch) addStripe() {
 func (w *HandoffWatch) newLogGroup(scope constructs.Construct, name *string) awslogs.LogGroup {
 	return awslogs.NewLogGroup(scope, jsii.String("Logs"), &awslogs.LogGroupProps{
 		LogGroupName:  name,
-		Retention:     retentions[valueOr(w.props.LogRetentionDays, defaultRetentionDays)],
+		Retention:     retentions[*w.props.withDefaults().LogRetentionDays],
 		RemovalPolicy: awscdk.RemovalPolicy_DESTROY,
 	})
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"handoffwatch/core/app/settings"
+	"handoffwatch/core/settings"
 	"handoffwatch/core/store/dynamo"
 	"handoffwatch/infra/stack"
 	"handoffwatch/infra/stack/stacktest"
@@ -107,7 +107,7 @@ func TestEachFunctionIsOnArmWithItsOwnNarrowRole(t *testing.T) {
 func TestTheFunctionsAcceptTheEnvironmentThatTheStackGivesThem(t *testing.T) {
 	deployed := strings.NewReplacer("${Table}", "table", "${Queue}", "https://sqs.example.com/1/q", "${Api.ApiEndpoint}",
 		"https://api.example.com")
-	read := func(s stack.Settings, function string) settings.Settings {
+	read := func(s stack.Settings, function string) settings.Lambda {
 		env := synth(t, s).Environment(function)
 		got, err := settings.Read(func(name string) string { return deployed.Replace(env[name]) })
 		if err != nil {
@@ -116,17 +116,18 @@ func TestTheFunctionsAcceptTheEnvironmentThatTheStackGivesThem(t *testing.T) {
 		return got
 	}
 	for _, name := range stack.FunctionNames() {
-		plain := settings.Settings{Table: "table", PageURL: "https://api.example.com/", PublicURL: "https://api.example.com"}
-		full := settings.Settings{
-			Table: "table", PageURL: "https://watch.example.com/", Public: true, FreeLimit: 50, ProLimit: 5000,
-			PaymentLink: everySetting.StripePaymentLink, PublicURL: "https://watch.example.com",
-			FreeStoredBytes: 1000, ProStoredBytes: 5_000_000_000, SweepAllowance: 80,
-		}
+		plain := settings.Lambda{Table: "table", PublicURL: "https://api.example.com"}
+		plain.PageURL = "https://api.example.com/"
+		full := settings.Lambda{Table: "table", PublicURL: "https://watch.example.com", Settings: settings.Settings{
+			PageURL: "https://watch.example.com/", Public: true, FreeLimit: new(50), ProLimit: new(5000),
+			StripePaymentLink: everySetting.StripePaymentLink, StripePaymentLinkID: "plink_1",
+			FreeStoredBytes: new(int64(1000)), ProStoredBytes: new(int64(5_000_000_000)), SweepAllowance: new(80),
+		}}
 		switch name {
 		case "sweep":
 			plain.QueueURL, full.QueueURL = deployed.Replace("${Queue}"), deployed.Replace("${Queue}")
 		case "accounts":
-			full.PaymentLinkID, full.StripeSecretID = "plink_1", "${StripeSecret}"
+			full.StripeSecretID = "${StripeSecret}"
 		}
 		equal(t, name+" by default", read(stack.Settings{}, name), plain)
 		equal(t, name+" with every setting", read(everySetting, name), full)

@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/jsii-runtime-go"
 
-	"handoffwatch/core/app/settings"
+	"handoffwatch/core/settings"
 	"handoffwatch/core/store/dynamo"
 )
 

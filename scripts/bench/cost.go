@@ -12,9 +12,9 @@ import (
 
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/board"
-	"handoffwatch/core/service/storage"
 	"handoffwatch/core/service/sweep/allowance"
 	"handoffwatch/core/service/tool"
+	"handoffwatch/core/settings"
 	"handoffwatch/core/store"
 )
 
@@ -71,8 +71,11 @@ type plan struct {
 }
 
 var plans = []plan{
-	{tool.Free, "free", accounts.DefaultFreeLimit, accounts.FreeWork, 0, storage.FreeBytes, 0.5},
-	{tool.Pro, "Pro", accounts.DefaultProLimit, accounts.ProWork, allowance.DefaultDaily, storage.ProBytes, 9},
+	{tool.Free, "free", float64(*settings.Default.FreeLimit), accounts.FreeWork, 0, float64(*settings.Default.FreeStoredBytes), 0.5},
+	{
+		tool.Pro, "Pro", float64(*settings.Default.ProLimit), accounts.ProWork,
+		allowance.DefaultDaily, float64(*settings.Default.ProStoredBytes), 9,
+	},
 }
 
 // month prices an account that keeps all that it may, uses up its sweep allowance, and whose calls cost so much a day.

@@ -31,7 +31,7 @@ func dial(t *testing.T, handler http.Handler, key string) (*client.Client, *http
 }
 
 func TestResultsAndRefusalsArriveAsTheyLeft(t *testing.T) {
-	s := apitest.New(t, accounts.Settings{ProLimit: 1}, apitest.Tools()...)
+	s := apitest.New(t, accounts.Settings{ProLimit: new(1)}, apitest.Tools()...)
 	remote, _ := dial(t, rest.Handler(rest.Options{}, rest.ToolRoutes(s.Table)...), s.Key(t, tool.Pro, tool.Supervisor))
 
 	_, err := remote.Call(t.Context(), "echo", []byte(`{"flag": "perhaps"}`))

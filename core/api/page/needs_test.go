@@ -112,7 +112,7 @@ func aChangeOfPlan(t *testing.T, chromium browser.Chromium) {
 }
 
 func outOfCalls(t *testing.T, chromium browser.Chromium) {
-	s := newSite(t, accounts.Settings{FreeLimit: 1, PaymentLink: "https://buy.stripe.com/test"})
+	s := newSite(t, accounts.Settings{FreeLimit: new(1), StripePaymentLink: "https://buy.stripe.com/test"})
 	s.clock.Set(time.Now())
 	key := s.newKey(tool.Free)
 	s.call(key, "watch", object{"tasks": []object{}})

@@ -52,7 +52,7 @@ func TestInChromium(t *testing.T) {
 }
 
 func fromNoKeyToFindings(t *testing.T, chromium browser.Chromium) {
-	s := newSite(t, accounts.Settings{Public: true, PaymentLink: "https://buy.stripe.com/test"})
+	s := newSite(t, accounts.Settings{Public: true, StripePaymentLink: "https://buy.stripe.com/test"})
 	s.clock.Set(time.Now()) // A new account has no report, so the page goes by the browser's clock.
 	p := chromium.Open(t, s.url)
 	p.See("#offer", "Start free")

@@ -143,7 +143,7 @@ func FuzzRequest(f *testing.F) {
 		f.Add("board=a&entries=b&entries=c&flag", body)
 	}
 	// With no store write in each round, the fuzzer spends its time in the readers.
-	s := newSite(f, accounts.Settings{Public: true, FreeLimit: 1})
+	s := newSite(f, accounts.Settings{Public: true, FreeLimit: new(1)})
 	f.Fuzz(func(t *testing.T, query, body string) {
 		for _, path := range []string{"/v1/list", "/v1/echo"} {
 			request, reply := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)), httptest.NewRecorder()

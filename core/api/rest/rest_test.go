@@ -95,7 +95,7 @@ func TestAKeyIsReadOrRefusedButNeverIgnored(t *testing.T) {
 }
 
 func TestTheQuotaFollowsTheSocketAndSaysWhenToRetry(t *testing.T) {
-	s := newSite(t, accounts.Settings{Public: true, FreeLimit: 1})
+	s := newSite(t, accounts.Settings{Public: true, FreeLimit: new(1)})
 	apitest.Send(s, "GET", "/v1/echo", nil)
 	reply := apitest.Send(s, "GET", "/v1/echo", nil, "X-Forwarded-For", "192.0.2.99")
 	wantRefusal(t, reply, 429, fault.QuotaExceeded, "")

@@ -23,16 +23,16 @@ import (
 
 const secret = "whsec_test"
 
-var selling = billing.Settings{PaymentLinkID: "plink_pro", Secret: func(context.Context) (string, error) { return secret, nil }}
+func selling(context.Context) (string, error) { return secret, nil }
 
 type site struct {
 	t *testing.T
 	http.Handler
 }
 
-func newSite(t *testing.T, items store.Items, settings billing.Settings) site {
-	return site{t, app.New(app.Config{Items: items, Clock: new(env.Clock).Now, Accounts: accounts.Settings{Public: true},
-		Billing: settings}).Handler()}
+func newSite(t *testing.T, items store.Items, secret billing.Secret) site {
+	settings := accounts.Settings{Public: true, StripePaymentLinkID: "plink_pro"}
+	return site{t, app.New(app.Config{Items: items, Clock: new(env.Clock).Now, Accounts: settings, StripeSecret: secret}).Handler()}
 }
 
 func (s site) post(path, header, value, body string, wantStatus int, wantText string) []byte {
@@ -89,5 +89,5 @@ func TestStripeIsToldToRetryWhatCouldNotBeStored(t *testing.T) {
 		t.Fatal(err)
 	}
 	newSite(t, items, selling).event(cancellation, secret, http.StatusServiceUnavailable, "unavailable")
-	newSite(t, items, billing.Settings{}).event(cancellation, secret, http.StatusNotFound, "no Stripe settings")
+	newSite(t, items, nil).event(cancellation, secret, http.StatusNotFound, "no Stripe settings")
 }

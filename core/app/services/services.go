@@ -28,8 +28,6 @@ type Config struct {
 	Sender    delivery.Sender
 	Source    sweep.Source
 	PublicURL string
-	// SweepAllowance is each account's for a day. Zero means the default.
-	SweepAllowance int
 	// Command and Lookout are nil but in the local command.
 	Command *delivery.Command
 	Lookout *sweep.Lookout
@@ -56,7 +54,7 @@ func New(c Config) *Services {
 	s.Watch = &watch.Service{Records: c.Records, Boards: s.Boards, Deliveries: deliveries}
 	s.Sweeps = sweep.New(sweep.Config{
 		Records: c.Records, Boards: s.Boards, Accounts: c.Accounts, Watch: s.Watch, Deliveries: deliveries, Source: c.Source,
-		Clock: c.Clock, Log: c.Log, DailyAllowance: c.SweepAllowance, Lookout: c.Lookout,
+		Clock: c.Clock, Log: c.Log, DailyAllowance: *c.Accounts.Settings().SweepAllowance, Lookout: c.Lookout,
 	})
 	return s
 }

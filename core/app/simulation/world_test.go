@@ -116,7 +116,7 @@ func (w *world) newProcess() *process {
 	config := app.Config{
 		Items: seams{w}, Sender: seams{w}, Source: seams{w}, Clock: func() time.Time { return w.now.Add(p.skew) },
 		PublicURL: publicURL,
-		Accounts:  accounts.Settings{Public: true, FreeLimit: w.freeLimit},
+		Accounts:  accounts.Settings{Public: true, FreeLimit: new(w.freeLimit)},
 	}
 	if w.plant != nil {
 		w.plant(&config)

@@ -177,7 +177,7 @@ func TestACheckInMakesThreeRequestsAndAQuietWatchTwo(t *testing.T) {
 
 func TestCheckInsArePacedToTheQuotaAndLeaveRoomForWatch(t *testing.T) {
 	r := newRig(t, env.SQLite(t), tool.Free)
-	r.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, Accounts: accounts.Settings{FreeLimit: 50}})
+	r.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, Accounts: accounts.Settings{FreeLimit: new(50)}})
 	midnight := env.Start.Truncate(24 * time.Hour).Add(24 * time.Hour).Sub(env.Start).Minutes()
 	calls := 0
 	for minute := midnight; minute < midnight+day-1; calls++ {

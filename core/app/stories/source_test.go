@@ -50,7 +50,7 @@ func TestAPausedSourceIsReadOnlyWhenAskedFor(t *testing.T) {
 
 func TestACallPastTheQuotaFetchesNothing(t *testing.T) {
 	r := onSQLite(t)
-	r.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, AllowLocalURLs: true, Accounts: accounts.Settings{ProLimit: 1}})
+	r.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, AllowLocalURLs: true, Accounts: accounts.Settings{ProLimit: new(1)}})
 	var reads atomic.Int32
 	source := sourceAt(t, func(reply http.ResponseWriter, _ *http.Request) {
 		reads.Add(1)

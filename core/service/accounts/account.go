@@ -55,10 +55,10 @@ func (a *account) plan() tool.Plan {
 func (s *Service) callerOf(now time.Time, id string, a *account) tool.Caller {
 	caller := tool.Caller{
 		Account: id, Plan: a.plan(), PlanChanges: a.PlanChanges, Role: tool.Supervisor,
-		StoredLimit: s.settings.FreeStoredBytes, SigningSecrets: []string{a.Secret}, Paused: a.paused(now),
+		StoredLimit: *s.settings.FreeStoredBytes, SigningSecrets: []string{a.Secret}, Paused: a.paused(now),
 	}
 	if caller.Plan == tool.Pro {
-		caller.StoredLimit = s.settings.ProStoredBytes
+		caller.StoredLimit = *s.settings.ProStoredBytes
 	}
 	if a.HeavyWorkOn == date(now) {
 		caller.HeavyWork = a.HeavyWork

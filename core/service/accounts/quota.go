@@ -55,9 +55,9 @@ func quotaKey(now time.Time, caller tool.Caller) store.Key {
 
 func (s *Service) limit(caller tool.Caller) int {
 	if caller.Plan == tool.Pro {
-		return s.settings.ProLimit
+		return *s.settings.ProLimit
 	}
-	return s.settings.FreeLimit
+	return *s.settings.FreeLimit
 }
 
 // count adds one to a daily counter, and returns its new value. At its limit, refusal words the error.
@@ -109,7 +109,7 @@ func (s *Service) quotaMessage(now time.Time, caller tool.Caller, share int) str
 	case upgrade.URL == "":
 		return spent + upgrade.Note
 	}
-	return fmt.Sprintf("%sPro has %d a day for %s: %s", spent, s.settings.ProLimit, upgrade.Price, upgrade.URL)
+	return fmt.Sprintf("%sPro has %d a day for %s: %s", spent, *s.settings.ProLimit, upgrade.Price, upgrade.URL)
 }
 
 // ChargeAddress counts one use of something that needs no key against an address's daily limit. what names it in the plural.

@@ -18,7 +18,7 @@ import (
 
 func TestTheLimitHoldsUnderConcurrencyUntilMidnight(t *testing.T) {
 	env.EachStore(t, func(t *testing.T, items store.Items) {
-		service := process(items, accounts.Settings{FreeLimit: 10, PaymentLink: "https://buy.stripe.com/abc?locale=de"})
+		service := process(items, accounts.Settings{FreeLimit: new(10), StripePaymentLink: "https://buy.stripe.com/abc?locale=de"})
 		made := newKey(t, service, accounts.KeyRequest{Account: "team-a"})
 		caller := identify(t, service, start, made.Key, "")
 		var allowed atomic.Int32
@@ -53,7 +53,7 @@ func TestTheLimitHoldsUnderConcurrencyUntilMidnight(t *testing.T) {
 }
 
 func TestWhichAddressesShareAQuota(t *testing.T) {
-	service := process(env.SQLite(t), accounts.Settings{Public: true, FreeLimit: 1, PageURL: "https://watch.example/"})
+	service := process(env.SQLite(t), accounts.Settings{Public: true, FreeLimit: new(1), PageURL: "https://watch.example/"})
 	for _, same := range [][]string{
 		{"192.0.2.1", "::ffff:192.0.2.1", "192.0.2.1:4000"},
 		{"::ffff:192.0.2.2", "192.0.2.2"},
@@ -85,7 +85,7 @@ func TestUpgradeFitsTheCaller(t *testing.T) {
 	}
 	_, err := service.SetPlan(t.Context(), start, made.Account, tool.Pro)
 	check(t, err)
-	selling := process(items, accounts.Settings{PaymentLink: "https://buy.stripe.com/abc"})
+	selling := process(items, accounts.Settings{StripePaymentLink: "https://buy.stripe.com/abc"})
 	if got := usage(t, selling, start, free); got.Plan != tool.Pro || got.Limit != 50_000 || got.Upgrade.URL != "" {
 		t.Errorf("just after paying: %+v", got)
 	}

@@ -3,39 +3,13 @@
 package accounts
 
 import (
-	"cmp"
-
 	"handoffwatch/core/service/sweep/allowance"
+	"handoffwatch/core/settings"
 	"handoffwatch/core/store"
 )
 
-// The daily limits that apply unless Settings name others.
-const (
-	DefaultFreeLimit = 500
-	DefaultProLimit  = 50_000
-)
-
-// The bytes that an account may keep for good, unless Settings name others.
-const (
-	DefaultFreeStoredBytes = 10_000_000
-	DefaultProStoredBytes  = 1_000_000_000
-)
-
-// Settings are the operator's choices. The zero value is a private deployment with no payment link.
-type Settings struct {
-	// Public allows calls with no key, and lets anyone get a free one.
-	Public bool
-	// FreeLimit and ProLimit are calls a UTC day. Zero means the default.
-	FreeLimit, ProLimit int
-	// FreeStoredBytes and ProStoredBytes bound what an account keeps for good. Zero means the default.
-	FreeStoredBytes, ProStoredBytes int64
-	// SweepAllowance is what one account's sweeps may use in a day. Zero means the default.
-	SweepAllowance int
-	// PaymentLink is the URL of the Stripe payment link. Empty means that the operator grants Pro.
-	PaymentLink string
-	// PageURL is where keyless callers are sent for a key. Empty means "/".
-	PageURL string
-}
+// Settings are the operator's choices.
+type Settings = settings.Settings
 
 // Service is safe for concurrent use.
 type Service struct {
@@ -47,22 +21,20 @@ type Service struct {
 }
 
 // New makes a Service. It does no I/O.
-func New(records store.Records, settings Settings) *Service {
-	settings.FreeLimit = cmp.Or(settings.FreeLimit, DefaultFreeLimit)
-	settings.ProLimit = cmp.Or(settings.ProLimit, DefaultProLimit)
-	settings.FreeStoredBytes = cmp.Or(settings.FreeStoredBytes, DefaultFreeStoredBytes)
-	settings.ProStoredBytes = cmp.Or(settings.ProStoredBytes, DefaultProStoredBytes)
-	settings.PageURL = cmp.Or(settings.PageURL, "/")
+func New(records store.Records, chosen Settings) *Service {
 	return &Service{
-		records: records, settings: settings,
+		records: records, settings: chosen.WithDefaults(),
 		keys: newCache[keyRecord](), accounts: newCache[*account](), answerSecrets: newCache[[]byte](),
 	}
 }
 
 // SweepLedger keeps the accounts' sweep allowances.
 func (s *Service) SweepLedger() allowance.Ledger {
-	return allowance.Ledger{Records: s.records, Daily: s.settings.SweepAllowance}
+	return allowance.Ledger{Records: s.records, Daily: *s.settings.SweepAllowance}
 }
+
+// Settings returns the operator's choices, with the defaults filled in. Every service reads them here.
+func (s *Service) Settings() Settings { return s.settings }
 
 // Public reports whether the deployment takes calls with no key.
 func (s *Service) Public() bool { return s.settings.Public }

@@ -98,7 +98,7 @@ func TestAnUncachedKeyCostsOneReadUnitAndANewOneIsNeverRefused(t *testing.T) {
 }
 
 func TestAToolsShareLeavesTheRestOfTheQuota(t *testing.T) {
-	service, caller := process(env.SQLite(t), accounts.Settings{FreeLimit: 5}), tool.Caller{Account: "team"}
+	service, caller := process(env.SQLite(t), accounts.Settings{FreeLimit: new(5)}), tool.Caller{Account: "team"}
 	for used := 1; used <= 4; used++ {
 		if quota, err := service.Charge(t.Context(), start, caller, 80); err != nil || quota != (tool.Quota{Used: used, Limit: 5}) {
 			t.Fatalf("%+v, %v", quota, err)

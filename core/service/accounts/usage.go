@@ -1,6 +1,7 @@
 package accounts
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"time"
@@ -92,15 +93,15 @@ func (s *Service) usage(ctx context.Context, call tool.Call, _ *struct{}) (*Usag
 }
 
 func (s *Service) upgrade(caller tool.Caller) Upgrade {
-	link, err := url.Parse(s.settings.PaymentLink)
+	link, err := url.Parse(s.settings.StripePaymentLink)
 	switch {
 	case caller.Keyless():
-		return Upgrade{Price: Price, URL: s.settings.PageURL, Note: "Pro belongs to an account. Get a free key on the page first."}
+		return Upgrade{Price: Price, URL: cmp.Or(s.settings.PageURL, "/"), Note: "Pro belongs to an account. Get a free key on the page first."}
 	case caller.Local:
 		return Upgrade{Price: Price, Note: "The command line's own account is on Pro, and its calls are not counted."}
 	case caller.Plan == tool.Pro:
 		return Upgrade{Price: Price, Note: "This account is already on Pro."}
-	case s.settings.PaymentLink == "" || err != nil:
+	case s.settings.StripePaymentLink == "" || err != nil:
 		return Upgrade{Price: Price, Note: "This deployment has no payment link. Its operator grants Pro with `handoffwatch keys plan " +
 			caller.Account + " pro`."}
 	}

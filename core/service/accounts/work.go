@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"handoffwatch/core/service/tool"
+	"handoffwatch/core/settings"
 	"handoffwatch/core/store"
 )
 
@@ -28,9 +29,9 @@ type work struct {
 
 func (s *Service) workLimit(caller tool.Caller) int {
 	if caller.Plan == tool.Pro {
-		return max(ProWork, s.settings.ProLimit*(ProWork/DefaultProLimit))
+		return max(ProWork, *s.settings.ProLimit*(ProWork / *settings.Default.ProLimit))
 	}
-	return max(FreeWork, s.settings.FreeLimit*(FreeWork/DefaultFreeLimit))
+	return max(FreeWork, *s.settings.FreeLimit*(FreeWork / *settings.Default.FreeLimit))
 }
 
 // checkWork refuses a caller whose allowance is spent. An upgrade lifts that at once.

@@ -16,13 +16,8 @@ import (
 // of the operator's other products never will. Stripe can resend an event for 30 days.
 const unclaimedFor = 35 * 24 * time.Hour
 
-// Settings tie a deployment to one Stripe payment link. The zero value turns billing off.
-type Settings struct {
-	// PaymentLinkID is the link's plink_ id. A checkout through any other changes nothing.
-	PaymentLinkID string
-	// Secret returns the webhook endpoint's whsec_ secret. It is called for each event.
-	Secret func(ctx context.Context) (string, error)
-}
+// Secret returns the webhook endpoint's whsec_ secret. It is called for each event.
+type Secret func(ctx context.Context) (string, error)
 
 // Outcome says what became of an event. Stripe's dashboard shows it to the operator.
 type Outcome string
@@ -43,24 +38,25 @@ const (
 type Service struct {
 	records  store.Records
 	accounts *accounts.Service
-	settings Settings
+	secret   Secret
 }
 
-// New makes a Service. It does no I/O.
-func New(records store.Records, accounts *accounts.Service, settings Settings) *Service {
-	return &Service{records, accounts, settings}
+// New makes a Service. With no secret, or no payment link in the settings, billing is off. It does no I/O.
+func New(records store.Records, accounts *accounts.Service, secret Secret) *Service {
+	return &Service{records, accounts, secret}
 }
 
 // Receive verifies and applies one event, given its exact bytes and its Stripe-Signature header.
 // After an error nothing has changed, and Stripe sends the event again.
 func (s *Service) Receive(ctx context.Context, now time.Time, body []byte, signature string) (Outcome, error) {
-	if s.settings.PaymentLinkID == "" || s.settings.Secret == nil {
+	link := s.accounts.Settings().StripePaymentLinkID
+	if link == "" || s.secret == nil {
 		return "", fault.New(fault.NotFound, "This deployment takes no payments: it has no Stripe settings.")
 	}
 	if err := s.verify(ctx, now, body, signature); err != nil {
 		return "", err
 	}
-	news, outcome, err := read(body, s.settings.PaymentLinkID)
+	news, outcome, err := read(body, link)
 	if err != nil || outcome != "" {
 		return outcome, err
 	}

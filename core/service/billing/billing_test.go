@@ -26,7 +26,7 @@ const secret = "whsec_test"
 
 var (
 	now      = env.Start
-	settings = billing.Settings{PaymentLinkID: "plink_pro", Secret: func(context.Context) (string, error) { return secret, nil }}
+	settings = accounts.Settings{StripePaymentLinkID: "plink_pro"}
 )
 
 // shop has one account. Its subscriptions' ids begin with the account's, so shops can share a store.
@@ -39,12 +39,12 @@ type shop struct {
 
 func open(t rapid.TB, items store.Items) shop {
 	records := store.Records{Items: items}
-	service := accounts.New(records, accounts.Settings{})
+	service := accounts.New(records, settings)
 	made, err := service.CreateKey(context.Background(), now, accounts.KeyRequest{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return shop{t, service, billing.New(records, service, settings), made.Account}
+	return shop{t, service, billing.New(records, service, func(context.Context) (string, error) { return secret, nil }), made.Account}
 }
 
 func sign(event, secret string, at time.Time) string {
@@ -195,10 +195,7 @@ func TestABadSignatureOrAMissingSecretChangesNothing(t *testing.T) {
 		}
 	}
 	for _, cause := range []error{nil, errors.New("access denied")} {
-		broken := billing.New(store.Records{Items: items}, s.accounts,
-			billing.Settings{PaymentLinkID: "plink_pro", Secret: func(context.Context) (string, error) {
-				return "", cause
-			}})
+		broken := billing.New(store.Records{Items: items}, s.accounts, func(context.Context) (string, error) { return "", cause })
 		if _, err := broken.Receive(t.Context(), now, []byte(event), sign(event, "", now)); !fault.Is(err, fault.Unavailable) {
 			t.Errorf("with no secret: %v", err)
 		}

@@ -16,7 +16,7 @@ func (s *Service) verify(ctx context.Context, now time.Time, body []byte, header
 	if header == "" {
 		return fault.At(fault.Invalid, "Stripe-Signature", "is missing; only Stripe calls this route")
 	}
-	secret, err := s.settings.Secret(ctx)
+	secret, err := s.secret(ctx)
 	secret = strings.TrimSpace(secret)
 	if err == nil && secret == "" {
 		// Anyone can sign with an empty secret.

@@ -12,12 +12,6 @@ import (
 	"handoffwatch/core/store"
 )
 
-// The plans' limits, unless the operator sets others.
-const (
-	FreeBytes = 10_000_000
-	ProBytes  = 1_000_000_000
-)
-
 // overhead is what a record costs beyond its key and value: DynamoDB's 100 bytes an item, its partition key and its attributes.
 const overhead = 200
 

@@ -19,14 +19,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"handoffwatch/core/api/metrics"
-	"handoffwatch/core/app/settings"
+	"handoffwatch/core/settings"
 	"handoffwatch/core/store"
 	"handoffwatch/core/store/dynamo"
 )
 
 // Host is what every function has.
 type Host struct {
-	Settings settings.Settings
+	Settings settings.Lambda
 	AWS      aws.Config
 	Records  store.Records
 	Clock    func() time.Time
@@ -36,7 +36,7 @@ type Host struct {
 }
 
 // New makes a Host that logs to out. It makes no request, so a cold start waits for none.
-func New(s settings.Settings, aws aws.Config, out io.Writer) *Host {
+func New(s settings.Lambda, aws aws.Config, out io.Writer) *Host {
 	return &Host{
 		Settings: s, AWS: aws, Clock: time.Now, Log: newLog(out), Metrics: metrics.New(out, lambdacontext.FunctionName),
 		Records: store.Records{Items: dynamo.New(dynamodb.NewFromConfig(aws), s.Table)},

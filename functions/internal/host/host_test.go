@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambdacontext"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"handoffwatch/core/app/settings"
+	"handoffwatch/core/settings"
 	"handoffwatch/functions/internal/host"
 )
 
@@ -29,7 +29,7 @@ func TestWorkEndsBeforeLambdaWouldKillIt(t *testing.T) {
 
 func TestEachLogLineHasTheRequestIDOnce(t *testing.T) {
 	var out strings.Builder
-	log := host.New(settings.Settings{}, aws.Config{}, &out).Log
+	log := host.New(settings.Lambda{}, aws.Config{}, &out).Log
 	ctx := lambdacontext.NewContext(t.Context(), &lambdacontext.LambdaContext{AwsRequestID: "r-1"})
 	log.With("board", "ops").InfoContext(ctx, "without")
 	log.InfoContext(ctx, "with", "request_id", "r-1")

@@ -26,14 +26,7 @@ type Site struct {
 }
 
 // New makes a Site.
-func New(h *host.Host) Site {
-	s := h.Settings
-	settings := accounts.Settings{
-		Public: s.Public, FreeLimit: s.FreeLimit, ProLimit: s.ProLimit, PaymentLink: s.PaymentLink, PageURL: s.PageURL,
-		FreeStoredBytes: s.FreeStoredBytes, ProStoredBytes: s.ProStoredBytes, SweepAllowance: s.SweepAllowance,
-	}
-	return Site{h, accounts.New(h.Records, settings)}
-}
+func New(h *host.Host) Site { return Site{h, accounts.New(h.Records, h.Settings.Settings)} }
 
 // Start runs the handler that wire makes, as host.Start does.
 func Start(wire func(Site) (host.Handler, error)) {
@@ -44,7 +37,7 @@ func Start(wire func(Site) (host.Handler, error)) {
 func (s Site) Services(client *http.Client, read sweep.Source) *services.Services {
 	return services.New(services.Config{
 		Records: s.Records, Accounts: s.Accounts, Clock: s.Clock, Sender: webhook.NewSender(client), Source: read,
-		PublicURL: s.Settings.PublicURL, SweepAllowance: s.Settings.SweepAllowance,
+		PublicURL: s.Settings.PublicURL,
 	})
 }
 

@@ -26,7 +26,6 @@ import (
 	"handoffwatch/core/outbound/source"
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/accounts"
-	"handoffwatch/core/service/billing"
 	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/store"
 	"handoffwatch/scripts/test/env"
@@ -78,8 +77,8 @@ func newWorld(t *testing.T, items store.Items, secrets []string) *world {
 			Run:      func(context.Context, []byte) error { return nil },
 			Finished: func(_ context.Context, taskID string) bool { return taskID == "finished" },
 		},
-		Accounts: accounts.Settings{Public: true, PaymentLink: "https://buy.stripe.com/test_only"},
-		Billing:  billing.Settings{PaymentLinkID: "plink_test_only", Secret: func(context.Context) (string, error) { return stripeSecret, nil }},
+		Accounts:     accounts.Settings{Public: true, StripePaymentLink: "https://buy.stripe.com/test_only", StripePaymentLinkID: "plink_test_only"},
+		StripeSecret: func(context.Context) (string, error) { return stripeSecret, nil },
 	})
 	w.handler = w.app.Handler()
 	return w

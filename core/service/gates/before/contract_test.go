@@ -299,7 +299,7 @@ func TestALeafKeepsItsReadinessAndItsGlobsAreChecked(t *testing.T) {
 
 func TestAFullAccountKeepsItsContractsAndAnUpgradeMakesRoom(t *testing.T) {
 	f := newFixture(t, env.SQLite(t))
-	f.accounts = accounts.New(f.records, accounts.Settings{FreeStoredBytes: 1000})
+	f.accounts = accounts.New(f.records, accounts.Settings{FreeStoredBytes: new(int64(1000))})
 	f.save(agreement("first", nil, nil))
 	f.refuses("save_contract", agreement("second", nil, nil), fault.TooLarge)
 	f.save(agreement("first", nil, nil))

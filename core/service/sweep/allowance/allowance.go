@@ -9,11 +9,12 @@ import (
 	"math"
 	"time"
 
+	"handoffwatch/core/settings"
 	"handoffwatch/core/store"
 )
 
-// DefaultDaily is $3.65 a month.
-const DefaultDaily = 120_000
+// DefaultDaily is the allowance unless the operator sets another.
+var DefaultDaily = float64(*settings.Default.SweepAllowance)
 
 const day = 24 * time.Hour
 
@@ -46,7 +47,7 @@ type Balance struct {
 
 // Load reads an account's balance.
 func (l Ledger) Load(ctx context.Context, now time.Time, account string) (Balance, error) {
-	b := Balance{daily: float64(cmp.Or(l.Daily, DefaultDaily))}
+	b := Balance{daily: cmp.Or(float64(l.Daily), DefaultDaily)}
 	var err error
 	b.meta, err = l.Records.Load(ctx, now, store.AccountKey(account, "allowance"), &b.Record)
 	b.drain(now)

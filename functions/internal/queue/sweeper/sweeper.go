@@ -20,8 +20,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"handoffwatch/core/api/metrics"
-	"handoffwatch/core/app/settings"
 	"handoffwatch/core/service/sweep/highwater"
+	"handoffwatch/core/settings"
 	"handoffwatch/core/store"
 	"handoffwatch/functions/internal/host"
 )

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"handoffwatch/core/app/settings"
 	"handoffwatch/core/service/sweep/highwater"
+	"handoffwatch/core/settings"
 	"handoffwatch/core/store"
 	"handoffwatch/functions/internal/host"
 	"handoffwatch/functions/internal/queue/sweeper"
@@ -26,7 +26,7 @@ func body(n int) string { return fmt.Sprintf(`{"partition":"p","sort":"%04d"}`, 
 func newSweep(t *testing.T, due int, prepare ...func(store.Records)) (*awsserver.Server, host.Handler, *strings.Builder) {
 	t.Helper()
 	server, log := awsserver.Start(t, ""), new(strings.Builder)
-	h := host.New(settings.Settings{QueueURL: server.QueueURL()}, server.Config("sweep"), log)
+	h := host.New(settings.Lambda{QueueURL: server.QueueURL()}, server.Config("sweep"), log)
 	h.Records.Items, h.Clock = env.SQLite(t), new(env.Clock).Now
 	writes := make([]store.Write, due+1)
 	for n := range writes {

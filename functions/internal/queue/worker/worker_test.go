@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"handoffwatch/core/app/settings"
+	"handoffwatch/core/settings"
 	"handoffwatch/core/store"
 	"handoffwatch/functions/internal/host"
 	"handoffwatch/functions/internal/queue/worker"
@@ -23,7 +23,7 @@ func TestTheWorkerDoesABatchAtOnceAndReturnsOnlyItsFailures(t *testing.T) {
 	// No key's work can end until all four have begun.
 	var begun sync.WaitGroup
 	begun.Add(4)
-	handler := worker.Handler(host.New(settings.Settings{}, aws.Config{}, &log), func(_ context.Context, key store.Key) error {
+	handler := worker.Handler(host.New(settings.Lambda{}, aws.Config{}, &log), func(_ context.Context, key store.Key) error {
 		begun.Done()
 		begun.Wait()
 		switch key.Sort {

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"handoffwatch/core/app/settings"
 	"handoffwatch/core/machine/harness"
 	"handoffwatch/core/machine/project"
+	"handoffwatch/core/settings"
 )
 
 // KeyVariable holds the key for --url. It has no flag, since other users can read a process's arguments.

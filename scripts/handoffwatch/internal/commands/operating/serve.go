@@ -12,10 +12,8 @@ import (
 	"handoffwatch/core/api"
 	"handoffwatch/core/app"
 	"handoffwatch/core/app/server"
-	"handoffwatch/core/app/settings"
 	"handoffwatch/core/fault"
-	"handoffwatch/core/service/accounts"
-	"handoffwatch/core/service/sweep/allowance"
+	"handoffwatch/core/settings"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 )
 
@@ -38,54 +36,38 @@ standard error as JSON. SIGINT or SIGTERM stops it once the calls under way end.
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.address, "addr", "127.0.0.1:8080", "`HOST:PORT` to listen on; port 0 picks a free one")
-	flags.BoolVar(&f.Accounts.Public, "public", false, "Take calls with no key, and issue free keys (default: only on a loopback address)")
 	flags.StringSliceVar(&f.Hosts, "allow-host", nil, "`NAME` by which a proxy or tunnel reaches a server on loopback")
-	flags.IntVar(&f.Accounts.FreeLimit, "free-limit", accounts.DefaultFreeLimit, "Allow `N` calls a UTC day on the free plan")
-	flags.IntVar(&f.Accounts.ProLimit, "pro-limit", accounts.DefaultProLimit, "Allow `N` calls a UTC day on Pro")
-	flags.Int64Var(&f.Accounts.FreeStoredBytes, "free-stored-bytes", accounts.DefaultFreeStoredBytes, "Let a free account keep `N` bytes")
-	flags.Int64Var(&f.Accounts.ProStoredBytes, "pro-stored-bytes", accounts.DefaultProStoredBytes, "Let a Pro account keep `N` bytes")
-	flags.IntVar(&f.Accounts.SweepAllowance, "sweep-allowance", allowance.DefaultDaily, "Allow an account's sweeps `N` units a day")
-	flags.StringVar(&f.Accounts.PageURL, "page-url", "", "`URL` of the page, where keyless callers are sent for a key")
-	flags.StringVar(&f.Accounts.PaymentLink, "stripe-payment-link", "", "`URL` of the Stripe payment link for Pro")
-	flags.StringVar(&f.Billing.PaymentLinkID, "stripe-payment-link-id", "", "`ID` of that link (plink_...)")
 	flags.StringVar(&f.stripeSecret, "stripe-webhook-secret", "", "`SECRET` of Stripe's webhook (whsec_...); prefer the variable")
+	f.Accounts = f.Accounts.WithDefaults()
+	for _, field := range f.Accounts.ServiceFields() {
+		switch value := field.Pointer().(type) {
+		case *bool:
+			flags.BoolVar(value, field.Flag(), *value, field.Help())
+		case *string:
+			flags.StringVar(value, field.Flag(), *value, field.Help())
+		case *int:
+			flags.IntVar(value, field.Flag(), *value, field.Help())
+		case *int64:
+			flags.Int64Var(value, field.Flag(), *value, field.Help())
+		}
+	}
 	return cmd
 }
 
 // check finishes the settings, and names the flag or variable of a bad one.
 func (f *serveFlags) check(s *frame.Session) error {
-	checkGiven := func(value string, check func(string) error) error {
-		if value == "" {
-			return nil
-		}
-		return check(value)
-	}
-	for _, setting := range []struct {
-		flag string
-		err  error
-	}{
-		{"free-limit", settings.CheckLimit(f.Accounts.FreeLimit)},
-		{"pro-limit", settings.CheckLimit(f.Accounts.ProLimit)},
-		{"free-stored-bytes", settings.CheckStoredBytes(f.Accounts.FreeStoredBytes)},
-		{"pro-stored-bytes", settings.CheckStoredBytes(f.Accounts.ProStoredBytes)},
-		{"sweep-allowance", settings.CheckLimit(f.Accounts.SweepAllowance)},
-		{"page-url", checkGiven(f.Accounts.PageURL, settings.CheckURL)},
-		{"stripe-payment-link", checkGiven(f.Accounts.PaymentLink, settings.CheckPaymentLink)},
-		{"stripe-payment-link-id", checkGiven(f.Billing.PaymentLinkID, settings.CheckPaymentLinkID)},
-	} {
-		if setting.err != nil {
-			return fmt.Errorf("%s: %w", s.Origin(setting.flag), setting.err)
+	for _, field := range f.Accounts.ServiceFields() {
+		if err := field.Check(); err != nil {
+			return settings.Named(s.Origin(field.Flag()), err)
 		}
 	}
 	switch {
 	case strings.HasPrefix(f.stripeSecret, "whsec_"):
-		f.Billing.Secret = func(context.Context) (string, error) { return f.stripeSecret, nil }
+		f.StripeSecret = func(context.Context) (string, error) { return f.stripeSecret, nil }
 	case f.stripeSecret != "":
 		return fmt.Errorf("%s: must start with whsec_", s.Origin("stripe-webhook-secret"))
 	}
-	// With only some of them, customers would pay and get nothing.
-	unlinked := f.Accounts.PaymentLink == ""
-	if unlinked != (f.Billing.PaymentLinkID == "") || unlinked != (f.stripeSecret == "") {
+	if !f.Accounts.BillingIsWhole(f.stripeSecret) {
 		return errors.New("give --stripe-payment-link, --stripe-payment-link-id and --stripe-webhook-secret together, or none of them")
 	}
 	return nil
