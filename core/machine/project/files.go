@@ -20,8 +20,7 @@ import (
 
 // DataFolder is the folder that the user gave, or else where this system keeps a user's state.
 func DataFolder(given string, getenv func(string) string) (string, error) {
-	systemHome, _ := os.UserHomeDir() // A missing home is reported below, if it is needed.
-	home := cmp.Or(getenv("HOME"), systemHome)
+	home := cmp.Or(getenv("HOME"), getenv("USERPROFILE"))
 	// No shell expands the "~" of --data=~/x or of a service's variable.
 	if strings.HasPrefix(given, "~/") && home != "" {
 		return filepath.Join(home, given[2:]), nil

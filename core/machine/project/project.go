@@ -119,17 +119,22 @@ func (p Project) Subfolder() string {
 	return path
 }
 
-// origin is a digest of the first remote's URL, which may hold a token. It is "" if there is none.
+// origin tells a repository from any other, wherever it is moved. It is a digest of its first remote's URL, which may hold
+// a token, or else of the time at which it was made. It is "" for a plain folder.
 func (p Project) origin() string {
 	if p.gitDir == "" {
 		return ""
 	}
 	config, _ := os.ReadFile(filepath.Join(p.gitDir, "config")) // What cannot be read names no remote.
 	match := regexp.MustCompile(`(?s)\[remote .*?\surl\s*=\s*(\S+)`).FindSubmatch(config)
-	if match == nil {
+	if match != nil {
+		return digest(string(match[1]))
+	}
+	made, err := os.Stat(filepath.Join(p.gitDir, "description")) // Git writes this file once.
+	if err != nil {
 		return ""
 	}
-	return digest(string(match[1]))
+	return digest(made.ModTime().UTC().String())
 }
 
 func digest(parts ...string) string {

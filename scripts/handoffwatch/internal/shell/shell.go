@@ -3,6 +3,7 @@ package shell
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -34,7 +35,7 @@ type Outcome struct {
 
 // New has an empty store, and a clock fixed at env.Start.
 func New(t *testing.T) *Shell {
-	sh := &Shell{T: t, Env: map[string]string{"HOME": t.TempDir(), "HANDOFFWATCH_DATA": t.TempDir(), "TZ": "UTC"}}
+	sh := &Shell{T: t, Env: map[string]string{"HOME": t.TempDir(), "HANDOFFWATCH_DATA": t.TempDir()}}
 	return sh.At(0)
 }
 
@@ -46,7 +47,12 @@ func (sh *Shell) At(minutes int) *Shell {
 
 // Start runs the command with these streams until it ends, and returns its exit status.
 func (sh *Shell) Start(ctx context.Context, process frame.Process) int {
-	process.Getenv = func(name string) string { return sh.Env[name] }
+	process.Getenv = func(name string) string {
+		if name == "TZ" {
+			return cmp.Or(sh.Env[name], "UTC") // Unset, it would be the zone of whoever runs the test.
+		}
+		return sh.Env[name]
+	}
 	process.Clock = sh.Clock
 	process.Patience = time.Minute
 	return frame.Run(ctx, process, commands.Root)

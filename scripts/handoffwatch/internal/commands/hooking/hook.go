@@ -96,7 +96,7 @@ type identity struct{ agent, board string }
 
 func addIdentityFlags(cmd *cobra.Command) *identity {
 	var who identity
-	cmd.Flags().StringVar(&who.agent, "agent", "", "`NAME` of the agent, as the board spells it (default: the harness's name, or a bound key's agent)")
+	cmd.Flags().StringVar(&who.agent, "agent", "", "`NAME` of the agent on the board (default: the harness's, or a bound key's agent)")
 	cmd.Flags().StringVar(&who.board, "board", "", "`NAME` of the board (default: the project's, as for up)")
 	return &who
 }

@@ -24,7 +24,8 @@ func TestTheHooksUseTheStoreOfTheInstallAndNoKey(t *testing.T) {
 	sh.Env[frame.KeyVariable] = "hw_s3cret"
 	shell.MustContain(t, sh.OK("", "hook", "install", "claude", "--dir", project, "--board", "shop", "--verify"), "--default-holder claude")
 	store := "--board shop --data " + sh.Env["HANDOFFWATCH_DATA"]
-	shell.MustContain(t, read(t, project, ".claude", "settings.local.json"), "hook --harness claude "+store, "verify --hook "+store, "asyncRewake")
+	shell.MustContain(t, read(t, project, ".claude", "settings.local.json"),
+		"hook --harness claude "+store, "verify --hook "+store, "asyncRewake")
 
 	delete(sh.Env, "HANDOFFWATCH_NOW")
 	sh.OK("", "hook", "install", "claude", "--dir", project, "--url", "https://watch.example")

@@ -52,7 +52,7 @@ func hereAndDeployed(t *testing.T, test func(*testing.T, *shell.Shell)) {
 		}
 		server := httptest.NewServer(service.Handler())
 		defer server.Close()
-		variables := map[string]string{"HOME": t.TempDir(), "TZ": "UTC", "HANDOFFWATCH_URL": server.URL, frame.KeyVariable: key.Key}
+		variables := map[string]string{"HOME": t.TempDir(), "HANDOFFWATCH_URL": server.URL, frame.KeyVariable: key.Key}
 		test(t, &shell.Shell{T: t, Env: variables})
 	})
 }
@@ -102,18 +102,22 @@ func TestWorktreesAndSubfoldersAreOneProject(t *testing.T) {
 }
 
 func TestAProjectThatMovesKeepsItsBoardAndAStrangerDoesNotGetIt(t *testing.T) {
-	sh, first, stranger := shell.New(t), shell.Repository(t, "app"), shell.Repository(t, "globex/app")
-	for owner, folder := range map[string]string{"acme": first, "globex": stranger} {
-		shell.Git(t, folder, "remote", "add", "origin", "https://git.example/"+owner+"/app")
-		shell.Write(t, folder, "tasks.json", "[]")
+	for _, hasRemote := range []bool{true, false} {
+		sh, first, stranger := shell.New(t), shell.Repository(t, "app"), shell.Repository(t, "globex/app")
+		for owner, folder := range map[string]string{"acme": first, "globex": stranger} {
+			if hasRemote {
+				shell.Git(t, folder, "remote", "add", "origin", "https://git.example/"+owner+"/app")
+			}
+			shell.Write(t, folder, "tasks.json", "[]")
+		}
+		wantBoard(sh, "app", "up", "--once", first)
+		moved := filepath.Join(t.TempDir(), "app")
+		if err := os.Rename(first, moved); err != nil {
+			t.Fatal(err)
+		}
+		wantBoard(sh, "globex/app", "up", "--once", stranger)
+		wantBoard(sh, "app", "up", "--once", moved)
 	}
-	wantBoard(sh, "app", "up", "--once", first)
-	moved := filepath.Join(t.TempDir(), "app")
-	if err := os.Rename(first, moved); err != nil {
-		t.Fatal(err)
-	}
-	wantBoard(sh, "globex/app", "up", "--once", stranger)
-	wantBoard(sh, "app", "up", "--once", moved)
 }
 
 func TestDotfilesInGitDoNotMakeOneProjectOfAHome(t *testing.T) {
