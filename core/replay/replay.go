@@ -227,8 +227,7 @@ func (g *game) finish() *Result {
 	result.Totals, result.Steps, result.Days = given.totals, given.log.steps, given.log.days
 	result.LongestStalls = given.log.longestStalls()
 	for _, p := range g.players {
-		result.StallTimes = append(result.StallTimes, StallTime{p.policy.Stall.Minutes(), p.totals.Nudges, p.totals.Reassigns,
-			p.totals.Asked})
+		result.StallTimes = append(result.StallTimes, StallTime{p.policy.Stall.Minutes(), p.totals.StepCounts})
 	}
 	slices.SortFunc(result.StallTimes, func(a, b StallTime) int { return cmp.Compare(a.StallMinutes, b.StallMinutes) })
 	result.QuietSpells, result.SuggestedStallMinutes = len(g.spells.lengths), g.spells.suggestion()

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"handoffwatch/core/ladder"
+	"handoffwatch/core/service/board"
 	"handoffwatch/core/task"
 	"handoffwatch/core/tracker"
 )
@@ -85,17 +86,17 @@ func TestStallsDaysAndOtherStallTimes(t *testing.T) {
 	done := task.Task{ID: "A", Status: task.Done, Assignee: "ada", UpdatedAt: at(200)}
 	got := play(ladder.DefaultPolicy(), versionAt(0, a), versionAt(200, done), versionAt(870, done, b), versionAt(990, done, b))
 	want := &Result{
-		Versions: 4, From: at(0), To: at(990), Totals: Totals{Stalled: 2, Nudges: 2, Asked: 2, Recovered: 1}, QuietSpells: 1,
+		Versions: 4, From: at(0), To: at(990), Totals: Totals{Stalled: 2, StepCounts: counts(2, 2), Recovered: 1}, QuietSpells: 1,
 		Steps: []Step{
 			{at(60), "A", ladder.Nudge, "ada", ladder.ReasonSilent, ""}, {at(120), "A", ladder.Nudge, "ada", ladder.ReasonSilent, ""},
 			{at(180), "A", ladder.AskPerson, "", ladder.ReasonSilent, ladder.WhyNoBackup},
 			{at(930), "B", ladder.AskPerson, "", ladder.ReasonSilent, ladder.WhyNoAssignee},
 		},
-		Days: []Day{{"2027-03-02", 2, 0, 1, 1}, {"2027-03-03", 0, 0, 1, 1}},
+		Days: []Day{{"2027-03-02", counts(2, 1), 1}, {"2027-03-03", counts(0, 1), 1}},
 		LongestStalls: []Stall{
 			{"A", "", "ada", ladder.ReasonSilent, at(60), at(210), false}, {"B", "", "", ladder.ReasonSilent, at(930), at(990), true},
 		},
-		StallTimes: []StallTime{{30, 2, 0, 2}, {60, 2, 0, 2}, {120, 1, 0, 1}, {240, 0, 0, 0}},
+		StallTimes: []StallTime{{30, counts(2, 2)}, {60, counts(2, 2)}, {120, counts(1, 1)}, {240, counts(0, 0)}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -125,4 +126,8 @@ func TestTheSuggestionCovers95PercentOfQuietSpells(t *testing.T) {
 			t.Errorf("%d spells: got %d minutes from %d, want %d", count, got.SuggestedStallMinutes, got.QuietSpells, want)
 		}
 	}
+}
+
+func counts(nudges, asked int) board.StepCounts {
+	return board.StepCounts{Nudges: nudges, Asked: asked}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"handoffwatch/core/ladder"
+	"handoffwatch/core/service/board"
 )
 
 // maxLongest is how many stalls a Result names.
@@ -33,11 +34,9 @@ type Result struct {
 
 // Totals counts troubles that began, steps, and troubles that ended well.
 type Totals struct {
-	Stalled   int `json:"stalled"`
-	Failing   int `json:"failing"`
-	Nudges    int `json:"nudges"`
-	Reassigns int `json:"reassigns"`
-	Asked     int `json:"asked"`
+	Stalled int `json:"stalled"`
+	Failing int `json:"failing"`
+	board.StepCounts
 	Recovered int `json:"recovered"`
 }
 
@@ -53,10 +52,8 @@ type Step struct {
 
 // Day is a day with steps.
 type Day struct {
-	Date      string `json:"date"`
-	Nudges    int    `json:"nudges"`
-	Reassigns int    `json:"reassigns"`
-	Asked     int    `json:"asked"`
+	Date string `json:"date"`
+	board.StepCounts
 	// Messages counts the calls that asked the person anything: one call's questions go out together.
 	Messages int `json:"messages"`
 }
@@ -76,9 +73,7 @@ type Stall struct {
 // StallTime is what one stall time would have done.
 type StallTime struct {
 	StallMinutes float64 `json:"stall_minutes"`
-	Nudges       int     `json:"nudges"`
-	Reassigns    int     `json:"reassigns"`
-	Asked        int     `json:"asked"`
+	board.StepCounts
 }
 
 func (t *Totals) add(outcome *ladder.Outcome) {
@@ -93,14 +88,7 @@ func (t *Totals) add(outcome *ladder.Outcome) {
 		}
 	}
 	for _, step := range outcome.Steps() {
-		switch step.Action {
-		case ladder.Nudge:
-			t.Nudges++
-		case ladder.Reassign:
-			t.Reassigns++
-		default:
-			t.Asked++
-		}
+		*board.KindOf(step.Action).In(&t.StepCounts)++
 	}
 }
 
@@ -145,9 +133,7 @@ func (l *log) add(outcome *ladder.Outcome, now time.Time) {
 	var call Totals
 	call.add(outcome)
 	day := &l.days[len(l.days)-1]
-	day.Nudges += call.Nudges
-	day.Reassigns += call.Reassigns
-	day.Asked += call.Asked
+	day.Add(call.StepCounts)
 	day.Messages += min(call.Asked, 1)
 }
 

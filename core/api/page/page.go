@@ -12,8 +12,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"handoffwatch/core/api/rest"
 	"handoffwatch/core/fault"
+	"handoffwatch/core/service/board"
 )
 
 //go:embed index.html
@@ -35,6 +38,21 @@ var contentTypes = map[string]string{
 	".svg":  "image/svg+xml",
 }
 
+// asset returns one of the page's files. kinds.js is written from the service's own table of steps.
+func asset(name string) ([]byte, error) {
+	if name != "assets/kinds.js" {
+		return assets.ReadFile(name)
+	}
+	var kinds []map[string]any
+	for _, kind := range board.Kinds {
+		kinds = append(kinds, map[string]any{
+			"action": kind.Action, "asksPerson": kind.AsksPerson, "key": kind.Key, "noun": kind.Noun, "taken": kind.Taken, "thing": kind.Thing,
+		})
+	}
+	list, err := json.Marshal(kinds, json.Deterministic(true))
+	return fmt.Appendf(nil, "export const KINDS = %s;\n", list), err
+}
+
 // Handler serves GET / and GET /assets/. On a public deployment the page also offers a free key.
 func Handler(public bool) http.Handler {
 	home := index
@@ -46,7 +64,7 @@ func Handler(public bool) http.Handler {
 		if r.URL.Path != "/" {
 			var err error
 			name = strings.TrimPrefix(r.URL.Path, "/")
-			if content, err = assets.ReadFile(name); err != nil {
+			if content, err = asset(name); err != nil {
 				rest.WriteError(w, r, fault.New(fault.NotFound, "The page has no such file."))
 				return
 			}

@@ -106,7 +106,7 @@ func TestOldAndNewEntriesOfOneDayAreEachCountedOnce(t *testing.T) {
 	r.asFirstRelease()
 	r.watch(60, stalled)
 	for range 2 {
-		same(t, r.report(61).Totals, history.Totals{Stalled: 1, Nudges: 2})
+		same(t, r.report(61).Totals, history.Totals{Stalled: 1, StepCounts: counts{Nudges: 2}})
 	}
 }
 
@@ -116,7 +116,7 @@ func TestAnOldEntryAfterNewOnesIsFoundThroughItsBoard(t *testing.T) {
 	r.asFirstRelease()
 	r.watch(0, stalled, object{"board": "new"})
 	r.watch(70, list(job("A", "ada", 69)), object{"board": "old"})
-	same(t, r.report(71).Totals, history.Totals{Stalled: 2, Nudges: 2, Recovered: 1})
+	same(t, r.report(71).Totals, history.Totals{Stalled: 2, Recovered: 1, StepCounts: counts{Nudges: 2}})
 }
 
 func TestAMigrationGoesOnFromWhereItStopped(t *testing.T) {
@@ -129,7 +129,7 @@ func TestAMigrationGoesOnFromWhereItStopped(t *testing.T) {
 	done, err := r.app.Boards.MigrateTotals(t.Context(), at(2*day), view, time.Time{}, func() bool { return false })
 	r.must(err)
 	same(t, []any{done, len(r.itemsOfKind("oldtotals"))}, []any{false, 1})
-	same(t, r.report(2*day).Totals, history.Totals{Stalled: 3, Nudges: 3})
+	same(t, r.report(2*day).Totals, history.Totals{Stalled: 3, StepCounts: counts{Nudges: 3}})
 }
 
 // nightOfTrouble has steps before a UTC midnight and recoveries after it, so that they lie in different chunks of a migration.

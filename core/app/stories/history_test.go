@@ -61,11 +61,11 @@ func TestTheReportTellsTheWeek(t *testing.T) {
 		"2 messages could not be delivered, so check the routes. 1 task recovered, 2 hours 10 minutes after the trouble was noticed. "+
 		"Of the recoveries, 1 took a person. 1 task left the list before it was seen to recover. "+
 		`1 task still needs a person: C "Job C" on default. 1 more is still stuck.`)
-	totals := history.Totals{Stalled: 3, Failing: 1, Nudges: 8, Reassigns: 1, Asked: 3, Recovered: 1}
+	totals := history.Totals{Stalled: 3, Failing: 1, Recovered: 1, StepCounts: counts{Nudges: 8, Reassigns: 1, Asked: 3}}
 	same(t, []history.Totals{report.Totals, report.Days[7].Totals, report.Boards[0].Totals, report.Days[0].Totals},
 		[]history.Totals{totals, totals, totals, {}})
 	same(t, report.Agents[1], history.AgentTotals{
-		Agent: "bo", Held: 1, Troubled: 1, Totals: history.Totals{Failing: 1, Nudges: 2, Asked: 1, Recovered: 1},
+		Agent: "bo", Held: 1, Troubled: 1, Totals: history.Totals{Failing: 1, Recovered: 1, StepCounts: counts{Nudges: 2, Asked: 1}},
 	})
 
 	call[watch.Forgotten](r, 141, "forget", object{"board": "default"})

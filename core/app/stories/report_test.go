@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"handoffwatch/core/fault"
+	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/history"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/service/watch"
@@ -60,8 +61,8 @@ func TestAPeriodBeginsToTheMinuteAndCountsEachTaskOnce(t *testing.T) {
 		r.watch(day+10, stalled, ops)
 		r.watch(day+10, list(job("B", "bo", -90)), object{"board": "web"})
 		report := r.report(day+30, ops, object{"days": 1})
-		same(t, report.Totals, history.Totals{Stalled: 1, Nudges: 1, Asked: 1})
-		same(t, *report.Previous, history.Previous{From: at(30 - day), To: at(30), Totals: history.Totals{Stalled: 1, Nudges: 1}})
+		same(t, report.Totals, history.Totals{Stalled: 1, StepCounts: counts{Nudges: 1, Asked: 1}})
+		same(t, *report.Previous, history.Previous{From: at(30 - day), To: at(30), Totals: history.Totals{Stalled: 1, StepCounts: counts{Nudges: 1}}})
 		contains(t, report.Text, "In the last day, 1 task stalled on the ops board. That is the same as in the day before.")
 		same(t, r.report(day+60, ops, object{"days": 1}).Totals.Nudges, 1)
 		same(t, r.report(day+61, ops, object{"days": 1}).Totals.Nudges, 0)
@@ -103,7 +104,7 @@ func TestStepsAreDescribedAsTheyWereTakenWhateverThePlanIsNow(t *testing.T) {
 	r.watch(63, stalled, w.hooks())
 	r.setPlan(64, tool.Free)
 	same(t, *r.boards(65)[0].Findings[0].LastStep, history.LastStep{Action: "nudge", To: "ada"})
-	one := history.Steps{Nudges: 1}
+	one := counts{Nudges: 1}
 	report := r.report(65)
 	same(t, report.Carried, history.Carried{Sent: one, ByCaller: one, Shadow: one})
 	contains(t, report.Text, "Handoff Watch sent 1 nudge. 1 nudge had no route, and was handed to the caller.", "Pro would have sent 1 nudge.")
@@ -147,3 +148,5 @@ func TestADayPastItsSizeIsSaidToBeTooLow(t *testing.T) {
 	same(t, report.Agents[0].Held, 999)
 	contains(t, encoded(t, report.Warnings), "may be too low for default")
 }
+
+type counts = board.StepCounts

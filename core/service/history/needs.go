@@ -140,7 +140,7 @@ func quote(logged *board.Logged, questions map[string]*Open) {
 	for i := range logged.Steps {
 		step := &logged.Steps[i]
 		open := questions[step.TaskID]
-		if open == nil || step.Action.Rung() != ladder.AskPerson {
+		if open == nil || !step.IsQuestion() {
 			continue
 		}
 		open.Title, open.Assignee = step.Title, step.Assignee

@@ -147,15 +147,6 @@ func (f *boardFold) addRow(d *board.Day, date int, row board.Row, agent *AgentTo
 	case board.FactStalled, board.FactFailing, board.FactRecovered, board.FactCancelled, board.FactLeft:
 		f.markTask(date, row, d.Start.Add(time.Duration(row.Last)*time.Minute))
 		f.markAgent(agent, row)
-	case board.FactNudge, board.FactReassign, board.FactQuestion:
-		f.active = true
-		for _, totals := range []*Totals{&f.totals, &f.share, &f.days[date].Totals} {
-			totals.count(row.Fact, count)
-		}
-		if agent != nil {
-			agent.count(row.Fact, count)
-		}
-		f.carried.count(row)
 	case board.FactRecovery:
 		f.recoveries = append(f.recoveries, time.Duration(count)*time.Second)
 		f.recoveredAfter[min(int(row.Detail), len(f.recoveredAfter)-1)]++
@@ -167,7 +158,28 @@ func (f *boardFold) addRow(d *board.Day, date int, row board.Row, agent *AgentTo
 		f.gates.Stopped += count
 	case board.FactGateReason:
 		f.reasons[cmp.Or(d.NameOf(row), "other")] += count
-	case board.FactWatched:
+	default:
+		if row.Fact.Kind() != nil {
+			f.addSteps(date, row, agent)
+		}
+	}
+}
+
+func (f *boardFold) addSteps(date int, row board.Row, agent *AgentTotals) {
+	f.active = true
+	carried := &f.carried.Sent
+	switch row.Detail {
+	case board.CarriedByCaller:
+		carried = &f.carried.ByCaller
+	case board.CarriedInShadow:
+		carried = &f.carried.Shadow
+	}
+	sums := []*board.StepCounts{carried, &f.totals.StepCounts, &f.share.StepCounts, &f.days[date].StepCounts}
+	if agent != nil {
+		sums = append(sums, &agent.StepCounts)
+	}
+	for _, sum := range sums {
+		*row.Fact.Kind().In(sum) += int(row.Value)
 	}
 }
 
@@ -233,31 +245,7 @@ func (t *Totals) count(fact board.Fact, count int) {
 		t.Recovered += count
 	case board.FactCancelled:
 		t.Cancelled += count
-	case board.FactNudge:
-		t.Nudges += count
-	case board.FactReassign:
-		t.Reassigns += count
-	case board.FactQuestion:
-		t.Asked += count
 	default:
-	}
-}
-
-func (c *Carried) count(row board.Row) {
-	steps := &c.Sent
-	switch row.Detail {
-	case board.CarriedByCaller:
-		steps = &c.ByCaller
-	case board.CarriedInShadow:
-		steps = &c.Shadow
-	}
-	switch row.Fact {
-	case board.FactNudge:
-		steps.Nudges += int(row.Value)
-	case board.FactReassign:
-		steps.Reassigns += int(row.Value)
-	default:
-		steps.Asked += int(row.Value)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"handoffwatch/core/ladder"
+	"handoffwatch/core/service/board"
 	"handoffwatch/core/text"
 )
 
@@ -131,9 +132,13 @@ func (r *reporting) weakestAgent() string {
 	return "The largest share of trouble was with " + ladder.List(names, most) + "."
 }
 
-func deeds(format string, steps Steps) string {
-	asked := counted{steps.Asked, "asked a person " + pick(steps.Asked, "once", ladder.Count(steps.Asked, "time"))}
-	return sentence(format, things(steps.Nudges, "sent ", "nudge", ""), things(steps.Reassigns, "offered ", "task", " to a backup"), asked)
+func deeds(format string, steps board.StepCounts) string {
+	var parts []counted
+	for _, kind := range board.Kinds {
+		count := *kind.In(&steps)
+		parts = append(parts, counted{count, kind.Deed(count)})
+	}
+	return sentence(format, parts...)
 }
 
 func (r *reporting) sent() string { return deeds("Handoff Watch %s.", r.Carried.Sent) }
@@ -143,10 +148,14 @@ func (r *reporting) shadowed() string {
 }
 
 func (r *reporting) handedOver() string {
-	steps := r.Carried.ByCaller
-	verb := pick(steps.Nudges+steps.Reassigns+steps.Asked, "was", "were")
-	return sentence("%s had no route, and "+verb+" handed to the caller.",
-		things(steps.Nudges, "", "nudge", ""), things(steps.Reassigns, "", "reassign", ""), things(steps.Asked, "", "question", ""))
+	var parts []counted
+	total := 0
+	for _, kind := range board.Kinds {
+		count := *kind.In(&r.Carried.ByCaller)
+		parts = append(parts, things(count, "", kind.Noun, ""))
+		total += count
+	}
+	return sentence("%s had no route, and "+pick(total, "was", "were")+" handed to the caller.", parts...)
 }
 
 func (r *reporting) misses() string {

@@ -37,11 +37,9 @@ type Report struct {
 
 // Totals counts distinct tasks in Stalled, Failing, Recovered and Cancelled, and steps in the rest, those in shadow mode too.
 type Totals struct {
-	Stalled   int `json:"stalled"`
-	Failing   int `json:"failing"`
-	Nudges    int `json:"nudges"`
-	Reassigns int `json:"reassigns"`
-	Asked     int `json:"asked"`
+	Stalled int `json:"stalled"`
+	Failing int `json:"failing"`
+	board.StepCounts
 	Recovered int `json:"recovered"`
 	// Cancelled counts those whose trouble ended because they were cancelled. That is no recovery. Zero is left out.
 	Cancelled int `json:"cancelled,omitzero"`
@@ -66,18 +64,11 @@ type RecoveredAfter struct {
 // Carried splits the steps by how each was taken, whatever the plan is now.
 type Carried struct {
 	// Sent had a route or an inbox, ByCaller had neither, and Shadow only would have been taken.
-	Sent     Steps `json:"sent"`
-	ByCaller Steps `json:"by_caller"`
-	Shadow   Steps `json:"shadow"`
+	Sent     board.StepCounts `json:"sent"`
+	ByCaller board.StepCounts `json:"by_caller"`
+	Shadow   board.StepCounts `json:"shadow"`
 	// Undelivered counts those of Sent that never arrived.
 	Undelivered int `json:"undelivered"`
-}
-
-// Steps counts steps by rung.
-type Steps struct {
-	Nudges    int `json:"nudges"`
-	Reassigns int `json:"reassigns"`
-	Asked     int `json:"asked"`
 }
 
 // DayTotals is one date's share of the period.

@@ -1,5 +1,6 @@
 // One task in trouble, and its place on its ladder.
 import { el, theirs } from "./dom.js";
+import { KINDS } from "./kinds.js";
 import { count, duration, plain, until } from "./words.js";
 
 const REASONS = {
@@ -25,12 +26,6 @@ const HOLDS = {
   left_to_caller: "No route can carry the next step",
 };
 
-const STEPS = {
-  nudge: ["Nudged ", "nudged ", "A nudge for "],
-  reassign: ["Offered it to ", "offered it to ", "An offer to "],
-  ask_person: ["Asked you", "asked you", "A question for you"],
-};
-
 /** A ladder can skip rungs: a task that nobody holds goes straight to the person. */
 function rungs(place, nudgesBeforeReassign) {
   const nudged = place.nudges > 0;
@@ -49,12 +44,12 @@ function rungs(place, nudgesBeforeReassign) {
 /** The last step as it was taken: sent, handed to the caller, or only described on the free plan. */
 function lastStep({ last_step: step, ladder: place }) {
   if (!step) return place.restarts ? `Stuck again after ${count(place.restarts, "restart")}` : "No step yet";
-  const [done, wouldHave, handed] = STEPS[step.action] ?? STEPS.ask_person;
-  const whom = step.action !== "ask_person" && theirs(step.to ?? "its holder");
+  const { asksPerson, taken, thing } = KINDS.find((kind) => kind.action === step.action) ?? KINDS.find((kind) => kind.asksPerson);
+  const whom = asksPerson ? [] : [" ", theirs(step.to ?? "its holder")];
   if (place.unreached) return "You could not be reached";
-  if (step.shadow) return [`Pro would have ${wouldHave}`, whom];
-  if (step.lost) return [handed, whom, " never arrived"];
-  return step.by_caller ? [handed, whom, " was handed to the caller"] : [done, whom];
+  if (step.shadow) return [`Pro would have ${taken.toLowerCase()}`, ...whom];
+  if (step.lost) return [thing, ...whom, " never arrived"];
+  return step.by_caller ? [thing, ...whom, " was handed to the caller"] : [taken, ...whom];
 }
 
 function nextStep(finding, now) {

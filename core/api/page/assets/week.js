@@ -1,13 +1,12 @@
 // The report: its period in figures, as a chart and in words, and what the gates stopped.
 import { card, copyButton, el, firstFew, legend, table, theirs, withCode } from "./dom.js";
+import { KINDS } from "./kinds.js";
 import { ago, count, number, plain } from "./words.js";
 
 const TOTALS = {
   stalled: "Stalled",
   failing: "Failing",
-  nudges: "Nudges",
-  reassigns: "Reassigns",
-  asked: "Questions",
+  ...Object.fromEntries(KINDS.map(({ key, noun }) => [key, `${noun[0].toUpperCase()}${noun.slice(1)}s`])),
   recovered: "Recovered",
 };
 const RECOVERED_AFTER = {
@@ -18,7 +17,7 @@ const RECOVERED_AFTER = {
   nothing: "with no step",
 };
 const PERIODS = [1, 7, 14, 35];
-const STEPS = ["nudges", "reassigns", "asked"];
+const STEPS = KINDS.map((kind) => kind.key);
 const TALLEST_PERCENT = 80; // The rest is room for a column's total.
 
 const GATE_REASONS = {

@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"time"
 
@@ -67,20 +66,15 @@ func findingStep(f ladder.Finding) screen.Styled {
 
 // step says an action in a few words. A nudge goes to the holder, whom tables show apart.
 func step(action ladder.Action, nudge int, to string, why ladder.Why) string {
-	text := inWords(action.Rung())
-	switch action.Rung() {
-	case ladder.Nudge:
-		if nudge > 0 {
-			text = fmt.Sprintf("nudge %d", nudge)
-		}
-	case ladder.Reassign:
-		text = "offer to " + to
-	case ladder.AskPerson:
-		text = "ask you: " + inWords(why)
-	case ladder.None:
-		text = cmp.Or(holds[why], inWords(why))
+	kind := board.KindOf(action)
+	switch {
+	case action == ladder.None:
+		return cmp.Or(holds[why], inWords(why))
+	case kind == nil:
+		return inWords(action) // A deployment of a later release took it.
 	}
-	if action != action.Rung() {
+	text := kind.Short(&board.Step{Nudge: nudge, To: to, Why: why})
+	if action != kind.Action {
 		return "would " + text
 	}
 	return text
@@ -97,7 +91,7 @@ var holds = map[ladder.Why]string{
 
 // recipients names the holder of a reassigned task too, so that two agents are not on one job.
 func recipients(f ladder.Finding) string {
-	if f.Action == ladder.Reassign && f.Assignee != "" {
+	if kind := board.KindOf(f.Action); kind != nil && kind.TellsHolder && f.Assignee != "" {
 		return f.To + " and " + f.Assignee
 	}
 	return cmp.Or(f.To, "you")

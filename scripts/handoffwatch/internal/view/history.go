@@ -2,9 +2,9 @@ package view
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
-	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/history"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
@@ -37,7 +37,8 @@ func deed(action history.Action) string {
 		return strings.TrimSuffix(answer+": "+action.Note, ": ")
 	}
 	what := step(action.Action, action.Nudge, action.To, action.Why)
-	if action.Action.Rung() == ladder.Nudge {
+	// A step that goes to the holder alone does not name it.
+	if kind := board.KindOf(action.Action); kind != nil && !kind.AsksPerson && !kind.TellsHolder {
 		what += " to " + action.To
 	}
 	return what
@@ -131,14 +132,23 @@ type share struct {
 func totals(out *screen.Screen, shares []share, shown int, columns ...screen.Column) {
 	var rows [][]any
 	for _, s := range shares {
-		if s.Totals != (history.Totals{}) {
-			rows = append(rows, append(s.label, s.Stalled, s.Failing, s.Nudges, s.Reassigns, s.Asked, s.Recovered))
+		if s.Totals == (history.Totals{}) {
+			continue
 		}
+		row := slices.Concat(s.label, []any{s.Stalled, s.Failing})
+		for _, kind := range board.Kinds {
+			row = append(row, *kind.In(&s.StepCounts))
+		}
+		rows = append(rows, append(row, s.Recovered))
 	}
 	if len(rows) == 0 {
 		return
 	}
-	for _, figure := range []string{"Stalled", "Failing", "Nudges", "Reassigns", "Asked", "Recovered"} {
+	figures := []string{"Stalled", "Failing"}
+	for _, kind := range board.Kinds {
+		figures = append(figures, strings.ToUpper(kind.Key[:1])+kind.Key[1:])
+	}
+	for _, figure := range append(figures, "Recovered") {
 		columns = append(columns, screen.Column{Name: figure, Right: true})
 	}
 	out.Blank()
