@@ -171,6 +171,20 @@ func TestAQuestionStaysOpenWhenProEnds(t *testing.T) {
 	})
 }
 
+func TestAQuestionThatTheLossOfProCutOffIsAskedWhenProIsBack(t *testing.T) {
+	r, w := onSQLite(t), newWorld(t)
+	settings := with(askAtOnce, object{"person_webhook": w.url("person")})
+	w.answer("person", http.StatusBadGateway)
+	r.watch(0, stalled, settings)
+	r.setPlan(0.5, tool.Free)
+	same(t, r.sweep(2).Dropped, 1)
+	same(t, []any{r.report(3).NeedsPerson[0].Unreached, len(w.to("person"))}, []any{true, 1})
+
+	w.answer("person", http.StatusOK)
+	r.setPlan(4, tool.Pro)
+	same(t, steps(r.watch(60, stalled, settings)), said{"A": "ask_person no_backup"})
+}
+
 func TestAScheduleThatLostProNeedsThePerson(t *testing.T) {
 	r, w := onSQLite(t), newWorld(t)
 	r.schedule(0, w.source())

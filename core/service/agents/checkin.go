@@ -90,29 +90,15 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *CheckInArgs) (
 	}
 	return func(ctx context.Context) (*Result, error) {
 		result := &Result{}
-		return result, s.Boards.Retry(ctx, call.Now, first, func(b *board.Board) error {
-			var batch store.Batch
+		return result, s.Boards.Update(ctx, call.Now, first, func(b *board.Board, batch *store.Batch) (*board.Entry, error) {
 			b.Agents.Hear(a.checkIn(call.Now))
-			acknowledge(&batch, b, a.Agent, a.Ack)
+			acknowledge(batch, b, a.Agent, a.Ack)
 			result.Messages = waiting(call.Now, b, a.Agent)
 			result.NextCheckInSeconds = int(pace(call, b).Seconds())
-			return s.commit(ctx, call.Now, &batch, b)
+			b.Agents.Put(batch, call.Now)
+			return nil, nil
 		})
 	}, nil
-}
-
-// commit leaves a stored board alone. It stores a new one, so that the limit on boards bounds their agents too.
-func (s *Service) commit(ctx context.Context, now time.Time, batch *store.Batch, b *board.Board) error {
-	b.Agents.Put(batch, now)
-	if !b.Meta.Found() {
-		if err := s.Boards.Put(ctx, now, batch, b); err != nil {
-			return fmt.Errorf("add the board: %w", err)
-		}
-	}
-	if err := s.Records.Commit(ctx, now, batch); err != nil {
-		return fmt.Errorf("store the check-in: %w", err)
-	}
-	return nil
 }
 
 // pace spreads what is left of the day's check-ins over the rest of the day, and over the board's agents.

@@ -112,11 +112,6 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *AnswerArgs) (t
 		return nil, err
 	}
 	return func(ctx context.Context) (*Result, error) {
-		var result *Result
-		err := s.Boards.Retry(ctx, call.Now, first, func(b *board.Board) (err error) {
-			result, err = s.commit(ctx, call.Now, b, asked)
-			return err
-		})
-		return result, err
+		return s.commit(ctx, call.Now, first, asked, func(*board.Board) bool { return true })
 	}, nil
 }

@@ -1,6 +1,7 @@
 package answers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -14,27 +15,50 @@ import (
 	"handoffwatch/core/text"
 )
 
-// commit stores an answer with its log entry under the board's optimistic lock, and delivers the offer of a give.
-func (s *Service) commit(ctx context.Context, now time.Time, b *board.Board, asked request) (result *Result, err error) {
-	settings := board.Settings{}.Over(&b.Record)
-	ways := s.Deliveries.Ways(now, b, &settings)
+// commit stores an answer, and delivers the offer of a give. If open says no to the board as it then is, there is no Result.
+func (s *Service) commit(ctx context.Context, now time.Time, first *board.Board, asked request, open func(*board.Board) bool) (*Result, error) {
+	var result *Result
+	sent, err := s.Deliveries.Update(ctx, now, first, func(b *board.Board, _ *store.Batch) (entry *board.Entry, _ *board.Settings, err error) {
+		settings := board.Settings{}.Over(&b.Record)
+		result = nil
+		if open(b) {
+			result, entry, err = s.apply(ctx, now, b, s.Deliveries.Ways(now, b, &settings), asked)
+		}
+		return entry, &settings, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(sent.Steps) > 0 {
+		result.Delivery = cmp.Or(result.Delivery, sent.Status(len(sent.Steps)-1, sent.Deliveries))
+		result.Warn(delivery.Misses(sent)...)
+	}
+	return result, nil
+}
+
+// apply puts an answer on the board, and returns its events: none if it was in force already.
+func (s *Service) apply(
+	ctx context.Context, now time.Time, b *board.Board, ways delivery.Ways, asked request,
+) (result *Result, entry *board.Entry, err error) {
 	asked.Shadow = b.Caller.Plan != tool.Pro
 	asked.Title = b.Snapshot.TitleOf(asked.taskID)
 	if asked.Choice == ladder.ChoiceGive {
 		if asked.Criteria, err = s.doneCriteria(ctx, now, b, asked.taskID); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	memory, answered, err := b.Memory.Answer(asked.taskID, asked.Answer, now)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	result = &Result{
 		Board: b.Name, TaskID: asked.taskID, Choice: asked.Choice,
 		Message: answered.Message, Until: answered.Until, Call: answered.Call, Repeated: answered.Repeated,
 	}
 	// A new answer replaces a give that still waits.
-	b.DropGive(asked.taskID)
+	if !answered.Repeated {
+		b.DropGive(asked.taskID)
+	}
 	nextPass := ways.OfLastCall()
 	if asked.Choice == ladder.ChoiceGive && !b.HasRoomForGive() {
 		nextPass = ways
@@ -47,29 +71,23 @@ func (s *Service) commit(ctx context.Context, now time.Time, b *board.Board, ask
 		result.Message = withUnreachedHolder(asked, &answered)
 	}
 	if answered.Repeated {
-		return result, nil
+		return result, nil, nil
 	}
 	b.Memory = memory
-	entry := board.NewEntry(now, b.Name)
+	entry = board.NewEntry(now, b.Name)
 	entry.OfferToBackup = asked.toBackup
 	entry.Steps = loggedSteps(asked, &answered, result.Message)
 	last := len(entry.Steps) - 1
 	if asked.Choice == ladder.ChoiceGive && b.HasRoomForGive() {
 		leaveToNextPass(b, entry, &entry.Steps[last], ways)
 	}
-	sent, err := s.Deliveries.Commit(ctx, &store.Batch{}, b, entry, &settings)
-	if err != nil {
-		return nil, fmt.Errorf("store the answer: %w", err)
-	}
-	result.Delivery = entry.Status(last, sent)
 	if skipped := entry.Steps[last].Skip; skipped != (board.Parties{}) && !asked.Shadow {
 		result.Message += " " + toldLater(skipped, asked.To, answered.Holder)
 		if skipped.Backup {
 			result.Delivery = board.NextWatch
 		}
 	}
-	result.Warn(delivery.Misses(entry, sent)...)
-	return result, nil
+	return result, entry, nil
 }
 
 // withUnreachedHolder is an answer's message where nothing can carry a step to the task's holder.

@@ -52,14 +52,10 @@ func (s *Service) Submit(ctx context.Context, now time.Time, token string, given
 	}
 	// Nobody here can make a tracker call, so it goes to the new agent.
 	asked := request{Answer: form.answer(), taskID: question.Step.TaskID, toBackup: true}
-	var result *Result
-	err = s.Boards.Retry(ctx, now, first, func(b *board.Board) (err error) {
+	result, err := s.commit(ctx, now, first, asked, func(b *board.Board) bool {
 		// Of two people who answer at once, the second finds the question answered.
 		question.follow(b)
-		if question.State == ladder.QuestionOpen {
-			result, err = s.commit(ctx, now, b, asked)
-		}
-		return err
+		return question.State == ladder.QuestionOpen
 	})
 	return question, result, err
 }

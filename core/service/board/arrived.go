@@ -12,6 +12,26 @@ import (
 	"handoffwatch/core/ladder"
 )
 
+// MarkLost notes on the board that some steps of a logged entry will never arrive, and returns that as an event.
+func (b *Board) MarkLost(entry *Entry, indexes ...int) *Entry {
+	lost := map[string]ladder.Step{}
+	for _, index := range indexes {
+		step := &entry.Steps[index]
+		if step.TaskID != "" {
+			lost[step.TaskID] = ladder.Step{At: entry.At, Action: step.Action, Why: step.Why}
+		} else if b.Notice.At.Equal(entry.At) {
+			b.Notice.Lost = true
+		}
+	}
+	if len(lost) > 0 && b.Meta.Found() {
+		b.Memory = b.Memory.Undelivered(lost)
+	}
+	if !entry.Counted {
+		return nil // The migration counts those of the first release.
+	}
+	return &Entry{At: entry.At, Board: entry.Board, undelivered: len(indexes)}
+}
+
 // Unarrived reads from the log which steps of some tasks have not reached their recipient, for ladder.Policy.
 // Those that failed are left out, since the board's memory knows of them.
 func (s *Boards) Unarrived(ctx context.Context, now time.Time, b *Board, taskIDs []string) (map[string][]ladder.Step, error) {

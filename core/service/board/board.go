@@ -4,6 +4,7 @@ package board
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"handoffwatch/core/fault"
@@ -37,20 +38,19 @@ type Record struct {
 	Gives []Give `json:"gives,omitempty"`
 	// Schedule is nil unless the board is swept.
 	Schedule *Schedule `json:"schedule,omitzero"`
-	// Tally is what the totals by day need to know of the board.
-	Tally Tally `json:"tally,omitzero"`
+	// History is what the report and the page need to know of the board.
+	History History `json:"tally,omitzero"`
 	// Notice is what the person was told about the board as a whole, until that is over.
 	Notice Notice `json:"notice,omitzero"`
 }
 
 // Board is a Record as it was read. Its maps and slices may be shared: replace them, and never change them.
+// Only Boards.Update stores it.
 type Board struct {
 	Record
 	Meta store.Meta
 	// Caller is who read it, brought up to date if its plan was stale.
 	Caller tool.Caller
-	// Dirty says that it differs from what is stored.
-	Dirty bool
 	// Agents is stored beside the Record, so that a check-in does not rewrite the board.
 	Agents Agents
 	// stored is the Record as it was read.
@@ -88,7 +88,7 @@ func (s *Boards) Load(ctx context.Context, now time.Time, caller tool.Caller, na
 	// The agents' key begins with the board's, so one request reads both.
 	items, err := s.records.Query(ctx, now, store.Query{Partition: board.Meta.Partition, Prefix: board.Meta.Sort, Limit: 2})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read board %q: %w", name, err)
 	}
 	for _, item := range items {
 		if item.Key == board.Meta.Key {
@@ -105,88 +105,11 @@ func (s *Boards) Load(ctx context.Context, now time.Time, caller tool.Caller, na
 		if board.account, err = s.refreshPlan(ctx, now, &board.Caller); err != nil {
 			return nil, err
 		}
-		board.Record, board.Dirty = Record{Name: name, Plan: board.Caller.Plan, PlanChanges: board.Caller.PlanChanges}, true
+		board.Record = Record{Name: name, Plan: board.Caller.Plan, PlanChanges: board.Caller.PlanChanges}
 	}
-	board.Tally.start(&board.Snapshot)
+	board.History.start(&board.Snapshot)
 	board.stored = board.Record
 	return board, s.followPlan(ctx, now, board)
-}
-
-func (s *Boards) refreshPlan(ctx context.Context, now time.Time, caller *tool.Caller) (store.Meta, error) {
-	fresh, account, err := s.accounts.Fresh(ctx, now, caller.Account)
-	if err == nil {
-		caller.Plan, caller.PlanChanges = fresh.Plan, fresh.PlanChanges
-	}
-	return account, err
-}
-
-// followPlan drops the ladders after a change of plan: steps in shadow mode must not count as taken.
-func (s *Boards) followPlan(ctx context.Context, now time.Time, board *Board) error {
-	// Another process has seen a newer plan. Going back to ours would drop its ladders and nudge twice.
-	if board.PlanChanges > board.Caller.PlanChanges {
-		if _, err := s.refreshPlan(ctx, now, &board.Caller); err != nil {
-			return err
-		}
-	}
-	// A change that has been undone counts too, since the deliveries that fell due meanwhile were dropped.
-	if board.Plan != board.Caller.Plan || board.PlanChanges != board.Caller.PlanChanges {
-		board.Memory, board.Notice = board.memoryAfterPlanChange(), Notice{}
-		board.Gives = nil
-		board.Plan, board.PlanChanges, board.Dirty = board.Caller.Plan, board.Caller.PlanChanges, true
-	}
-	return nil
-}
-
-// Put adds a board to a batch. A new one counts against the account's limit.
-func (s *Boards) Put(ctx context.Context, now time.Time, batch *store.Batch, board *Board) error {
-	if !board.Meta.Found() {
-		if err := s.admit(ctx, now, batch, board); err != nil {
-			return err
-		}
-	}
-	meta := board.Meta
-	meta.Expires = now.Add(Keep)
-	if board.Schedule != nil {
-		meta.Expires = time.Time{}
-	}
-	batch.Put(meta, &board.Record)
-	return nil
-}
-
-// Retry runs attempt on a board that has been read. After each version conflict it reads the board and runs it again.
-func (s *Boards) Retry(ctx context.Context, now time.Time, first *Board, attempt func(*Board) error) error {
-	board, stale := first, false
-	return store.Retry(ctx, func() (err error) {
-		if stale {
-			if board, err = s.Load(ctx, now, board.Caller, first.Name); err != nil {
-				return err
-			}
-		}
-		stale = true
-		return attempt(board)
-	})
-}
-
-// Update reads a board, lets change amend it and add to the batch, and commits under an optimistic lock.
-func (s *Boards) Update(
-	ctx context.Context, now time.Time, caller tool.Caller, name string, change func(*Board, *store.Batch) error,
-) error {
-	return store.Retry(ctx, func() error {
-		board, err := s.Load(ctx, now, caller, name)
-		if err != nil {
-			return err
-		}
-		var batch store.Batch
-		if err := change(board, &batch); err != nil {
-			return err
-		}
-		if board.Dirty {
-			if err := s.Put(ctx, now, &batch, board); err != nil {
-				return err
-			}
-		}
-		return s.records.Commit(ctx, now, &batch)
-	})
 }
 
 // Forget removes a board with its agents and its schedule's records. It decodes none of them, so it also removes damaged ones.

@@ -29,25 +29,27 @@ type Verdict struct {
 	Vacuous bool `json:"vacuous,omitzero"`
 }
 
-// AddVerdict adds a verdict to a batch: to the log, and to its task's memory, where watch
-// finds it without a further read. Call it inside store.Retry, and then commit.
+// AddVerdict is Update for a gate, which commits the batch itself, inside store.Retry. The verdict goes to the history,
+// and to its task's memory, where watch finds it without a further read. One with no task needs no board.
 func (s *Boards) AddVerdict(ctx context.Context, now time.Time, caller tool.Caller, batch *store.Batch, verdict Verdict) error {
 	entry := NewEntry(now, verdict.Board)
 	entry.Verdict = &verdict
-	if err := s.Log(ctx, batch, &Board{Caller: caller}, entry); err != nil {
-		return err
-	}
 	if verdict.TaskID == "" {
+		if err := s.record(ctx, now, batch, caller, entry); err != nil {
+			return err
+		}
 		return s.CheckAccount(ctx, now, caller, batch)
 	}
-	board, err := s.Load(ctx, now, caller, verdict.Board)
+	b, err := s.Load(ctx, now, caller, verdict.Board)
 	if err != nil {
 		return err
 	}
-	board.Memory = board.Memory.Judged(verdict.TaskID, ladder.GateVerdict{
-		Passed: verdict.Passed, NeedsReview: verdict.NeedsReview, Vacuous: verdict.Vacuous, Findings: verdict.Findings,
-	}, now)
-	return s.Put(ctx, now, batch, board)
+	return s.stage(ctx, now, batch, b, func(b *Board, _ *store.Batch) (*Entry, error) {
+		b.Memory = b.Memory.Judged(verdict.TaskID, ladder.GateVerdict{
+			Passed: verdict.Passed, NeedsReview: verdict.NeedsReview, Vacuous: verdict.Vacuous, Findings: verdict.Findings,
+		}, now)
+		return entry, nil
+	})
 }
 
 // CheckAccount makes a batch depend on the caller's account, so that a cached key stores nothing for a deleted one.

@@ -34,13 +34,13 @@ func LimitsFor(caller tool.Caller) Limits {
 	return limits
 }
 
-// tally is an upper bound on an account's boards. Boards expire without telling it,
+// boardCount is an upper bound on an account's boards. Boards expire without telling it,
 // so they are counted anew when it reaches the limit. Its version orders racing creations.
-type tally struct {
+type boardCount struct {
 	Boards int `json:"boards"`
 }
 
-// CheckRoom refuses a board that Put would refuse, and stores nothing.
+// CheckRoom refuses a board that Update would refuse, and stores nothing.
 func (s *Boards) CheckRoom(ctx context.Context, now time.Time, board *Board) error {
 	if board.Meta.Found() {
 		return nil
@@ -58,8 +58,8 @@ func (s *Boards) CheckRoomFor(ctx context.Context, now time.Time, caller tool.Ca
 	return s.CheckRoom(ctx, now, &Board{Meta: meta, Caller: caller})
 }
 
-func (s *Boards) room(ctx context.Context, now time.Time, caller tool.Caller, wanted store.Key) (tally, store.Meta, error) {
-	var count tally
+func (s *Boards) room(ctx context.Context, now time.Time, caller tool.Caller, wanted store.Key) (boardCount, store.Meta, error) {
+	var count boardCount
 	meta, err := s.records.Load(ctx, now, store.AccountKey(caller.Account, "boardcount"), &count)
 	limit := LimitsOf(caller.Plan).Boards
 	if err != nil || count.Boards < limit {
@@ -85,7 +85,7 @@ func (s *Boards) admit(ctx context.Context, now time.Time, batch *store.Batch, b
 	if err != nil {
 		return err
 	}
-	batch.Put(meta, tally{count.Boards + 1})
+	batch.Put(meta, boardCount{count.Boards + 1})
 	// The account must still be there, and on the plan that the board starts under.
 	batch.Check(board.account)
 	return nil

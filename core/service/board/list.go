@@ -226,7 +226,7 @@ func (s *Boards) openListed(ctx context.Context, now time.Time, view *View, item
 	if !meta.Found() || !listed.Watched() {
 		return nil, err
 	}
-	listed.Tally.start(&listed.Snapshot)
+	listed.History.start(&listed.Snapshot)
 	listed.Climbed = listed.Memory
 	if listed.PlanChanges < view.Caller.PlanChanges {
 		listed.Memory = listed.memoryAfterPlanChange()

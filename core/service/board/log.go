@@ -19,7 +19,7 @@ const LogKind = "log"
 // pointerKind lists the entries with steps by board.
 const pointerKind = "boardlog"
 
-// Entry is what one call did to a board. It never changes.
+// Entry is the events of one Change. The log keeps its steps, changes and verdict, and the totals are made from all of it.
 type Entry struct {
 	// ID orders entries by time.
 	ID    string    `json:"id"`
@@ -34,7 +34,15 @@ type Entry struct {
 	Verdict       *Verdict        `json:"verdict,omitzero"`
 	// Counted says that it is in the totals by day. Format 1 kept none.
 	Counted bool `json:"counted,omitzero"`
+
+	// Seen is what a fresh list showed, if that is news.
+	Seen *Sighting `json:"-"`
+	// undelivered counts steps that were taken at At, and will never arrive.
+	undelivered int
 }
+
+// logged reports whether the log keeps the entry.
+func (e *Entry) logged() bool { return len(e.Steps)+len(e.Changes) > 0 || e.Verdict != nil }
 
 // Step is a logged step. A notice has no TaskID.
 type Step struct {

@@ -73,7 +73,6 @@ func (s *Boards) EachTimer(ctx context.Context, now time.Time, account string, v
 
 // Unschedule removes a board's schedule, and adds the removal of its other records to a batch.
 func (s *Boards) Unschedule(ctx context.Context, now time.Time, batch *store.Batch, board *Board) error {
-	board.Dirty = board.Schedule != nil
 	board.Schedule, board.Notice = nil, Notice{}
 	return s.remove(ctx, now, batch, scheduleKeys(board.Caller.Account, board.Name)...)
 }

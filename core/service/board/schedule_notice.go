@@ -36,16 +36,13 @@ func (b *Board) RaiseNotice(why ladder.Why, since time.Time, message string) {
 		b.Notice.Since, b.Notice.Message = since, message
 	case b.Notice.Message != message && (b.Notice.At.IsZero() || b.Notice.Lost):
 		b.Notice.Message = message
-	default:
-		return
 	}
-	b.Dirty = true
 }
 
 // EndNotice forgets the board's Notice if it has this cause.
 func (b *Board) EndNotice(why ladder.Why) {
-	if why != "" && b.Notice.Why == why {
-		b.Notice, b.Dirty = Notice{}, true
+	if b.Notice.Why == why {
+		b.Notice = Notice{}
 	}
 }
 

@@ -145,10 +145,7 @@ func (s Settings) Masked() Settings {
 	return s
 }
 
-// RememberSettings keeps a call's settings, without their secrets, for explain and for retries. The same settings change nothing.
+// RememberSettings keeps a call's settings, without their secrets, for explain and for retries.
 func (b *Board) RememberSettings(settings *Settings) {
-	masked := settings.zoned(&b.Record).Masked()
-	if !reflect.DeepEqual(masked, b.LastSettings) {
-		b.LastSettings, b.Dirty = masked, true
-	}
+	b.LastSettings = settings.zoned(&b.Record).Masked()
 }

@@ -29,22 +29,23 @@ type Snapshot struct {
 	Digest []byte `json:"digest"`
 }
 
-// Show makes an outcome the board's snapshot, unless only the clock has moved.
-func (b *Board) Show(now time.Time, outcome *ladder.Outcome, warnings []fault.Field, nudges int) {
+// Show makes an outcome the board's snapshot, and reports whether it did. It does not if only the clock has moved.
+func (b *Board) Show(now time.Time, outcome *ladder.Outcome, warnings []fault.Field, nudges int) bool {
 	digest, old := digestOf(outcome.Findings), &b.Snapshot
 	sameDay := !old.AsOf.Before(now.Truncate(24 * time.Hour))
-	if !b.Dirty && sameDay && old.Counts == outcome.Counts && old.Nudges == nudges && slices.Equal(old.Digest, digest) {
-		return
+	if sameDay && old.Counts == outcome.Counts && old.Nudges == nudges && slices.Equal(old.Digest, digest) && !b.Changed() {
+		return false
 	}
 	findings := slices.Clone(outcome.Findings[:min(len(outcome.Findings), shownFindings)])
 	for i := range findings {
 		// A call goes to one party, and a reader of the board is not that one.
 		findings[i].Call, findings[i].PendingCall = nil, nil
 	}
-	b.Dirty, b.Snapshot = true, Snapshot{
+	b.Snapshot = Snapshot{
 		AsOf: now.Truncate(time.Second), Counts: outcome.Counts, Findings: findings,
 		Warnings: slices.Clone(warnings[:min(len(warnings), shownWarnings)]), Nudges: nudges, Digest: digest,
 	}
+	return true
 }
 
 func digestOf(findings []ladder.Finding) []byte {

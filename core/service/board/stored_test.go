@@ -17,7 +17,7 @@ func TestStoredRecordsFitTheirTypes(t *testing.T) {
 			}
 			return stored.Fits[Record](key, text)
 		},
-		"boardcount": stored.Fits[tally], "boardlog": stored.Fits[struct{}], "timer": stored.Fits[Timer],
+		"boardcount": stored.Fits[boardCount], "boardlog": stored.Fits[struct{}], "timer": stored.Fits[Timer],
 		"arrival": stored.Fits[Arrival], "list": stored.Fits[[]row], "pages": stored.Fits[PageCache], "criteria": stored.Fits[Criteria],
 		"event": stored.Fits[Entry], "totals": stored.Fits[Day], "oldtotals": stored.Fits[[]Day], "migration": stored.Fits[progress],
 		"log": func(key store.Key, text jsontext.Value) error {

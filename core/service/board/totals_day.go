@@ -91,7 +91,7 @@ func (w *dayWriter) mark(at time.Time, fact Fact, agent, taskID string) *Row {
 }
 
 // addSighting brings the lasting marks up to date. Quiet calls write nothing, so a mark stays open until a list no longer shows it.
-func (w *dayWriter) addSighting(at time.Time, seen *sighting) {
+func (w *dayWriter) addSighting(at time.Time, seen *Sighting) {
 	watched := w.row(at, FactWatched, "")
 	if _, again := w.index[watched.identity()]; !again {
 		w.open(w.Start, seen.before)
@@ -139,6 +139,12 @@ func (w *dayWriter) addEntry(entry *Entry) {
 	}
 	if entry.Verdict != nil {
 		w.addVerdict(entry.At, entry.Verdict)
+	}
+	if entry.Seen != nil {
+		w.addSighting(entry.At, entry.Seen)
+	}
+	if entry.undelivered > 0 {
+		w.count(entry.At, FactUndelivered, 0, "", entry.undelivered)
 	}
 }
 

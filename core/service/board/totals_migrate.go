@@ -53,7 +53,7 @@ type chunk struct {
 }
 
 // MigrateTotals builds totals from the log entries that the first release wrote, oldest first, and reports whether it
-// has caught up. It stops after a chunk if goOn says so. oldUntil is the latest Tally.OldUntil: after it, the first
+// has caught up. It stops after a chunk if goOn says so. oldUntil is the latest History.OldUntil: after it, the first
 // entry that is in the totals ends the old log, so an account without one pays two small reads.
 func (s *Boards) MigrateTotals(ctx context.Context, now time.Time, view *View, oldUntil time.Time, goOn func() bool) (bool, error) {
 	account := view.Caller.Account

@@ -3,10 +3,10 @@ package delivery
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"handoffwatch/core/fault"
-	"handoffwatch/core/ladder"
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/sweep/highwater"
@@ -75,32 +75,13 @@ func (s *Service) recordDelivered(ctx context.Context, p *parcel) error {
 
 // recordFailed ends a delivery and, in the same commit, tells the ladders that their steps never arrived.
 func (s *Service) recordFailed(ctx context.Context, p *parcel) error {
-	entry := p.entry
-	return s.Boards.Update(ctx, p.now, p.caller, entry.Board, func(b *board.Board, batch *store.Batch) error {
+	lost := slices.DeleteFunc(slices.Clone(p.Steps), func(index int) bool { return !p.carries(&p.entry.Steps[index]) || !p.Owes(index) })
+	return s.Boards.UpdateByName(ctx, p.now, p.caller, p.entry.Board, func(b *board.Board, batch *store.Batch) (*board.Entry, error) {
 		current, err := s.Records.Load(ctx, p.now, p.meta.Key, nil)
-		b.Dirty = false
 		if err != nil || current.Version != p.meta.Version {
-			return err
+			return nil, err
 		}
 		batch.Put(p.meta, p.Delivery)
-		lost, missed := map[string]ladder.Step{}, 0
-		for _, index := range p.Steps {
-			step := &entry.Steps[index]
-			if !p.carries(step) || !p.Owes(index) {
-				continue
-			}
-			missed++
-			switch {
-			case !b.Meta.Found():
-			case step.TaskID != "":
-				lost[step.TaskID] = ladder.Step{At: entry.At, Action: step.Action, Why: step.Why}
-			case b.Notice.At.Equal(entry.At):
-				b.Notice.Lost, b.Dirty = true, true
-			}
-		}
-		if len(lost) > 0 {
-			b.Memory, b.Dirty = b.Memory.Undelivered(lost), true
-		}
-		return s.Boards.CountUndelivered(ctx, p.now, batch, p.caller, entry, missed)
+		return b.MarkLost(p.entry, lost...), nil
 	})
 }

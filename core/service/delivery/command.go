@@ -148,8 +148,7 @@ func (s *Service) runCommand(ctx context.Context, p *parcel) error {
 func (s *Service) wantedAtItsTurn(ctx context.Context, p *parcel, step *board.Step) (wanted bool, err error) {
 	taken := p.entry.At
 	finished := step.TaskID != "" && s.Command.Finished != nil && s.Command.Finished(ctx, step.TaskID)
-	err = s.Boards.Update(ctx, p.now, p.caller, p.entry.Board, func(b *board.Board, _ *store.Batch) error {
-		b.Dirty = false
+	err = s.Boards.UpdateByName(ctx, p.now, p.caller, p.entry.Board, func(b *board.Board, _ *store.Batch) (*board.Entry, error) {
 		record := b.Memory.Tasks[step.TaskID]
 		answered := record.Reply != nil && record.Reply.At.After(taken)
 		// Work that was closed without passing its gate is finished only on the list.
@@ -158,10 +157,9 @@ func (s *Service) wantedAtItsTurn(ctx context.Context, p *parcel, step *board.St
 		wanted = stands(b, p.entry, step) && !answered
 		if wanted && moot && p.carries(step) {
 			b.Memory = b.Memory.Undelivered(map[string]ladder.Step{step.TaskID: {At: taken, Action: step.Action, Why: step.Why}})
-			b.Dirty = true
 		}
 		wanted = wanted && !moot
-		return nil
+		return nil, nil
 	})
 	return wanted, err
 }

@@ -45,20 +45,26 @@ type Service struct {
 	Command *Command
 }
 
-// Commit stores a board, its log entry and the entry's deliveries together with what is in batch.
-// It then makes the first attempts, all at once, and returns the deliveries by number.
-func (s *Service) Commit(
-	ctx context.Context, batch *store.Batch, b *board.Board, entry *board.Entry, settings *board.Settings,
-) (map[int]board.Delivery, error) {
-	planned := plan(batch, s.Ways(entry.At, b, settings), entry)
-	if err := s.Boards.Log(ctx, batch, b, entry); err != nil {
-		return nil, err
-	}
-	if err := s.Boards.Put(ctx, entry.At, batch, b); err != nil {
-		return nil, err
-	}
-	if err := s.Records.Commit(ctx, entry.At, batch); err != nil {
-		return nil, err
+// A Change is a board.Change that also returns the settings by which its steps are routed.
+type Change func(b *board.Board, batch *store.Batch) (*board.Entry, *board.Settings, error)
+
+// Update is Boards.Update for a change that may take steps. Their deliveries are committed with them.
+// It then makes the first attempts, all at once, and returns the events with their deliveries: none if the change had none.
+func (s *Service) Update(ctx context.Context, now time.Time, first *board.Board, change Change) (*board.Logged, error) {
+	var (
+		entry   *board.Entry
+		planned []*parcel
+	)
+	err := s.Boards.Update(ctx, now, first, func(b *board.Board, batch *store.Batch) (_ *board.Entry, err error) {
+		var settings *board.Settings
+		if entry, settings, err = change(b, batch); err != nil || entry == nil {
+			return nil, err
+		}
+		planned = plan(batch, s.Ways(now, b, settings), entry)
+		return entry, nil
+	})
+	if err != nil || entry == nil {
+		return &board.Logged{}, err
 	}
 	// The steps are committed, so they go out even if the caller hangs up.
 	ctx = context.WithoutCancel(ctx)
@@ -68,21 +74,21 @@ func (s *Service) Commit(
 		attempts.Go(func() { _ = pushers[p.Channel].send(ctx, s, p) })
 	}
 	attempts.Wait()
-	sent := make(map[int]board.Delivery, len(planned))
+	sent := &board.Logged{Entry: *entry, Deliveries: make(map[int]board.Delivery, len(planned))}
 	for _, p := range planned {
-		sent[p.number()] = p.Delivery
+		sent.Deliveries[p.number()] = p.Delivery
 	}
 	return sent, nil
 }
 
 // Misses returns a warning for each first attempt that did not arrive.
-func Misses(entry *board.Entry, sent map[int]board.Delivery) (warnings []fault.Field) {
-	for _, number := range slices.Sorted(maps.Keys(sent)) {
-		missed := sent[number]
+func Misses(sent *board.Logged) (warnings []fault.Field) {
+	for _, number := range slices.Sorted(maps.Keys(sent.Deliveries)) {
+		missed := sent.Deliveries[number]
 		if missed.Status == board.Delivered || missed.Attempts == 0 && missed.Channel == board.ByCommand {
 			continue
 		}
-		first := &entry.Steps[missed.Steps[0]]
+		first := &sent.Steps[missed.Steps[0]]
 		path, whom := "webhooks", first.To
 		switch {
 		case missed.Channel == board.ByCommand:

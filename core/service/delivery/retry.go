@@ -39,6 +39,10 @@ func (s *Service) Retry(ctx context.Context, now time.Time, key store.Key) (boar
 			return board.Delivery{}, store.IgnoreConflict(err)
 		}
 		return p.Delivery, nil
+	case b.Caller.Plan != tool.Pro:
+		// A question outlasts the loss of Pro, so its ladder must learn that it never arrived.
+		p.end(board.Dropped)
+		return p.Delivery, s.recordFailed(ctx, p)
 	case !way.ready(s, p):
 		return board.Delivery{}, nil // It is left to a process that is.
 	}
@@ -64,12 +68,12 @@ func (s *Service) load(ctx context.Context, now time.Time, key store.Key) (p *pa
 	return p, err
 }
 
-// subject reads a delivery's entry into it, and returns its board. That is nil if the account is gone or no longer on Pro.
+// subject reads a delivery's entry into it, and returns its board. That is nil if the account or the entry is gone.
 func (s *Service) subject(ctx context.Context, p *parcel) (*board.Board, error) {
 	account, now := p.meta.Account(), p.now
 	// Retries are rare, and a stale plan or secret would drop or spoil one.
 	caller, _, err := s.Accounts.Fresh(ctx, now, account)
-	if fault.Is(err, fault.Unauthorized) || err == nil && caller.Plan != tool.Pro {
+	if fault.Is(err, fault.Unauthorized) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

@@ -252,7 +252,7 @@ func lastStep(listed *board.Listed, id string) *LastStep {
 	last := climbed.LastStep()
 	return &LastStep{
 		Action: last.Action, To: last.To, Lost: last.Lost,
-		Shadow: listed.Plan != tool.Pro && !climbed.HeldOver, ByCaller: slices.Contains(listed.Tally.ByCaller, id),
+		Shadow: listed.Plan != tool.Pro && !climbed.HeldOver, ByCaller: slices.Contains(listed.History.ByCaller, id),
 	}
 }
 

@@ -97,8 +97,8 @@ func (s *Service) report(ctx context.Context, call tool.Call, r *reporting) erro
 func (r *reporting) addBoard(listed *board.Listed) bool {
 	asOf := listed.Snapshot.AsOf
 	r.known++
-	if listed.Tally.OldUntil.After(r.oldUntil) {
-		r.oldUntil = listed.Tally.OldUntil
+	if listed.History.OldUntil.After(r.oldUntil) {
+		r.oldUntil = listed.History.OldUntil
 	}
 	if proEnded(&listed.Record, r.plan) {
 		r.ProEnded = append(r.ProEnded, listed.Name)

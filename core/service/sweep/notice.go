@@ -35,7 +35,7 @@ func (s *Service) announce(now time.Time, b *board.Board, settings *board.Settin
 	if at := s.nextAsk(now, b, settings); !at.Equal(now) {
 		return nil, at
 	}
-	n.At, n.Lost, b.Dirty = now, false, true
+	n.At, n.Lost = now, false
 	message := fmt.Sprintf("Board %s is not being watched. %s", b.Name, n.Message)
 	if n.Why == board.WhyBoardSilent {
 		message = fmt.Sprintf("Board %s has sent no task list for %s. %s", b.Name, ladder.Span(now.Sub(n.Since)), n.Message)
@@ -43,48 +43,55 @@ func (s *Service) announce(now time.Time, b *board.Board, settings *board.Settin
 	return []board.Step{{Action: ladder.AskPerson, Why: n.Why, Message: message}}, time.Time{}
 }
 
-// tell commits a board with steps that are about no task, and sends them. A clean board with no steps is left alone.
-func (s *Service) tell(
-	ctx context.Context, now time.Time, batch *store.Batch, b *board.Board, settings *board.Settings, steps []board.Step,
-) (*watch.Result, error) {
-	if !b.Dirty && len(steps) == 0 {
-		return &watch.Result{}, nil
-	}
+// notices is the events of a change whose only steps are about no task.
+func notices(now time.Time, b *board.Board, steps []board.Step) *board.Entry {
 	entry := board.NewEntry(now, b.Name)
 	entry.Sweep = true
 	entry.Steps = steps
-	sent, err := s.config.Deliveries.Commit(ctx, batch, b, entry, settings)
-	return &watch.Result{Warnings: delivery.Misses(entry, sent)}, err
+	return entry
 }
 
-// tellNotice tells the person of the board's Notice, where there is no list to judge.
-func (r *run) tellNotice(ctx context.Context, b *board.Board) (*watch.Result, error) {
+// tell sends the steps that a change takes about no task, if the board's schedule still stands.
+func (r *run) tell(ctx context.Context, first *board.Board, change func(*board.Board, *store.Batch) ([]board.Step, error)) error {
+	sent, err := r.config.Deliveries.Update(ctx, r.now, first, func(b *board.Board, batch *store.Batch) (*board.Entry, *board.Settings, error) {
+		if !scheduled(b, r.timer.Schedule) {
+			return nil, nil, errOutdated
+		}
+		steps, err := change(b, batch)
+		return notices(r.now, b, steps), &b.Schedule.Settings, err
+	})
+	r.summary.addResult(first.Name, &watch.Result{Warnings: delivery.Misses(sent)})
+	return err
+}
+
+// owedNotice returns the step that tells the person of the board's Notice, if that is due, and else wakes the sweep for it.
+func (r *run) owedNotice(b *board.Board) []board.Step {
 	steps, later := r.announce(r.now, b, &b.Schedule.Settings)
 	r.wakeAt(later)
-	return r.tell(ctx, r.now, &store.Batch{}, b, &b.Schedule.Settings, steps)
+	return steps
 }
 
 // tellSlowed tells the person that the account's sweeps have slowed down. The step commits with the
 // balance's Told, so that of all the account's boards only one tells them.
-func (r *run) tellSlowed(ctx context.Context, b *board.Board) (*watch.Result, error) {
-	settings := &b.Schedule.Settings
-	if at := r.nextAsk(r.now, b, settings); !at.Equal(r.now) {
-		r.wakeAt(at)
-		return &watch.Result{}, nil
-	}
-	defer r.turns.take(b.Caller.Account)()
-	balance, err := r.balance(ctx, r.now, b.Caller.Account)
-	if err != nil || balance.Told {
-		return &watch.Result{}, err
-	}
-	var batch store.Batch
-	balance.Told = true
-	balance.Put(&batch)
-	return r.tell(ctx, r.now, &batch, b, settings, []board.Step{{
-		Action: ladder.AskPerson, Why: board.WhySweepsSlowed,
-		Message: "This account's sweeps cost more than its allowance, so all of its boards are now swept less often than scheduled. " +
-			"To catch up, raise every_minutes, remove schedules, or mend sources that are slow. The usage tool shows what is left.",
-	}})
+func (r *run) tellSlowed(ctx context.Context, first *board.Board) error {
+	defer r.turns.take(first.Caller.Account)()
+	return r.tell(ctx, first, func(b *board.Board, batch *store.Batch) ([]board.Step, error) {
+		if at := r.nextAsk(r.now, b, &b.Schedule.Settings); !at.Equal(r.now) {
+			r.wakeAt(at)
+			return nil, nil
+		}
+		balance, err := r.balance(ctx, r.now, b.Caller.Account)
+		if err != nil || balance.Told {
+			return nil, err
+		}
+		balance.Told = true
+		balance.Put(batch)
+		return []board.Step{{
+			Action: ladder.AskPerson, Why: board.WhySweepsSlowed,
+			Message: "This account's sweeps cost more than its allowance, so all of its boards are now swept less often than scheduled. " +
+				"To catch up, raise every_minutes, remove schedules, or mend sources that are slow. The usage tool shows what is left.",
+		}}, nil
+	})
 }
 
 // Unreadable records that a caller who reads a board's list for itself could not, and tells the person once.
@@ -96,14 +103,14 @@ func (s *Service) Unreadable(
 	if err != nil {
 		return err
 	}
-	return s.config.Boards.Retry(ctx, now, first, func(b *board.Board) error {
+	_, err = s.config.Deliveries.Update(ctx, now, first, func(b *board.Board, _ *store.Batch) (*board.Entry, *board.Settings, error) {
 		settings := given.Over(&b.Record)
 		b.RaiseNotice(board.WhySourceDown, since, message)
 		var steps []board.Step
 		if b.Caller.Plan == tool.Pro {
 			steps, _ = s.announce(now, b, &settings) // Outside the person's hours, a later call tells them.
 		}
-		_, err := s.tell(ctx, now, &store.Batch{}, b, &settings, steps)
-		return err
+		return notices(now, b, steps), &settings, nil
 	})
+	return err
 }

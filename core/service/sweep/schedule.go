@@ -134,11 +134,11 @@ func (s *Service) try(ctx context.Context, call tool.Call, schedule *board.Sched
 }
 
 func (s *Service) save(ctx context.Context, call tool.Call, schedule *board.Schedule, timer board.Timer) error {
-	return s.config.Boards.Update(ctx, call.Now, call.Caller, timer.Board, func(b *board.Board, batch *store.Batch) error {
+	return s.config.Boards.UpdateByName(ctx, call.Now, call.Caller, timer.Board, func(b *board.Board, batch *store.Batch) (*board.Entry, error) {
 		var old board.Timer
 		meta, err := s.config.Records.Load(ctx, call.Now, board.TimerKey(call.Caller.Account, b.Name), &old)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		meta.Due = cmp.Or(timer.HeldUntil, call.Now)
 		if schedule.Paused {
@@ -147,23 +147,23 @@ func (s *Service) save(ctx context.Context, call tool.Call, schedule *board.Sche
 		timer.LastSweep = old.LastSweep
 		batch.Put(meta, timer)
 		keptList := b.KeepsList()
-		b.Schedule, b.Dirty = schedule, true
+		b.Schedule = schedule
 		// A board that goes on without a source keeps its last list: its caller may already be dead.
 		if keptList && b.KeepsList() {
-			return nil
+			return nil, nil
 		}
 		b.Notice = board.Notice{}
-		return s.config.Boards.DropList(ctx, call.Now, batch, b)
+		return nil, s.config.Boards.DropList(ctx, call.Now, batch, b)
 	})
 }
 
 func (s *Service) remove(ctx context.Context, call tool.Call, name string) (*Saved, error) {
-	err := s.config.Boards.Update(ctx, call.Now, call.Caller, name, func(b *board.Board, batch *store.Batch) error {
+	err := s.config.Boards.UpdateByName(ctx, call.Now, call.Caller, name, func(b *board.Board, batch *store.Batch) (*board.Entry, error) {
 		// Checking the board keeps a schedule saved this very moment from losing only its timer.
 		if b.Schedule == nil {
 			batch.Check(b.Meta)
 		}
-		return s.config.Boards.Unschedule(ctx, call.Now, batch, b)
+		return nil, s.config.Boards.Unschedule(ctx, call.Now, batch, b)
 	})
 	return &Saved{ShownSchedule: board.ShownSchedule{Board: name}}, err
 }

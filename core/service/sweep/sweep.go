@@ -75,7 +75,7 @@ func (s *Service) sweep(ctx context.Context, now time.Time, key store.Key) (Summ
 	}
 	balance, chargeErr := s.charge(ctx, bill)
 	if err == nil && balance.Slowed && !balance.Told {
-		err = r.retry(ctx, b, func(b *board.Board) (*watch.Result, error) { return r.tellSlowed(ctx, b) })
+		err = r.tellSlowed(ctx, b)
 	}
 	if !held.early {
 		r.holdFor(balance.Wait())
@@ -106,7 +106,7 @@ func (r *run) judge(ctx context.Context, b *board.Board) error {
 		return errOutdated
 	case r.timer.HeldUntil.After(r.now):
 		// It woke for the person's hours, and may not read yet.
-		return r.retry(ctx, b, func(b *board.Board) (*watch.Result, error) { return r.tellNotice(ctx, b) })
+		return r.tell(ctx, b, func(b *board.Board, _ *store.Batch) ([]board.Step, error) { return r.owedNotice(b), nil })
 	}
 	r.summary.Swept = 1
 	if b.KeepsList() {
@@ -121,25 +121,25 @@ func scheduled(b *board.Board, id string) bool {
 	return b.Schedule != nil && b.Schedule.ID == id && b.Caller.Plan == tool.Pro
 }
 
-// retry runs attempt under the board's optimistic lock, for as long as its schedule stands.
-func (r *run) retry(ctx context.Context, first *board.Board, attempt func(*board.Board) (*watch.Result, error)) error {
-	return r.config.Boards.Retry(ctx, r.now, first, func(b *board.Board) error {
+// pass is Watch.Run for as long as the board's schedule stands.
+func (r *run) pass(ctx context.Context, pass *watch.Pass, prepare func(*board.Board, *store.Batch) error) error {
+	result, err := r.config.Watch.Run(ctx, pass, func(b *board.Board, batch *store.Batch) error {
 		if !scheduled(b, r.timer.Schedule) {
 			return errOutdated
 		}
-		result, err := attempt(b)
-		if err != nil {
-			return err
-		}
-		r.summary.addResult(b.Name, result)
-		for i := range result.Findings {
-			// A board that is swept only at night would otherwise never take these steps.
-			if finding := &result.Findings[i]; finding.Why == ladder.WhyOffHours {
-				r.wakeAt(finding.NextAt)
-			}
-		}
-		return nil
+		return prepare(b, batch)
 	})
+	if err != nil {
+		return err
+	}
+	r.summary.addResult(pass.Board.Name, result)
+	for i := range result.Findings {
+		// A board that is swept only at night would otherwise never take these steps.
+		if finding := &result.Findings[i]; finding.Why == ladder.WhyOffHours {
+			r.wakeAt(finding.NextAt)
+		}
+	}
+	return nil
 }
 
 func (r *run) fromSource(ctx context.Context, first *board.Board) error {
@@ -149,9 +149,9 @@ func (r *run) fromSource(ctx context.Context, first *board.Board) error {
 	}
 	r.holdFor(min(wait, patience))
 	r.timer.Failures, r.timer.FailingSince, r.timer.LastError = 0, time.Time{}, ""
-	return r.retry(ctx, first, func(b *board.Board) (*watch.Result, error) {
+	return r.pass(ctx, &watch.Pass{Now: r.now, Board: first, List: list, Unattended: true}, func(b *board.Board, _ *store.Batch) error {
 		b.EndNotice(b.Notice.Why)
-		return r.config.Watch.Run(ctx, &watch.Pass{Now: r.now, Board: b, List: list, Unattended: true}, &store.Batch{})
+		return nil
 	})
 }
 
@@ -172,14 +172,14 @@ func (r *run) sourceFailed(ctx context.Context, first *board.Board, cause error,
 	if r.timer.Failures < downAfter && wait <= patience {
 		return nil
 	}
-	return r.retry(ctx, first, func(b *board.Board) (*watch.Result, error) {
+	return r.tell(ctx, first, func(b *board.Board, _ *store.Batch) ([]board.Step, error) {
 		// A later sweep may have taken the timer while this one waited, and read the source well.
 		timer, err := r.config.Records.Load(ctx, r.now, r.lease.Key, nil)
 		if err != nil || timer.Version != r.lease.Version {
 			return nil, cmp.Or(err, errOutdated)
 		}
 		b.RaiseNotice(board.WhySourceDown, r.timer.FailingSince, message)
-		return r.tellNotice(ctx, b)
+		return r.owedNotice(b), nil
 	})
 }
 
@@ -211,20 +211,18 @@ func (r *run) fromLastList(ctx context.Context, first *board.Board) error {
 	}
 	message := fmt.Sprintf("Its last list had %s under way. Whatever calls watch may have stopped. Please check on it.",
 		ladder.Count(held, "task"))
-	return r.retry(ctx, first, func(b *board.Board) (*watch.Result, error) {
+	pass := &watch.Pass{Now: r.now, Board: first, ListAge: age, Unattended: true}
+	pass.List.Tasks, pass.List.MorePages = tasks, arrival.Partial
+	return r.pass(ctx, pass, func(b *board.Board, batch *store.Batch) error {
 		if b != first {
 			_, latest, err := boards.Arrival(ctx, r.now, b)
 			if err != nil || latest.Version != meta.Version {
-				return nil, cmp.Or(err, errOutdated)
+				return cmp.Or(err, errOutdated)
 			}
 		}
 		b.RaiseNotice(board.WhyBoardSilent, arrival.At, message)
-		notices, later := r.announce(r.now, b, &b.Schedule.Settings)
-		r.wakeAt(later)
-		pass := watch.Pass{Now: r.now, Board: b, ListAge: age, Unattended: true, Notices: notices}
-		pass.List.Tasks, pass.List.MorePages = tasks, arrival.Partial
-		var batch store.Batch
+		pass.Notices = r.owedNotice(b)
 		batch.Check(meta)
-		return r.config.Watch.Run(ctx, &pass, &batch)
+		return nil
 	})
 }

@@ -36,7 +36,6 @@ func (p *Pass) takeGives(ways delivery.Ways, policy *ladder.Policy) (steps []boa
 		steps = append(steps, step)
 	}
 	b.Gives = waiting
-	b.Dirty = true
 	return steps
 }
 

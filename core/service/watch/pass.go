@@ -37,49 +37,61 @@ func (p *Pass) stores() bool { return !p.DryRun && !p.Board.Caller.Keyless() }
 
 func (p *Pass) acts() bool { return p.stores() && p.Board.Caller.Plan == tool.Pro }
 
-// Run decides, commits together with what is in batch, and then delivers.
-// After store.ErrConflict nothing has happened: read the board and run again.
-func (s *Service) Run(ctx context.Context, pass *Pass, batch *store.Batch) (*Result, error) {
-	settings := pass.settings()
-	ways := s.Deliveries.Ways(pass.Now, pass.Board, &settings)
-	policy := pass.policy(&settings, ways)
-	gives := pass.takeGives(ways, &policy)
-	outcome, err := s.decide(ctx, pass, policy)
-	if err != nil {
-		return nil, err
-	}
-	result := resultOf(pass, &outcome)
-	if pass.Explain != "" {
-		result.saySettings(pass, &settings)
-	}
+// Run decides, commits and then delivers. prepare comes first, and again after each version conflict: it may amend
+// the board and the pass, and add to the commit.
+func (s *Service) Run(ctx context.Context, pass *Pass, prepare func(*board.Board, *store.Batch) error) (*Result, error) {
 	if !pass.stores() {
-		return result, nil
+		judged, err := s.judge(ctx, pass)
+		return judged.result, err
 	}
-	steps := loggedSteps(outcome.Steps())
-	if settings.OffersToBackup() {
-		withholdCalls(result.Findings, &outcome.Memory, ways)
-	}
-	if b := pass.Board; !pass.Unattended && b.LastCommand != ways.HasCommand() {
-		b.LastCommand, b.Dirty = ways.HasCommand(), true
-	}
-	if err := remember(pass, &outcome, &settings, result); err != nil || !pass.Board.Dirty {
-		return result, err
-	}
-	entry := board.NewEntry(pass.Now, pass.Board.Name)
-	entry.Sweep = pass.Unattended
-	entry.OfferToBackup = settings.OffersToBackup()
-	entry.Steps = slices.Concat(steps, pass.Notices, gives)
-	entry.Changes = outcome.Changes
-	sent, err := s.Deliveries.Commit(ctx, batch, pass.Board, entry, &settings)
+	var judged judgment
+	sent, err := s.Deliveries.Update(ctx, pass.Now, pass.Board, func(b *board.Board, batch *store.Batch) (*board.Entry, *board.Settings, error) {
+		pass.Board = b
+		err := prepare(b, batch)
+		if err == nil {
+			judged, err = s.judge(ctx, pass)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		entry, err := pass.remember(&judged)
+		return entry, &judged.settings, err
+	})
 	if err != nil {
 		return nil, err
 	}
-	for i := range steps {
-		result.Findings[i].Delivery = string(entry.Status(i, sent))
+	result := judged.result
+	for i := range judged.outcome.Steps() {
+		result.Findings[i].Delivery = string(sent.Status(i, sent.Deliveries))
 	}
-	withholdGivenCalls(result.Findings, entry.Steps[len(entry.Steps)-len(gives):], pass.Board.Gives)
-	result.Warn(delivery.Misses(entry, sent)...)
+	withholdGivenCalls(result.Findings, sent.Steps[len(sent.Steps)-len(judged.gives):], pass.Board.Gives)
+	result.Warn(delivery.Misses(sent)...)
 	return result, nil
+}
+
+// judgment is what a pass made of its list, before any of it is stored.
+type judgment struct {
+	settings board.Settings
+	ways     delivery.Ways
+	outcome  ladder.Outcome
+	// gives are the person's waiting gives that the pass is to deliver.
+	gives  []board.Step
+	result *Result
+}
+
+func (s *Service) judge(ctx context.Context, pass *Pass) (j judgment, err error) {
+	j.settings = pass.settings()
+	j.ways = s.Deliveries.Ways(pass.Now, pass.Board, &j.settings)
+	policy := pass.policy(&j.settings, j.ways)
+	j.gives = pass.takeGives(j.ways, &policy)
+	if j.outcome, err = s.decide(ctx, pass, policy); err != nil {
+		return j, err
+	}
+	j.result = resultOf(pass, &j.outcome)
+	if pass.Explain != "" {
+		j.result.saySettings(pass, &j.settings)
+	}
+	return j, nil
 }
 
 // decide reads done criteria and deliveries only for the tasks that turn out to need them, which keeps a quiet call at one read.
@@ -144,28 +156,35 @@ func (p *Pass) policy(settings *board.Settings, ways delivery.Ways) ladder.Polic
 	return policy
 }
 
-// remember puts an outcome on the board. If nothing changed, the board stays clean and is not written.
-func remember(pass *Pass, outcome *ladder.Outcome, settings *board.Settings, result *Result) error {
-	b := pass.Board
-	b.Memory = outcome.Memory
-	b.Dirty = b.Dirty || outcome.Changed
-	if pass.ListAge > 0 {
-		return nil // An old list says nothing of how the board looks now, or of which tasks have left.
+// remember puts a judgment on the board, and returns its events.
+func (p *Pass) remember(j *judgment) (*board.Entry, error) {
+	b := p.Board
+	entry := board.NewEntry(p.Now, b.Name)
+	entry.Sweep = p.Unattended
+	entry.OfferToBackup = j.settings.OffersToBackup()
+	entry.Steps = slices.Concat(loggedSteps(j.outcome.Steps()), p.Notices, j.gives)
+	entry.Changes = j.outcome.Changes
+	if entry.OfferToBackup {
+		withholdCalls(j.result.Findings, &j.outcome.Memory, j.ways)
 	}
-	if !pass.Unattended {
-		b.RememberSettings(&pass.Settings)
+	if j.outcome.Changed {
+		b.Memory = j.outcome.Memory
 	}
-	b.Show(pass.Now, outcome, result.Warnings, settings.Policy().Nudges)
-	if !b.Dirty {
-		return nil
+	if !p.Unattended {
+		b.RememberSettings(&p.Settings)
+		b.LastCommand = j.ways.HasCommand()
 	}
-	b.SeeList(pass.Now, pass.List.Tasks, outcome, settings.DefaultHolder)
-	dropped, err := b.Trim(pass.List.Tasks)
+	// An old list says nothing of how the board looks now, or of which tasks have left.
+	if p.ListAge > 0 || !b.Show(p.Now, &j.outcome, j.result.Warnings, j.settings.Policy().Nudges) {
+		return entry, nil
+	}
+	entry.Seen = b.SeeList(p.Now, p.List.Tasks, &j.outcome, j.settings.DefaultHolder)
+	dropped, err := b.Trim(p.List.Tasks)
 	if dropped > 0 {
-		result.Warn(fault.Field{Path: "board", Message: fmt.Sprintf(
+		j.result.Warn(fault.Field{Path: "board", Message: fmt.Sprintf(
 			"has more to remember than 300 KB, so %s that left the list longest ago were forgotten", ladder.Count(dropped, "task"))})
 	}
-	return err
+	return entry, err
 }
 
 // withholdCalls keeps from the caller each call that goes to its backup. One that cannot reach the backup stays with the caller.

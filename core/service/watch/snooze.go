@@ -51,11 +51,13 @@ func (s *Service) snooze(ctx context.Context, call tool.Call, a *SnoozeArgs) (*S
 		result.Until = new(call.Now.Add(span).Truncate(time.Second))
 	}
 	var unseen fault.Field
-	err := s.Boards.Update(ctx, call.Now, call.Caller, a.Board, func(b *board.Board, _ *store.Batch) error {
+	err := s.Boards.UpdateByName(ctx, call.Now, call.Caller, a.Board, func(b *board.Board, _ *store.Batch) (*board.Entry, error) {
 		unseen = unseenBy(b, a.TaskID)
-		b.Memory = b.Memory.Snooze(a.TaskID, span, call.Now)
-		b.Dirty = span > 0 || b.Meta.Found() // Cancelling is no reason to make a board.
-		return nil
+		// Cancelling is no reason to make a board.
+		if span > 0 || b.Meta.Found() {
+			b.Memory = b.Memory.Snooze(a.TaskID, span, call.Now)
+		}
+		return nil, nil
 	})
 	if err == nil && unseen.Path != "" {
 		unseen.Message += " " + s.Boards.Hint(ctx, call.Now, call.Caller.Account)

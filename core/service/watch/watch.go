@@ -101,22 +101,18 @@ func (s *Service) prepareWatch(ctx context.Context, call tool.Call, a *Args) (to
 	return func(ctx context.Context) (*Result, error) { return s.Call(ctx, pass) }, nil
 }
 
-// Call runs a pass over a caller's list, again after each version conflict.
-func (s *Service) Call(ctx context.Context, pass *Pass) (result *Result, err error) {
-	err = s.Boards.Retry(ctx, pass.Now, pass.Board, func(b *board.Board) (err error) {
-		pass.Board = b
-		if pass.stores() && b.KeepsList() {
-			if err := s.Boards.KeepLastList(ctx, pass.Now, b, pass.List); err != nil {
-				return err
-			}
-		}
+// Call runs a pass over a caller's list.
+func (s *Service) Call(ctx context.Context, pass *Pass) (*Result, error) {
+	result, err := s.Run(ctx, pass, func(b *board.Board, _ *store.Batch) error {
 		// A list shows that its caller is alive and can read it, but a caller's own says nothing of a schedule's source.
 		b.EndNotice(board.WhyBoardSilent)
 		if b.Schedule == nil || b.KeepsList() || pass.FromSource {
 			b.EndNotice(board.WhySourceDown)
 		}
-		result, err = s.Run(ctx, pass, &store.Batch{})
-		return err
+		if !b.KeepsList() {
+			return nil
+		}
+		return s.Boards.KeepLastList(ctx, pass.Now, b, pass.List)
 	})
 	if err == nil && pass.Brief {
 		result.brief()
