@@ -50,8 +50,10 @@ CREATE INDEX items_purge ON items (purge) WHERE purge IS NOT NULL;`
 
 // Store is store.Items on SQLite. It is safe for concurrent use.
 type Store struct {
-	db     *sql.DB
-	get    *sql.Stmt
+	db *sql.DB
+	// The reads of every call are compiled once.
+	get, ascending, descending *sql.Stmt
+
 	writer *writer
 	queue  queue
 }
@@ -169,6 +171,12 @@ func connect(ctx context.Context, uri string) (_ *Store, err error) {
 	if s.get, err = db.PrepareContext(ctx, selectItems+` AND sort = ?3`); err != nil {
 		return nil, err
 	}
+	if s.ascending, err = db.PrepareContext(ctx, fmt.Sprintf(selectRange, "ASC")); err != nil {
+		return nil, err
+	}
+	if s.descending, err = db.PrepareContext(ctx, fmt.Sprintf(selectRange, "DESC")); err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 
@@ -213,5 +221,5 @@ func isCurrent(userVersion *sql.Row) (bool, error) {
 func (s *Store) Close() error {
 	s.queue.turn <- struct{}{}
 	defer func() { <-s.queue.turn }()
-	return errors.Join(s.writer.disconnect(), s.get.Close(), s.db.Close())
+	return errors.Join(s.writer.disconnect(), s.get.Close(), s.ascending.Close(), s.descending.Close(), s.db.Close())
 }

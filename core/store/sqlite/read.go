@@ -14,6 +14,8 @@ const (
 	// live takes now as the first parameter.
 	live        = `(expires IS NULL OR expires > ?1)`
 	selectItems = `SELECT sort, version, count, expires, due, value FROM items WHERE ` + live + ` AND partition = ?2`
+	// selectRange lacks its direction. With a bare parameter for a limit, SQLite would compile it again for each call.
+	selectRange = selectItems + ` AND sort >= ?3 AND sort < ?4 ORDER BY sort %s LIMIT ?5 + 0`
 	duePage     = 100
 )
 
@@ -48,13 +50,13 @@ func (s *Store) Get(ctx context.Context, now time.Time, key store.Key) (store.It
 
 // Query implements store.Items.
 func (s *Store) Query(ctx context.Context, now time.Time, query store.Query) ([]store.Item, error) {
-	if err := query.Validate(); err != nil {
+	if err := errors.Join(ctx.Err(), query.Validate()); err != nil {
 		return nil, err
 	}
 	// No UTF-8 holds the byte 0xff, so it ends the prefix's range.
-	from, before, order := query.Prefix, query.Prefix+"\xff", "ASC"
+	from, before, statement := query.Prefix, query.Prefix+"\xff", s.ascending
 	if query.Descending {
-		order = "DESC"
+		statement = s.descending
 		if query.After != "" {
 			before = min(before, query.After)
 		}
@@ -65,12 +67,16 @@ func (s *Store) Query(ctx context.Context, now time.Time, query store.Query) ([]
 	if limit == 0 {
 		limit = math.MaxInt
 	}
+	rows, err := statement.QueryContext(context.WithoutCancel(ctx), now.Unix(), query.Partition, from, before, limit) // As in Get.
+	if err != nil {
+		return nil, err
+	}
 	var items []store.Item
-	err := s.each(ctx, func(rows *sql.Rows) error {
+	err = eachRow(rows, func() error {
 		item, err := scanItem(query.Partition, rows.Scan)
 		items = append(items, item)
 		return err
-	}, selectItems+` AND sort >= ?3 AND sort < ?4 ORDER BY sort `+order+` LIMIT ?5`, now.Unix(), query.Partition, from, before, limit)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -83,13 +89,17 @@ func (s *Store) Due(ctx context.Context, now time.Time, visit func([]store.Key) 
 		WHERE ` + live + ` AND due <= ?2 AND (due, rowid) > (?3, ?4) ORDER BY due, rowid LIMIT ?5`
 	var due, row int64 = math.MinInt64, 0
 	for {
+		rows, err := s.db.QueryContext(ctx, next, now.Unix(), now.UnixMilli(), due, row, duePage)
+		if err != nil {
+			return err
+		}
 		var keys []store.Key
-		err := s.each(ctx, func(rows *sql.Rows) error {
+		err = eachRow(rows, func() error {
 			var key store.Key
 			err := rows.Scan(&due, &row, &key.Partition, &key.Sort)
 			keys = append(keys, key)
 			return err
-		}, next, now.Unix(), now.UnixMilli(), due, row, duePage)
+		})
 		if err != nil || len(keys) == 0 {
 			return err
 		}
@@ -100,14 +110,10 @@ func (s *Store) Due(ctx context.Context, now time.Time, visit func([]store.Key) 
 	}
 }
 
-func (s *Store) each(ctx context.Context, scan func(*sql.Rows) error, query string, values ...any) error {
-	rows, err := s.db.QueryContext(ctx, query, values...)
-	if err != nil {
-		return err
-	}
+func eachRow(rows *sql.Rows, scan func() error) error {
 	defer rows.Close()
 	for rows.Next() {
-		if err := scan(rows); err != nil {
+		if err := scan(); err != nil {
 			return err
 		}
 	}
