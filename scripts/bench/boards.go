@@ -47,6 +47,32 @@ func team(size, every int, began, now time.Time) []listed {
 	return tasks
 }
 
+// beadsOf is the same list as `bd list --json` writes it.
+func beadsOf(tasks []listed) []object {
+	rows := make([]object, len(tasks))
+	for i, t := range tasks {
+		rows[i] = object{
+			"id": t.ID, "title": t.Title, "status": t.Status, "priority": 2, "issue_type": "task", "assignee": t.Holder,
+			"owner": "owner@example.com", "created_at": t.UpdatedAt.Add(-time.Hour), "updated_at": t.UpdatedAt,
+		}
+	}
+	return rows
+}
+
+// gitHubReplyOf is the same list as GitHub answers the query in docs/boards.md.
+func gitHubReplyOf(tasks []listed) object {
+	issues := make([]object, len(tasks))
+	for i, t := range tasks {
+		issues[i] = object{
+			"number": i + 1, "url": fmt.Sprintf("https://github.com/acme/importer/issues/%d", i+1), "title": t.Title, "state": "OPEN",
+			"updatedAt": t.UpdatedAt, "assignees": object{"nodes": []object{{"login": t.Holder}}},
+			"labels": object{"nodes": []object{{"name": "enhancement"}}}, "closedByPullRequestsReferences": object{"nodes": []object{}},
+		}
+	}
+	page := object{"pageInfo": object{"hasNextPage": false, "endCursor": "last"}, "nodes": issues}
+	return object{"data": object{"repository": object{"issues": page}}}
+}
+
 // alertsOf is the same list as Alertmanager takes it: what identifies a task is a label, and the rest annotations.
 func alertsOf(board string, tasks []listed) []byte {
 	alerts := make([]object, len(tasks))
