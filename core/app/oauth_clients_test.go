@@ -223,7 +223,8 @@ func TestADocumentsLastGoodCopyOutlastsItsPublishersRefusals(t *testing.T) {
 		} {
 			trouble()
 			s.clock.Advance(60 * 24 * time.Hour)
-			if page, elsewhere := s.visit(nil), s.visit(changes{"redirect_uri": "https://other.example/"}); page.Code != 200 || elsewhere.Code != 400 {
+			page, elsewhere := s.visit(nil), s.visit(changes{"redirect_uri": "https://other.example/"})
+			if page.Code != 200 || elsewhere.Code != 400 {
 				t.Fatalf("%d, and %d for another redirect URI: %s", page.Code, elsewhere.Code, page.Body)
 			}
 			s.gets(s.signIn(nil).AccessToken, "/mcp", 200)

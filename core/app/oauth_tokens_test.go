@@ -129,12 +129,12 @@ func TestEveryTokenOfParallelRefreshesWorks(t *testing.T) {
 			s.clock.Advance(time.Hour)
 			replies := make([]*httptest.ResponseRecorder, 2*accounts.MaxRecent)
 			var group sync.WaitGroup
-			for i := range replies {
+			for i := range len(replies) - 1 {
 				group.Go(func() { replies[i] = s.refresh(held, nil) })
 			}
 			group.Wait()
 			s.clock.Advance(76 * time.Second)
-			replies = append(replies, s.refresh(held, nil))
+			replies[len(replies)-1] = s.refresh(held, nil)
 			s.clock.Advance(30 * time.Minute)
 			for _, reply := range replies {
 				s.gets(s.tokens(reply).AccessToken, "/mcp", 200)

@@ -4,6 +4,7 @@ package settings
 
 import (
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -110,14 +111,15 @@ func Read(getenv func(string) string) (Lambda, error) {
 // BillingIsWhole reports whether the payment link, its id and a webhook's secret are all given, or none.
 // With only some of them, customers would pay and get nothing.
 func (s Settings) BillingIsWhole(secret string) bool {
-	off := s.StripePaymentLink == ""
-	return off == (s.StripePaymentLinkID == "") && off == (secret == "")
+	parts := []string{s.StripePaymentLink, s.StripePaymentLinkID, secret}
+	return !slices.Contains(parts, "") || strings.Join(parts, "") == ""
 }
 
 // CheckBilling is for the function that takes Stripe's events.
 func (l Lambda) CheckBilling() error {
 	if !l.BillingIsWhole(l.StripeSecretID) {
-		return errors.New("HANDOFFWATCH_STRIPE_PAYMENT_LINK_ID, " + StripeSecretID + " and HANDOFFWATCH_STRIPE_PAYMENT_LINK: set all three or none")
+		return errors.New("HANDOFFWATCH_STRIPE_PAYMENT_LINK, HANDOFFWATCH_STRIPE_PAYMENT_LINK_ID and " +
+			StripeSecretID + ": set all three or none")
 	}
 	return nil
 }

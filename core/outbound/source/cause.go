@@ -31,8 +31,9 @@ func requestFailure(err error) error {
 func statusFailure(reply *http.Response) error {
 	status := reply.StatusCode
 	cause := outbound.StatusCause(status)
+	limited := outbound.UsedUp(reply.Header.Get("X-RateLimit-Remaining")) || reply.Header.Get("Retry-After") != ""
 	switch {
-	case status == http.StatusForbidden && (outbound.UsedUp(reply.Header.Get("X-RateLimit-Remaining")) || reply.Header.Get("Retry-After") != ""):
+	case status == http.StatusForbidden && limited:
 		return failure("%s, because too many requests were made", cause) // GitHub's way to say 429.
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return failure("%s; check the source's headers", cause)

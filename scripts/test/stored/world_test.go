@@ -77,7 +77,9 @@ func newWorld(t *testing.T, items store.Items, secrets []string) *world {
 			Run:      func(context.Context, []byte) error { return nil },
 			Finished: func(_ context.Context, taskID string) bool { return taskID == "finished" },
 		},
-		Accounts:     accounts.Settings{Public: true, StripePaymentLink: "https://buy.stripe.com/test_only", StripePaymentLinkID: "plink_test_only"},
+		Accounts: accounts.Settings{
+			Public: true, StripePaymentLink: "https://buy.stripe.com/test_only", StripePaymentLinkID: "plink_test_only",
+		},
 		StripeSecret: func(context.Context) (string, error) { return stripeSecret, nil },
 	})
 	w.handler = w.app.Handler()
