@@ -15,8 +15,7 @@ import (
 	"handoffwatch/core/outbound/source"
 	"handoffwatch/core/settings"
 	"handoffwatch/functions/internal/host"
-	"handoffwatch/functions/internal/queue/sweeper"
-	"handoffwatch/functions/internal/queue/worker"
+	"handoffwatch/functions/internal/sweeper"
 	"handoffwatch/functions/internal/web"
 	"handoffwatch/scripts/test/env"
 )
@@ -36,7 +35,7 @@ func (d *deployment) newInProcess(t *testing.T, function string, clock func() ti
 	sweep, err := sweeper.Handler(h)
 	must(t, err)
 	services := site.Services(client, source.NewReader(client))
-	return inProcess{site.Serve(rest.ToolRoutes(site.Table(services.Tools()))...), sweep, worker.Handler(h, services.Sweeps.Work)}
+	return inProcess{site.Serve(rest.ToolRoutes(site.Table(services.Tools()))...), sweep, web.Worker(h, services.Sweeps.Work)}
 }
 
 func invoke(t *testing.T, handler host.Handler, event []byte) []byte {

@@ -11,7 +11,7 @@ import (
 
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/agents"
-	"handoffwatch/scripts/test/env/oauthflow"
+	"handoffwatch/scripts/test/env/apitest"
 )
 
 func (d *deployment) nudgeThroughAnInbox(t *testing.T) {
@@ -55,7 +55,7 @@ func (d *deployment) signIn(t *testing.T) {
 	metadata, _, _ = strings.Cut(metadata, `"`)
 	d.send(t, newRequest("GET", metadata, "", "")).expect(t, 200, `"authorization_servers":["`+apiURL+`"]`)
 
-	session, err := oauthflow.SignIn(d.gateway(t), apiURL, d.newKey(t).Key)
+	session, err := apitest.SignIn(d.gateway(t), apiURL, d.newKey(t).Key)
 	must(t, err)
 	d.secrets = append(d.secrets, session.AccessToken, session.RefreshToken)
 	must(t, session.Refresh())

@@ -11,22 +11,20 @@ import (
 	"time"
 
 	"handoffwatch/core/api"
+	"handoffwatch/core/api/account"
 	"handoffwatch/core/api/answerpage"
 	"handoffwatch/core/api/mcpserver"
 	"handoffwatch/core/api/openapi"
 	"handoffwatch/core/api/page"
 	"handoffwatch/core/api/rest"
-	"handoffwatch/core/api/signin"
-	"handoffwatch/core/api/signup"
-	"handoffwatch/core/api/stripehook"
 	"handoffwatch/core/app/services"
-	"handoffwatch/core/app/services/gating"
 	"handoffwatch/core/outbound"
 	"handoffwatch/core/outbound/source"
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/billing"
 	"handoffwatch/core/service/delivery"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/core/service/oauth"
 	"handoffwatch/core/service/sweep"
 	"handoffwatch/core/service/tool"
@@ -95,7 +93,7 @@ func New(config Config) *App {
 		PublicURL: config.PublicURL, Command: config.Command,
 		Lookout: sweep.NewLookout(records, alarm),
 	})
-	tools := append(all.Tools(), gating.Tools(all)...)
+	tools := append(all.Tools(), gates.New(all.Records, all.Accounts, all.Boards).Tools()...)
 	table := api.NewTable(api.Config{Accounts: all.Accounts, LocalURLs: config.AllowLocalURLs, Clock: config.Clock, Log: config.Log}, tools...)
 	return &App{
 		Table: table, Services: all, Alarm: alarm, config: config,
@@ -121,12 +119,10 @@ func (a *App) Handler() http.Handler {
 		mcpserver.Routes(a.Table, tool.Watch, a.config.Version),
 		mcpserver.Routes(a.Table, tool.Gates, a.config.Version),
 		answerpage.Routes(a.Answers, a.Table.Now),
-		signin.Routes(a.oauth, a.Accounts, a.Table.Now),
+		account.Routes(a.Accounts, a.oauth, a.billing, a.Table.Now),
 		[]rest.Route{
 			rest.HealthRoute(a.health),
 			openapi.Route(a.Table.Tools(), a.config.Version),
-			{Method: http.MethodPost, Path: signup.Path, Handler: signup.Handler(a.Accounts, a.Table.Now)},
-			{Method: http.MethodPost, Path: stripehook.Path, Handler: stripehook.Handler(a.billing, a.Table.Now)},
 			{Method: http.MethodGet, Path: "/{$}", Handler: home},
 			{Method: http.MethodGet, Path: "/assets/{file...}", Handler: home},
 		},

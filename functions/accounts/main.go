@@ -4,18 +4,15 @@ package main
 import (
 	"net/http"
 
+	"handoffwatch/core/api/account"
 	"handoffwatch/core/api/openapi"
 	"handoffwatch/core/api/page"
 	"handoffwatch/core/api/rest"
-	"handoffwatch/core/api/signin"
-	"handoffwatch/core/api/signup"
-	"handoffwatch/core/api/stripehook"
-	"handoffwatch/core/app/services/gating"
 	"handoffwatch/core/outbound"
 	"handoffwatch/core/service/billing"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/core/service/oauth"
 	"handoffwatch/functions/internal/host"
-	"handoffwatch/functions/internal/secret"
 	"handoffwatch/functions/internal/web"
 )
 
@@ -23,20 +20,18 @@ func main() {
 	web.Start(func(s web.Site) (host.Handler, error) {
 		var stripe billing.Secret
 		if id := s.Settings.StripeSecretID; id != "" {
-			stripe = secret.New(s.AWS, id, s.Clock).Get
+			stripe = newSecretCache(s.AWS, id, s.Clock).Get
 		}
 		payments := billing.New(s.Records, s.Accounts, stripe)
 		// The tools are only described here, so they need no way out.
 		all := s.Services(nil, nil)
-		tools := append(all.Tools(), gating.Tools(all)...)
+		tools := append(all.Tools(), gates.New(all.Records, all.Accounts, all.Boards).Tools()...)
 		home := page.Handler(s.Settings.Public)
 		signIn := oauth.New(s.Records, s.Accounts, outbound.NewClient(false))
-		return s.Serve(append(signin.Routes(signIn, s.Accounts, s.Clock),
+		return s.Serve(append(account.Routes(s.Accounts, signIn, payments, s.Clock),
 			rest.HealthRoute(), openapi.Route(tools, web.Version),
 			rest.Route{Method: http.MethodGet, Path: "/{$}", Handler: home},
 			rest.Route{Method: http.MethodGet, Path: "/assets/", Handler: home},
-			rest.Route{Method: http.MethodPost, Path: signup.Path, Handler: signup.Handler(s.Accounts, s.Clock)},
-			rest.Route{Method: http.MethodPost, Path: stripehook.Path, Handler: stripehook.Handler(payments, s.Clock)},
 		)...), s.Settings.CheckBilling()
 	})
 }

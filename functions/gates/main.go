@@ -3,7 +3,7 @@ package main
 
 import (
 	"handoffwatch/core/api/mcpserver"
-	"handoffwatch/core/app/services/gating"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/functions/internal/host"
 	"handoffwatch/functions/internal/web"
@@ -11,7 +11,8 @@ import (
 
 func main() {
 	web.Start(func(s web.Site) (host.Handler, error) {
-		tools := gating.Tools(s.Services(nil, nil))
+		all := s.Services(nil, nil)
+		tools := gates.New(all.Records, all.Accounts, all.Boards).Tools()
 		return s.ServeTools("gates", tools, mcpserver.Routes(s.Table(tools), tool.Gates, web.Version)...), nil
 	})
 }

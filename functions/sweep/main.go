@@ -3,7 +3,7 @@ package main
 
 import (
 	"handoffwatch/functions/internal/host"
-	"handoffwatch/functions/internal/queue/sweeper"
+	"handoffwatch/functions/internal/sweeper"
 )
 
 func main() { host.Start(sweeper.Handler) }

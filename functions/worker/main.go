@@ -5,13 +5,12 @@ import (
 	"handoffwatch/core/outbound"
 	"handoffwatch/core/outbound/source"
 	"handoffwatch/functions/internal/host"
-	"handoffwatch/functions/internal/queue/worker"
 	"handoffwatch/functions/internal/web"
 )
 
 func main() {
 	web.Start(func(s web.Site) (host.Handler, error) {
 		client := outbound.NewClient(false)
-		return worker.Handler(s.Host, s.Services(client, source.NewReader(client)).Sweeps.Work), nil
+		return web.Worker(s.Host, s.Services(client, source.NewReader(client)).Sweeps.Work), nil
 	})
 }

@@ -23,7 +23,7 @@ import (
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/answers"
-	"handoffwatch/core/service/answers/link"
+	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/text"
 )
 
@@ -55,7 +55,7 @@ var (
 // Routes serves GET and POST of /a/<token>. Any origin may post, as ntfy's web app does: the token is no ambient credential.
 func Routes(service *answers.Service, now func() time.Time) []rest.Route {
 	h := &handler{service: service, now: now}
-	const path = link.Prefix + "{token...}"
+	const path = delivery.LinkPrefix + "{token...}"
 	return []rest.Route{
 		{Method: http.MethodGet, Path: path, Handler: http.HandlerFunc(h.show), AnyOrigin: true},
 		{Method: http.MethodPost, Path: path, Handler: http.HandlerFunc(h.submit), AnyOrigin: true},

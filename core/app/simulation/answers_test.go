@@ -9,8 +9,8 @@ import (
 	"handoffwatch/core/args"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/answers"
-	"handoffwatch/core/service/answers/link"
 	"handoffwatch/core/service/board"
+	"handoffwatch/core/service/delivery"
 )
 
 const (
@@ -36,7 +36,7 @@ func (w *world) consider(id, address string) {
 		return
 	}
 	choice := pick(w.scheduler, ladder.Choices()...)
-	token := strings.TrimPrefix(address, publicURL+link.Prefix)
+	token := strings.TrimPrefix(address, publicURL+delivery.LinkPrefix)
 	// Half of them fall among a round's calls.
 	wait := pick(w.scheduler, w.between(time.Minute, 3*time.Hour), w.nextRound.Sub(w.now))
 	for range pick(w.scheduler, 1, 2, 3) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"handoffwatch/core/service/answers"
-	"handoffwatch/core/service/gates/after"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/core/service/history"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/scripts/test/env"
@@ -133,7 +133,7 @@ func TestEvidenceWithNoTaskIsCountedAndNamedByItsHandoff(t *testing.T) {
 			if n == 2 {
 				required = []string{"slot"}
 			}
-			call[after.EvidenceResult](r, 0, "check_evidence", object{
+			call[gates.EvidenceResult](r, 0, "check_evidence", object{
 				"handoff_id": fmt.Sprint("h", n), "target": "crm", "artifact": n, "required_facts": required, "facts": []object{},
 			})
 		}

@@ -18,7 +18,7 @@ import (
 	"handoffwatch/core/gate/verify"
 	"handoffwatch/core/machine/gitrepo"
 	"handoffwatch/core/recheck"
-	"handoffwatch/core/service/gates/after"
+	"handoffwatch/core/service/gates"
 )
 
 const (
@@ -34,7 +34,7 @@ type Manifest struct {
 	// Config is the configuration that was given in place of the repository's own, if one was.
 	Config string `json:"config,omitempty"`
 	verify.Judgment
-	Receipt after.VerifyReceipt `json:"receipt"`
+	Receipt gates.VerifyReceipt `json:"receipt"`
 	Runs    []recheck.Run       `json:"runs"`
 	Work    verify.Work         `json:"work"`
 }

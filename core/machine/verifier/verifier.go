@@ -16,7 +16,7 @@ import (
 	"handoffwatch/core/machine/project"
 	"handoffwatch/core/recheck"
 	"handoffwatch/core/service/board"
-	"handoffwatch/core/service/gates/after"
+	"handoffwatch/core/service/gates"
 )
 
 // Request says what to verify. Errors call its fields by their JSON names.
@@ -82,7 +82,7 @@ func (v *Verifier) Verify(ctx context.Context, starting func(recheck.Run)) (outc
 	if outcome.Work, err = v.fit(ctx, outcome.Work); err != nil {
 		return outcome, err
 	}
-	var result after.VerifyResult
+	var result gates.VerifyResult
 	if outcome.Exact, err = v.call(ctx, outcome.Work, false, &result); err != nil {
 		return outcome, err
 	}
@@ -121,8 +121,8 @@ func (v *Verifier) findBoard(ctx context.Context) (verify.Criteria, error) {
 }
 
 // contract makes a dry run, to learn the criteria that the task's contract adds.
-func (v *Verifier) contract(ctx context.Context) (after.ContractCriteria, error) {
-	var probe after.VerifyResult
+func (v *Verifier) contract(ctx context.Context) (gates.ContractCriteria, error) {
+	var probe gates.VerifyResult
 	_, err := v.call(ctx, verify.Work{TaskID: v.Task, KnownFailures: []string{}}, true, &probe)
 	return probe.Receipt.Contract, err
 }
@@ -142,7 +142,7 @@ func (v *Verifier) fit(ctx context.Context, work verify.Work) (verify.Work, erro
 	return verify.Fold(work, work.With(contract.Criteria))
 }
 
-func (v *Verifier) call(ctx context.Context, work verify.Work, dryRun bool, result *after.VerifyResult) (jsontext.Value, error) {
+func (v *Verifier) call(ctx context.Context, work verify.Work, dryRun bool, result *gates.VerifyResult) (jsontext.Value, error) {
 	body, err := json.Marshal(struct {
 		Board  string `json:"board"`
 		DryRun bool   `json:"dry_run,omitzero"`
@@ -151,7 +151,7 @@ func (v *Verifier) call(ctx context.Context, work verify.Work, dryRun bool, resu
 	if err != nil {
 		return nil, err
 	}
-	exact, err := v.Boards.Call(ctx, after.VerifyTool, body)
+	exact, err := v.Boards.Call(ctx, gates.VerifyTool, body)
 	if err != nil {
 		return nil, err
 	}

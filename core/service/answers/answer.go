@@ -8,7 +8,6 @@ import (
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
-	"handoffwatch/core/service/answers/link"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/service/tool"
@@ -18,7 +17,7 @@ import (
 // Accounts is what answers need to know of accounts.
 type Accounts interface {
 	board.Accounts
-	link.Secrets
+	delivery.LinkSecrets
 }
 
 // Service is safe for concurrent use.

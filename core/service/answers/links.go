@@ -9,8 +9,8 @@ import (
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
-	"handoffwatch/core/service/answers/link"
 	"handoffwatch/core/service/board"
+	"handoffwatch/core/service/delivery"
 )
 
 // linkLife is how long a link works.
@@ -61,7 +61,7 @@ func (s *Service) Submit(ctx context.Context, now time.Time, token string, given
 }
 
 func (s *Service) open(ctx context.Context, now time.Time, token string) (*Question, *board.Board, error) {
-	signed, err := link.Read(ctx, now, s.Accounts, token)
+	signed, err := delivery.ReadLink(ctx, now, s.Accounts, token)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -75,7 +75,7 @@ func (s *Service) open(ctx context.Context, now time.Time, token string) (*Quest
 	}
 	caller, err := s.Accounts.Lookup(ctx, now, signed.Account)
 	if fault.Is(err, fault.Unauthorized) || signed.Step >= len(entry.Steps) {
-		err = link.Unknown()
+		err = delivery.UnknownLink()
 	}
 	if err != nil {
 		return nil, nil, err

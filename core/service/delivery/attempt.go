@@ -9,7 +9,6 @@ import (
 	"handoffwatch/core/fault"
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/board"
-	"handoffwatch/core/service/sweep/highwater"
 	"handoffwatch/core/store"
 )
 
@@ -29,7 +28,7 @@ func (s *Service) record(ctx context.Context, p *parcel, outcome webhook.Outcome
 		return persist(ctx, func(ctx context.Context) error { return s.recordFailed(ctx, p) })
 	}
 	// If our clock is ahead, no sweep would find the retry without the mark. The outcome matters more than a failure here.
-	_, _ = highwater.Raise(ctx, s.Records, p.now)
+	_, _ = board.RaiseMark(ctx, s.Records, p.now)
 	p.meta.Due = p.now.Add(max(backoff[p.Attempts-1], outcome.RetryAfter))
 	return persist(ctx, func(ctx context.Context) error { return store.IgnoreConflict(s.save(ctx, p)) })
 }

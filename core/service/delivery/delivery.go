@@ -14,7 +14,6 @@ import (
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/outbound/webhook"
-	"handoffwatch/core/service/answers/link"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/store"
 )
@@ -30,7 +29,7 @@ type Sender interface {
 // Accounts is what deliveries need to know of accounts.
 type Accounts interface {
 	board.Accounts
-	link.Secrets
+	LinkSecrets
 }
 
 // Service plans, sends and retries deliveries.

@@ -11,7 +11,6 @@ import (
 
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/outbound/webhook"
-	"handoffwatch/core/service/answers/link"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/store"
 	"handoffwatch/core/text"
@@ -41,7 +40,7 @@ func (s *Service) compose(ctx context.Context, p *parcel) (webhook.Message, erro
 		default:
 			var key []byte
 			key, err = secret()
-			sent.AnswerURL = s.PublicURL + link.Prefix + link.Question{Account: caller.Account, Entry: entry.ID, Step: index}.Token(key)
+			sent.AnswerURL = s.PublicURL + LinkPrefix + Link{Account: caller.Account, Entry: entry.ID, Step: index}.Token(key)
 		}
 		if err != nil {
 			return message, err

@@ -12,7 +12,6 @@ import (
 	"handoffwatch/core/fault"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/sweep/allowance"
-	"handoffwatch/core/service/sweep/highwater"
 	"handoffwatch/core/store"
 )
 
@@ -61,7 +60,7 @@ func (s *Service) redeliver(ctx context.Context, now time.Time, key store.Key) (
 // RunDue does everything that is due, for every account. It goes on past errors, and returns them all.
 func (s *Service) RunDue(ctx context.Context) (Summary, error) {
 	now := s.now()
-	mark, markErr := highwater.Raise(ctx, s.config.Records, now)
+	mark, markErr := board.RaiseMark(ctx, s.config.Records, now)
 	keys, listErr := s.due(ctx, now)
 	// A resume makes timers due, so it goes first.
 	resumes := slices.DeleteFunc(slices.Clone(keys), func(key store.Key) bool { return !isResume(key) })

@@ -10,7 +10,6 @@ import (
 	"handoffwatch/core/outbound/source/spec"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/sweep/allowance"
-	"handoffwatch/core/service/sweep/highwater"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 )
@@ -98,7 +97,7 @@ func (s *Service) start(ctx context.Context, call tool.Call, name string, schedu
 	}
 	saved := &Saved{ShownSchedule: schedule.Shown(name, tool.Pro, call.Now.Add(wait))}
 	if !schedule.Paused {
-		if _, err := highwater.Raise(ctx, s.config.Records, call.Now); err != nil {
+		if _, err := board.RaiseMark(ctx, s.config.Records, call.Now); err != nil {
 			return nil, err
 		}
 		if schedule.Settings.RouteOfPerson().URL == "" {

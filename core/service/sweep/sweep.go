@@ -11,7 +11,6 @@ import (
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/sweep/allowance"
-	"handoffwatch/core/service/sweep/highwater"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/service/watch"
 	"handoffwatch/core/store"
@@ -190,7 +189,7 @@ func (r *run) fromLastList(ctx context.Context, first *board.Board) error {
 	switch {
 	case err != nil || !meta.Found():
 		return err
-	case age < -5*highwater.Skew:
+	case age < -5*board.TimerSkew:
 		// A caller's clock was ahead. Left alone, the list would not grow old for as long.
 		var batch store.Batch
 		arrival.At = r.now

@@ -6,7 +6,6 @@ import (
 
 	"handoffwatch/core/fault"
 	"handoffwatch/core/service/board"
-	"handoffwatch/core/service/sweep/highwater"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 )
@@ -40,9 +39,9 @@ func nextSweep(now time.Time, timer *board.Timer) time.Time {
 
 // fromTheFuture reports whether a timer was written by a clock that was ahead. It then counts as due.
 func (c *claimed) fromTheFuture(now time.Time) bool {
-	latest := now.Add(highwater.Skew)
+	latest := now.Add(board.TimerSkew)
 	pastLease := c.meta.Due.After(latest.Add(lease))
-	return c.LastSweep.After(latest) || pastLease && c.meta.Due.After(nextSweep(latest, &c.Timer).Add(highwater.Skew))
+	return c.LastSweep.After(latest) || pastLease && c.meta.Due.After(nextSweep(latest, &c.Timer).Add(board.TimerSkew))
 }
 
 // claim takes a due timer by moving its due time. It returns nil if there is nothing to do, or another worker was first.

@@ -12,7 +12,6 @@ import (
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/sweep"
 	"handoffwatch/core/service/tool"
-	"handoffwatch/functions/internal/gateway"
 	"handoffwatch/functions/internal/host"
 )
 
@@ -57,6 +56,6 @@ func (s Site) Serve(routes ...rest.Route) host.Handler {
 	options := rest.Options{Log: s.Log, OnlyFailures: true, Metrics: s.Metrics, PublicURL: s.Settings.PublicURL}
 	handler := rest.Handler(options, routes...)
 	return func(ctx context.Context, payload []byte) ([]byte, error) {
-		return gateway.Serve(rest.WithRequestID(ctx, host.RequestID(ctx)), handler, payload)
+		return ServeEvent(rest.WithRequestID(ctx, host.RequestID(ctx)), handler, payload)
 	}
 }

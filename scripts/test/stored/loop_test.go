@@ -13,7 +13,7 @@ import (
 	"handoffwatch/core/service/oauth"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
-	"handoffwatch/scripts/test/env/oauthflow"
+	"handoffwatch/scripts/test/env/apitest"
 	"handoffwatch/scripts/test/stored"
 )
 
@@ -21,7 +21,7 @@ import (
 type loop struct {
 	*story
 	lead, ada, revoked, veteran, lapsed string
-	session                             *oauthflow.Session
+	session                             *apitest.OAuthSession
 	// link is the path of a question that nobody has answered.
 	link string
 }
@@ -109,7 +109,7 @@ func (l *loop) passGates() {
 
 func (l *loop) signInAndRevoke() {
 	var err error
-	l.session, err = oauthflow.SignIn(l.handler, site, l.lead)
+	l.session, err = apitest.SignIn(l.handler, site, l.lead)
 	must(l.t, err)
 	must(l.t, l.session.Refresh())
 	made, err := l.app.Accounts.CreateKey(l.t.Context(), at(185), accounts.KeyRequest{Account: "crew"})

@@ -21,7 +21,7 @@ import (
 	stripewebhook "github.com/stripe/stripe-go/v85/webhook"
 
 	"handoffwatch/core/api"
-	"handoffwatch/core/api/stripehook"
+	"handoffwatch/core/api/account"
 	"handoffwatch/core/app"
 	"handoffwatch/core/outbound/source"
 	"handoffwatch/core/outbound/webhook"
@@ -122,7 +122,7 @@ func (w *world) send(p probe) (status int, reply []byte) {
 		if p.Key != "" {
 			request.Header.Set("X-API-Key", p.Key)
 		}
-		if request.URL.Path == stripehook.Path {
+		if request.URL.Path == account.StripePath {
 			signed := stripewebhook.GenerateTestSignedPayload(&stripewebhook.UnsignedPayload{Payload: body, Secret: stripeSecret, Timestamp: now})
 			request.Header.Set("Stripe-Signature", signed.Header)
 		}

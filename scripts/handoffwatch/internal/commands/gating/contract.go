@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/gate/contract"
-	"handoffwatch/core/service/gates/before"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
@@ -48,7 +48,7 @@ func contractSaveCommand(s *frame.Session) *cobra.Command {
 				return err
 			}
 		}
-		_, err = frame.Show(cmd.Context(), arguments, func(saved *before.Saved) {
+		_, err = frame.Show(cmd.Context(), arguments, func(saved *gates.Saved) {
 			s.Out.Say("%s %s.", screen.Good("Saved contract"), saved.RequestID)
 			s.Out.Fields(screen.Field{Label: "Leaves", Value: strings.Join(saved.LeafOrder, ", ")},
 				screen.Field{Label: "SHA-256", Value: saved.SHA256})
@@ -68,7 +68,7 @@ func contractFindCommand(s *frame.Session) *cobra.Command {
 	}
 	arguments := s.Arguments(cmd, "find_contract")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		_, err := frame.Show(cmd.Context(), arguments, func(found *before.Found) {
+		_, err := frame.Show(cmd.Context(), arguments, func(found *gates.Found) {
 			if len(found.Contracts) == 0 {
 				s.Out.Say("%s", noContract(found))
 			}
@@ -88,7 +88,7 @@ func contractFindCommand(s *frame.Session) *cobra.Command {
 	return cmd
 }
 
-func noContract(found *before.Found) string {
+func noContract(found *gates.Found) string {
 	return strings.TrimSpace("No contract matches. " + found.Note)
 }
 

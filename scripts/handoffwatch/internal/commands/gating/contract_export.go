@@ -7,7 +7,7 @@ import (
 
 	"handoffwatch/core/gate/contract"
 	"handoffwatch/core/machine/ledger"
-	"handoffwatch/core/service/gates/before"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 )
 
@@ -30,7 +30,7 @@ func contractExportCommand(s *frame.Session) *cobra.Command {
 	}
 	arguments := s.Arguments(cmd, "find_contract")
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		found, _, err := frame.Ask[before.Found](cmd.Context(), arguments)
+		found, _, err := frame.Ask[gates.Found](cmd.Context(), arguments)
 		if err != nil {
 			return err
 		}

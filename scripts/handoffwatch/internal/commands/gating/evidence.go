@@ -5,7 +5,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/gate/evidence"
-	"handoffwatch/core/service/gates/after"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
@@ -20,11 +20,11 @@ func evidenceCommand(s *frame.Session) *cobra.Command {
 		Args:    frame.Words(0, 1),
 		RunE: func(cmd *cobra.Command, words []string) error {
 			// The input goes as it is: flags merged into it could hide what strict reading must see.
-			exact, err := s.CallFile(cmd.Context(), after.EvidenceTool, words)
+			exact, err := s.CallFile(cmd.Context(), gates.EvidenceTool, words)
 			if err != nil {
 				return err
 			}
-			var result after.EvidenceResult
+			var result gates.EvidenceResult
 			if err := json.Unmarshal(exact, &result); err != nil {
 				return err
 			}
@@ -37,7 +37,7 @@ func evidenceCommand(s *frame.Session) *cobra.Command {
 	}
 }
 
-func showEvidence(s *frame.Session, result after.EvidenceResult) {
+func showEvidence(s *frame.Session, result gates.EvidenceResult) {
 	decision, receipt := screen.Bad("Hold"), result.Receipt.ID+", "+screen.Moment(result.Receipt.At)
 	switch result.Decision {
 	case evidence.Draft:

@@ -13,7 +13,7 @@ import (
 	"handoffwatch/core/gate/dispatch"
 	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/machine/harness"
-	"handoffwatch/core/service/gates/before"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
@@ -42,7 +42,7 @@ standard error. Bad input and a store that fails also exit 2, so they block too.
 		if err != nil {
 			return err
 		}
-		decision, err := frame.Show(cmd.Context(), arguments, func(*before.Dispatch) {})
+		decision, err := frame.Show(cmd.Context(), arguments, func(*gates.Dispatch) {})
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"handoffwatch/core/service/gates/before"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/scripts/handoffwatch/internal/shell"
 	"handoffwatch/scripts/test/env"
 )
@@ -26,7 +26,7 @@ func TestGuardBlocksWithExit2AndAllowsInSilence(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 	shell.MustContain(t, sh.Fails(dispatchInput(80), "guard"), "Blocked: The five_hour window is at 80%")
-	if got := sh.Run(dispatchInput(80), "guard", "--json"); got.Status != 2 || shell.Decode[before.Dispatch](t, got.Stdout).Allow {
+	if got := sh.Run(dispatchInput(80), "guard", "--json"); got.Status != 2 || shell.Decode[gates.Dispatch](t, got.Stdout).Allow {
 		t.Errorf("%+v", got)
 	}
 	stale := sh.At(11).Run(dispatchInput(80), "guard")

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"handoffwatch/core/machine/gitrepo"
-	"handoffwatch/core/service/gates/after"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/scripts/handoffwatch/internal/shell"
 	"handoffwatch/scripts/test/env"
 )
@@ -123,13 +123,13 @@ func (p *project) only(pattern string) (name, content string) {
 }
 
 // verify verifies a range as task A, and checks the reasons and the exit status.
-func (p *project) verify(span, reasons string, flags ...string) after.VerifyResult {
+func (p *project) verify(span, reasons string, flags ...string) gates.VerifyResult {
 	p.T.Helper()
 	got := p.Run("", append([]string{"verify", "--range=" + span, "--task", "A", "--json"}, flags...)...)
 	if got.Status != min(len(reasons), 1) {
 		p.T.Fatalf("want %q, got %+v", reasons, got)
 	}
-	result := shell.Decode[after.VerifyResult](p.T, got.Stdout)
+	result := shell.Decode[gates.VerifyResult](p.T, got.Stdout)
 	if strings.Join(result.Reasons(), " ") != reasons {
 		p.T.Fatalf("want %q, got %+v", reasons, result.Findings)
 	}

@@ -3,7 +3,7 @@ package gating
 import (
 	"github.com/spf13/cobra"
 
-	"handoffwatch/core/service/gates/before"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
@@ -21,7 +21,7 @@ func questionCommand(s *frame.Session) *cobra.Command {
 		if err := arguments.SetWords(words, "question"); err != nil {
 			return err
 		}
-		_, err := frame.Show(cmd.Context(), arguments, func(routed *before.Routed) {
+		_, err := frame.Show(cmd.Context(), arguments, func(routed *gates.Routed) {
 			s.Out.Say("To %s. %s", screen.Bold(string(routed.To)), routed.Message)
 		})
 		return err

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/gate/readiness"
-	"handoffwatch/core/service/gates/before"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/core/text"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
@@ -33,7 +33,7 @@ func readyCommand(s *frame.Session) *cobra.Command {
 		if err := setRequestText(s, arguments, name); err != nil {
 			return err
 		}
-		verdict, err := frame.Show(cmd.Context(), arguments, func(verdict *before.Readiness) { showReadiness(s, verdict) })
+		verdict, err := frame.Show(cmd.Context(), arguments, func(verdict *gates.Readiness) { showReadiness(s, verdict) })
 		if err == nil && *check && verdict.Route != readiness.Ready {
 			return frame.Findings
 		}
@@ -58,7 +58,7 @@ func setRequestText(s *frame.Session, arguments *frame.Arguments, name string) e
 	return nil
 }
 
-func showReadiness(s *frame.Session, verdict *before.Readiness) {
+func showReadiness(s *frame.Session, verdict *gates.Readiness) {
 	switch verdict.Route {
 	case readiness.Ready:
 		s.Out.Say("%s it can be handed over.", screen.Good("Ready:"))

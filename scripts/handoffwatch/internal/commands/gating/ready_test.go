@@ -3,7 +3,7 @@ package gating_test
 import (
 	"testing"
 
-	"handoffwatch/core/service/gates/before"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/scripts/handoffwatch/internal/shell"
 )
 
@@ -20,7 +20,7 @@ func TestReadyShowsTheRouteAndItsWords(t *testing.T) {
 	if got := sh.Run("Improve it", "ready", "--check"); got.Status != 1 {
 		t.Errorf("%+v", got)
 	}
-	if got := shell.Decode[before.Readiness](t,
+	if got := shell.Decode[gates.Readiness](t,
 		sh.OK("Improve it", "ready", "-", "--json", "--judgment-risk", "high")); got.Route != "escalate" {
 		t.Errorf("%+v", got)
 	}

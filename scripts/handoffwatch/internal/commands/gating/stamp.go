@@ -7,7 +7,7 @@ import (
 
 	"handoffwatch/core/gate/stages"
 	"handoffwatch/core/machine/ledger"
-	"handoffwatch/core/service/gates/after"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
@@ -22,7 +22,7 @@ func stampCommand(s *frame.Session) *cobra.Command {
 		Args:      frame.Words(0, 1),
 		ValidArgs: stages.Names(),
 	}
-	arguments := s.Arguments(cmd, after.StampTool, "branch")
+	arguments := s.Arguments(cmd, gates.StampTool, "branch")
 	branch := cmd.Flags().String("branch", "", "The branch; by default, the one that is checked out")
 	openRepo := repoFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
@@ -39,12 +39,12 @@ func stampCommand(s *frame.Session) *cobra.Command {
 			}
 		}
 		arguments.SetFrom(s.Origin("branch"), "branch", *branch)
-		result, exact, err := frame.Ask[after.StampResult](cmd.Context(), arguments)
+		result, exact, err := frame.Ask[gates.StampResult](cmd.Context(), arguments)
 		if err != nil {
 			return err
 		}
 		if len(result.Trail) == 0 {
-			return fmt.Errorf("the reply to %s has no trail", after.StampTool)
+			return fmt.Errorf("the reply to %s has no trail", gates.StampTool)
 		}
 		iteration := result.Trail[len(result.Trail)-1].Iteration
 		file, err := ledger.AppendStamps(repo, result.Branch, iteration, result.Trail)
@@ -56,7 +56,7 @@ func stampCommand(s *frame.Session) *cobra.Command {
 	return cmd
 }
 
-func showTrail(s *frame.Session, result *after.StampResult, file string) {
+func showTrail(s *frame.Session, result *gates.StampResult, file string) {
 	last, verb := result.Trail[len(result.Trail)-1], "Stamped"
 	if result.Repeated {
 		verb = "Already stamped"

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"handoffwatch/core/recheck"
-	"handoffwatch/core/service/gates/after"
+	"handoffwatch/core/service/gates"
 	"handoffwatch/scripts/handoffwatch/internal/shell"
 )
 
@@ -38,7 +38,7 @@ func TestAPersonAcceptsWhatNeedsReview(t *testing.T) {
 	shell.MustContain(t, p.Fails("", "verify", "--task=A", "--range=start..", "--accept= "), "why")
 	shell.MustContain(t, p.Fails("", "verify", "--task=A", "--range=start..", "--must-pass={"), "--must-pass")
 
-	receipt := shell.Decode[after.VerifyResult](t, p.OK("", "verify", "--task=A", "--range=start..", "--accept=Agreed", "--json")).Receipt
+	receipt := shell.Decode[gates.VerifyResult](t, p.OK("", "verify", "--task=A", "--range=start..", "--accept=Agreed", "--json")).Receipt
 	if receipt.Accepted != "Agreed" || len(receipt.Findings) != 2 {
 		t.Errorf("got %+v", receipt)
 	}
