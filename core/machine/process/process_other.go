@@ -1,0 +1,9 @@
+//go:build !linux && !darwin && !windows
+
+package process
+
+import "errors"
+
+func look(int) (status, error) { return status{}, errors.ErrUnsupported }
+
+func space() string { return "" }
