@@ -16,7 +16,9 @@ import (
 )
 
 // commit stores an answer, and delivers the offer of a give. If open says no to the board as it then is, there is no Result.
-func (s *Service) commit(ctx context.Context, now time.Time, first *board.Board, asked request, open func(*board.Board) bool) (*Result, error) {
+func (s *Service) commit(
+	ctx context.Context, now time.Time, first *board.Board, asked request, open func(*board.Board) bool,
+) (*Result, error) {
 	var result *Result
 	sent, err := s.Deliveries.Update(ctx, now, first, func(b *board.Board, _ *store.Batch) (entry *board.Entry, _ *board.Settings, err error) {
 		settings := board.Settings{}.Over(&b.Record)

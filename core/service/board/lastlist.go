@@ -2,6 +2,7 @@ package board
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -82,7 +83,10 @@ func (s *Boards) KeepLastList(ctx context.Context, now time.Time, board *Board, 
 	}
 	batch.Put(meta, arrival)
 	batch.Check(board.Meta)
-	return s.records.Commit(ctx, now, &batch)
+	if err := s.records.Commit(ctx, now, &batch); err != nil {
+		return fmt.Errorf("save the last list of board %q: %w", board.Name, err)
+	}
+	return nil
 }
 
 // Arrival reads when the board's last list came.
@@ -98,7 +102,7 @@ func (s *Boards) LastList(ctx context.Context, now time.Time, board *Board) ([]t
 	var rows []row
 	_, key := listKeys(board.Caller.Account, board.Name)
 	if _, err := s.records.Load(ctx, now, key, &rows); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the last list of board %q: %w", board.Name, err)
 	}
 	tasks := make([]task.Task, len(rows))
 	for i, r := range rows {

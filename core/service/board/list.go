@@ -2,147 +2,17 @@ package board
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
-	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 )
 
-// largestPage is the most items that a view asks for at once, and decodedAtOnce the most boards that it holds decoded.
-const largestPage, decodedAtOnce = 128, 8
-
-// View is one reading of an account's history. It passes over damaged records and notes them, so that the rest can be shown.
-type View struct {
-	Caller tool.Caller
-
-	mutex   sync.Mutex
-	damaged []store.Key
-	// boards holds those that StatusOf has read, or nil for a damaged one.
-	boards map[string]*Board
-}
-
-// NewView starts a View.
-func NewView(caller tool.Caller) *View { return &View{Caller: caller, boards: map[string]*Board{}} }
-
-// skipDamaged notes a damaged record, and returns any other error.
-func (v *View) skipDamaged(key store.Key, err error) error {
-	if !fault.Is(err, fault.Internal) {
-		return err
-	}
-	v.mutex.Lock()
-	defer v.mutex.Unlock()
-	if !slices.Contains(v.damaged, key) {
-		v.damaged = append(v.damaged, key)
-	}
-	return nil
-}
-
-// openShown decodes an item. A damaged one comes back as not found.
-func (s *Boards) openShown(ctx context.Context, now time.Time, view *View, item store.Item, into any) (store.Meta, error) {
-	meta, err := s.records.Open(ctx, now, item, into)
-	if err != nil {
-		return store.Meta{Key: item.Key}, view.skipDamaged(item.Key, err)
-	}
-	return meta, nil
-}
-
-// Damage returns a warning for each of the first damaged records that a view met.
-func (s *Boards) Damage(ctx context.Context, now time.Time, view *View) (warnings []fault.Field) {
-	const named = 10
-	slices.SortFunc(view.damaged, func(a, b store.Key) int { return strings.Compare(a.Sort, b.Sort) })
-	for _, key := range view.damaged[:min(len(view.damaged), named)] {
-		message := fmt.Sprintf("has a damaged record, %s, which is left out", key.Sort)
-		if key.Kind() == kind || key.Kind() == TimerKind {
-			message += ". The forget tool removes it"
-			if name := s.nameOf(ctx, now, key); name != "" {
-				message += fmt.Sprintf(": it is of board %q", name)
-			}
-		}
-		warnings = append(warnings, fault.Field{Path: "account", Message: message})
-	}
-	if more := len(view.damaged) - named; more > 0 {
-		warnings = append(warnings, fault.Field{Path: "account", Message: fmt.Sprintf("has %d more damaged records", more)})
-	}
-	return warnings
-}
-
-// nameOf looks for the name of a damaged record's board in the board's other records. It returns "" if none has it.
-func (s *Boards) nameOf(ctx context.Context, now time.Time, damaged store.Key) string {
-	account := damaged.Account()
-	digest := strings.Split(damaged.Sort, "#")[1]
-	keys := []store.Key{store.AccountKey(account, kind, digest), store.AccountKey(account, TimerKind, digest)}
-	pointers := store.Query{Partition: damaged.Partition, Prefix: pointerKind + "#" + digest + "#", Descending: true, Limit: 1}
-	newest, _ := s.records.Query(ctx, now, pointers) // The warning stands without a name too.
-	for _, pointer := range newest {
-		keys = append(keys, EntryKey(account, strings.TrimPrefix(pointer.Sort, pointers.Prefix)))
-	}
-	for age := time.Duration(0); age <= Keep; age += oneDay {
-		keys = append(keys, totalsKey(account, now.Add(-age), digest))
-	}
-	for _, key := range keys {
-		var record struct {
-			Name  string `json:"name"`
-			Board string `json:"board"`
-		}
-		if meta, err := s.records.Load(ctx, now, key, &record); err == nil && meta.Found() {
-			return record.Name + record.Board // Each kind has one of the two.
-		}
-	}
-	return ""
-}
-
-// each is inGroups, one item at a time.
-func (s *Boards) each(ctx context.Context, now time.Time, query store.Query, visit func(store.Item) (bool, error)) error {
-	return s.inGroups(ctx, now, query, 1, func(items []store.Item) (bool, error) { return visit(items[0]) })
-}
-
-// inGroups is Records.Each with pages that start small and double, so that the reads grow with what visit takes.
-// query.Limit is the size of the first page.
-func (s *Boards) inGroups(ctx context.Context, now time.Time, query store.Query, size int, visit func([]store.Item) (bool, error)) error {
-	query.Limit = min(max(query.Limit, 2), largestPage)
-	var ahead sync.WaitGroup
-	defer ahead.Wait()
-	page := s.fetch(ctx, now, query)
-	for {
-		items, err := page()
-		if err != nil {
-			return err
-		}
-		last, bulk := len(items) < query.Limit, query.Limit == largestPage
-		if !last {
-			query.After = items[len(items)-1].Sort
-			query.Limit = min(2*query.Limit, largestPage)
-			page = s.fetch(ctx, now, query)
-		}
-		// A reader that has come this far will most likely go on, so the next page is read while this one is decoded.
-		if bulk && !last {
-			next := page
-			ahead.Go(func() { _, _ = next() }) // The loop gets the result from its own call.
-		}
-		for group := range slices.Chunk(items, size) {
-			more, err := visit(group)
-			if err != nil || !more {
-				return err
-			}
-		}
-		if last {
-			return nil
-		}
-	}
-}
-
-// fetch returns a function that runs a query once, however often it is called.
-func (s *Boards) fetch(ctx context.Context, now time.Time, query store.Query) func() ([]store.Item, error) {
-	return sync.OnceValues(func() ([]store.Item, error) { return s.records.Query(ctx, now, query) })
-}
+// decodedAtOnce is the most boards that a view holds decoded.
+const decodedAtOnce = 8
 
 // Listed is a board with the records that lie beside it.
 type Listed struct {

@@ -3,6 +3,7 @@ package board
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -70,8 +71,10 @@ func (s *Boards) MigrateTotals(ctx context.Context, now time.Time, view *View, o
 		err = s.saveChunk(ctx, now, view.Caller, meta, next)
 		switch {
 		case errors.Is(err, store.ErrConflict): // Another report migrated this chunk.
-		case err != nil || !next.more:
-			return true, err
+		case err != nil:
+			return false, fmt.Errorf("save the totals of an earlier release's log: %w", err)
+		case !next.more:
+			return true, nil
 		}
 		if !goOn() {
 			return false, nil

@@ -41,18 +41,18 @@ func newPeriod(from, to time.Time) *period {
 	return p
 }
 
-// boardFold is one board's part of a period while it is being added. Task hashes mean nothing beyond it.
-type boardFold struct {
+// boardSum is one board's part of a period while it is being added. Task hashes mean nothing beyond it.
+type boardSum struct {
 	*period
 	share  Totals
 	active bool
-	tasks  map[uint32]*taskFold
+	tasks  map[uint32]*taskSum
 	// byAgent holds the facts that have been counted for an agent, as bits.
 	byAgent map[agentTask]uint8
 }
 
-// taskFold holds the facts that have been counted for a task, as bits: in all, and on the date being added.
-type taskFold struct {
+// taskSum holds the facts that have been counted for a task, as bits: in all, and on the date being added.
+type taskSum struct {
 	facts, factsOfDay uint8
 	date              int
 	// leftAt and listedAt are the last times at which it went missing, and at which it was seen.
@@ -71,62 +71,60 @@ func once(bits *uint8, fact board.Fact) bool {
 	return *bits != was
 }
 
-// addBoard adds a board's days. watched is nil unless the board had a list in the period.
-func (p *period) addBoard(name string, days []*board.Day, watched *watchedBoard) {
-	fold := boardFold{period: p, active: watched != nil, tasks: map[uint32]*taskFold{}, byAgent: map[agentTask]uint8{}}
+// addBoard adds a board's days. troubles is nil unless the board had a list in the period.
+func (p *period) addBoard(name string, days []*board.Day, troubles []board.Row) {
+	sum := boardSum{period: p, active: troubles != nil, tasks: map[uint32]*taskSum{}, byAgent: map[agentTask]uint8{}}
 	slices.SortStableFunc(days, func(a, b *board.Day) int { return b.Start.Compare(a.Start) })
 	for _, d := range days {
-		fold.addDay(d)
+		sum.addDay(d)
 	}
-	if watched != nil {
-		// A trouble that has gone on all through the period without a step is in no day's totals.
-		for _, trouble := range watched.troubles {
-			if once(&fold.task(trouble.Value).facts, trouble.Fact) {
-				fold.share.count(trouble.Fact, 1)
-				p.totals.count(trouble.Fact, 1)
-			}
+	// An earlier release marked a trouble only on days with a step, so one that still goes on may be in no day's totals.
+	for _, trouble := range troubles {
+		if once(&sum.task(trouble.Value).facts, trouble.Fact) {
+			sum.share.countTask(trouble.Fact)
+			p.totals.countTask(trouble.Fact)
 		}
 	}
-	for _, t := range fold.tasks {
+	for _, t := range sum.tasks {
 		if !t.leftAt.IsZero() && !t.listedAt.After(t.leftAt) {
 			p.left++
 		}
 	}
-	if fold.active {
-		p.boards = append(p.boards, BoardTotals{Board: name, Totals: fold.share})
+	if sum.active {
+		p.boards = append(p.boards, BoardTotals{Board: name, Totals: sum.share})
 	}
 }
 
-func (f *boardFold) task(hash uint32) *taskFold {
-	if f.tasks[hash] == nil {
-		f.tasks[hash] = &taskFold{date: -1}
+func (s *boardSum) task(hash uint32) *taskSum {
+	if s.tasks[hash] == nil {
+		s.tasks[hash] = &taskSum{date: -1}
 	}
-	return f.tasks[hash]
+	return s.tasks[hash]
 }
 
-func (f *boardFold) addDay(d *board.Day) {
-	date := int(d.Start.Sub(f.from.Truncate(day)) / day)
-	if date < 0 || date >= len(f.days) {
+func (s *boardSum) addDay(d *board.Day) {
+	date := int(d.Start.Sub(s.from.Truncate(day)) / day)
+	if date < 0 || date >= len(s.days) {
 		return
 	}
-	if d.Partial && !slices.Contains(f.partial, d.Board) {
-		f.partial = append(f.partial, d.Board)
+	if d.Partial && !slices.Contains(s.partial, d.Board) {
+		s.partial = append(s.partial, d.Board)
 	}
-	first, last := int(f.from.Truncate(time.Minute).Sub(d.Start)/time.Minute), int(f.to.Truncate(time.Minute).Sub(d.Start)/time.Minute)
+	first, last := int(s.from.Truncate(time.Minute).Sub(d.Start)/time.Minute), int(s.to.Truncate(time.Minute).Sub(d.Start)/time.Minute)
 	agents := make([]*AgentTotals, len(d.Names)+1)
 	for _, row := range d.Rows {
 		if int(row.First) > last || int(row.Last) < first || int(row.Name) >= len(agents) {
 			continue
 		}
-		f.seen = true
+		s.seen = true
 		if row.Name > 0 && agents[row.Name] == nil && row.Fact != board.FactGateReason {
-			agents[row.Name] = f.agent(d.NameOf(row))
+			agents[row.Name] = s.agent(d.NameOf(row))
 		}
-		f.addRow(d, date, row, agents[row.Name])
+		s.addRow(d, date, row, agents[row.Name])
 	}
 	for _, stop := range d.Stops {
-		if !stop.At.Before(f.from.Truncate(time.Minute)) && !stop.At.After(f.to) {
-			f.addStop(stop)
+		if !stop.At.Before(s.from.Truncate(time.Minute)) && !stop.At.After(s.to) {
+			s.addStop(stop)
 		}
 	}
 }
@@ -139,42 +137,42 @@ func (p *period) agent(name string) *AgentTotals {
 	return p.agents[key]
 }
 
-func (f *boardFold) addRow(d *board.Day, date int, row board.Row, agent *AgentTotals) {
+func (s *boardSum) addRow(d *board.Day, date int, row board.Row, agent *AgentTotals) {
 	count := int(row.Value)
 	switch row.Fact {
 	case board.FactHeld:
-		f.markAgent(agent, row)
+		s.markAgent(agent, row)
 	case board.FactStalled, board.FactFailing, board.FactRecovered, board.FactCancelled, board.FactLeft:
-		f.markTask(date, row, d.Start.Add(time.Duration(row.Last)*time.Minute))
-		f.markAgent(agent, row)
+		s.markTask(date, row, d.Start.Add(time.Duration(row.Last)*time.Minute))
+		s.markAgent(agent, row)
 	case board.FactRecovery:
-		f.recoveries = append(f.recoveries, time.Duration(count)*time.Second)
-		f.recoveredAfter[min(int(row.Detail), len(f.recoveredAfter)-1)]++
+		s.recoveries = append(s.recoveries, time.Duration(count)*time.Second)
+		s.recoveredAfter[min(int(row.Detail), len(s.recoveredAfter)-1)]++
 	case board.FactUndelivered:
-		f.carried.Undelivered += count
+		s.carried.Undelivered += count
 	case board.FactGatePassed:
-		f.gates.Passed += count
+		s.gates.Passed += count
 	case board.FactGateStopped:
-		f.gates.Stopped += count
+		s.gates.Stopped += count
 	case board.FactGateReason:
-		f.reasons[cmp.Or(d.NameOf(row), "other")] += count
+		s.reasons[cmp.Or(d.NameOf(row), "other")] += count
 	default:
 		if row.Fact.Kind() != nil {
-			f.addSteps(date, row, agent)
+			s.addSteps(date, row, agent)
 		}
 	}
 }
 
-func (f *boardFold) addSteps(date int, row board.Row, agent *AgentTotals) {
-	f.active = true
-	carried := &f.carried.Sent
+func (s *boardSum) addSteps(date int, row board.Row, agent *AgentTotals) {
+	s.active = true
+	carried := &s.carried.Sent
 	switch row.Detail {
 	case board.CarriedByCaller:
-		carried = &f.carried.ByCaller
+		carried = &s.carried.ByCaller
 	case board.CarriedInShadow:
-		carried = &f.carried.Shadow
+		carried = &s.carried.Shadow
 	}
-	sums := []*board.StepCounts{carried, &f.totals.StepCounts, &f.share.StepCounts, &f.days[date].StepCounts}
+	sums := []*board.StepCounts{carried, &s.totals.StepCounts, &s.share.StepCounts, &s.days[date].StepCounts}
 	if agent != nil {
 		sums = append(sums, &agent.StepCounts)
 	}
@@ -183,9 +181,9 @@ func (f *boardFold) addSteps(date int, row board.Row, agent *AgentTotals) {
 	}
 }
 
-func (f *boardFold) markTask(date int, row board.Row, at time.Time) {
-	f.active = true
-	t := f.task(row.Value)
+func (s *boardSum) markTask(date int, row board.Row, at time.Time) {
+	s.active = true
+	t := s.task(row.Value)
 	latest := &t.listedAt
 	if row.Fact == board.FactLeft {
 		latest = &t.leftAt
@@ -194,24 +192,24 @@ func (f *boardFold) markTask(date int, row board.Row, at time.Time) {
 		*latest = at
 	}
 	if once(&t.facts, row.Fact) {
-		f.totals.count(row.Fact, 1)
-		f.share.count(row.Fact, 1)
+		s.totals.countTask(row.Fact)
+		s.share.countTask(row.Fact)
 	}
 	if t.date != date {
 		t.date, t.factsOfDay = date, 0
 	}
 	if once(&t.factsOfDay, row.Fact) {
-		f.days[date].count(row.Fact, 1)
+		s.days[date].countTask(row.Fact)
 	}
 }
 
-func (f *boardFold) markAgent(agent *AgentTotals, row board.Row) {
+func (s *boardSum) markAgent(agent *AgentTotals, row board.Row) {
 	const trouble = 1<<board.FactStalled | 1<<board.FactFailing
 	if agent == nil {
 		return
 	}
 	key := agentTask{agent, row.Value}
-	facts, held := f.byAgent[key]
+	facts, held := s.byAgent[key]
 	if !held {
 		agent.Held++
 	}
@@ -219,8 +217,8 @@ func (f *boardFold) markAgent(agent *AgentTotals, row board.Row) {
 		agent.Troubled++
 	}
 	if once(&facts, row.Fact) {
-		agent.count(row.Fact, 1)
-		f.byAgent[key] = facts
+		agent.countTask(row.Fact)
+		s.byAgent[key] = facts
 	}
 }
 
@@ -235,16 +233,16 @@ func (p *period) addStop(stop board.Stop) {
 	p.gates.Latest = latest[:min(len(latest), board.LatestStops)]
 }
 
-func (t *Totals) count(fact board.Fact, count int) {
+func (t *Totals) countTask(fact board.Fact) {
 	switch fact {
 	case board.FactStalled:
-		t.Stalled += count
+		t.Stalled++
 	case board.FactFailing:
-		t.Failing += count
+		t.Failing++
 	case board.FactRecovered:
-		t.Recovered += count
+		t.Recovered++
 	case board.FactCancelled:
-		t.Cancelled += count
+		t.Cancelled++
 	default:
 	}
 }

@@ -49,8 +49,8 @@ func sentence(format string, parts ...counted) string {
 	return fmt.Sprintf(format, ladder.List(words, len(words)))
 }
 
-func things(number int, before, noun, after string) counted {
-	return counted{number, before + ladder.Count(number, noun) + after}
+func things(number int, noun, after string) counted {
+	return counted{number, ladder.Count(number, noun) + after}
 }
 
 // span is "day" or "7 days".
@@ -88,7 +88,7 @@ func (r *reporting) trouble() string {
 		where = "on the " + r.Boards[0].Board + " board"
 	}
 	stalled, failing := r.Totals.Stalled, r.Totals.Failing
-	what := sentence("%s", things(stalled, "", "task", " stalled"), things(failing, "", "task", pick(failing, " was", " were")+" failing"))
+	what := sentence("%s", things(stalled, "task", " stalled"), things(failing, "task", pick(failing, " was", " were")+" failing"))
 	switch {
 	case what != "":
 		return "In " + last + ", " + what + " " + where + "."
@@ -152,14 +152,14 @@ func (r *reporting) handedOver() string {
 	total := 0
 	for _, kind := range board.Kinds {
 		count := *kind.In(&r.Carried.ByCaller)
-		parts = append(parts, things(count, "", kind.Noun, ""))
+		parts = append(parts, things(count, kind.Noun, ""))
 		total += count
 	}
 	return sentence("%s had no route, and "+pick(total, "was", "were")+" handed to the caller.", parts...)
 }
 
 func (r *reporting) misses() string {
-	return sentence("%s could not be delivered, so check the routes.", things(r.Carried.Undelivered, "", "message", ""))
+	return sentence("%s could not be delivered, so check the routes.", things(r.Carried.Undelivered, "message", ""))
 }
 
 func (r *reporting) recovery() string {
@@ -183,14 +183,14 @@ func (r *reporting) remedies() string {
 
 func (r *reporting) departures() string {
 	cancelled, left := r.Totals.Cancelled, r.current.left
-	return sentence("%s.", things(cancelled, "", "task", pick(cancelled, " was", " were")+" cancelled while in trouble"),
-		things(left, "", "task", " left the list before "+pick(left, "it was", "they were")+" seen to recover"))
+	return sentence("%s.", things(cancelled, "task", pick(cancelled, " was", " were")+" cancelled while in trouble"),
+		things(left, "task", " left the list before "+pick(left, "it was", "they were")+" seen to recover"))
 }
 
 func (r *reporting) stops() string {
 	gates := &r.Gates
 	if gates.Stopped == 0 {
-		return sentence("The gates passed %s and stopped none.", things(gates.Passed, "", "handoff", ""))
+		return sentence("The gates passed %s and stopped none.", things(gates.Passed, "handoff", ""))
 	}
 	said := fmt.Sprintf("The gates stopped %d of %s", gates.Stopped, ladder.Count(gates.Stopped+gates.Passed, "handoff"))
 	if len(gates.Reasons) > 0 {

@@ -36,7 +36,7 @@ func (s *Service) reportTool() tool.Tool {
 		Description: "The last days in a few sentences to forward: what stalled, what was done, what recovered and what still " +
 			"needs the person, with totals by day, board and agent.",
 	}, func(ctx context.Context, call tool.Call, a *ReportArgs) (*Report, error) {
-		r := &reporting{days: a.Days, only: a.Board, watched: map[string]*watchedBoard{}}
+		r := &reporting{days: a.Days, only: a.Board, watched: map[string][]board.Row{}}
 		return &r.Report, s.report(ctx, call, r)
 	})
 }
@@ -49,8 +49,8 @@ type reporting struct {
 	// only is the one board that was asked for, or "".
 	only    string
 	current *period
-	// watched holds the boards that had a list in the period, until their totals have been added.
-	watched map[string]*watchedBoard
+	// watched holds the boards that had a list in the period, with a mark for each present trouble, until their totals are added.
+	watched map[string][]board.Row
 	// known counts the boards that exist, stuck the tasks in trouble on those in watched, and open those that need the person.
 	known, stuck, open int
 	// noticed names the boards with a sweep's notice that are not silent yet.
@@ -58,9 +58,6 @@ type reporting struct {
 	// oldUntil is when the first release last changed a board.
 	oldUntil time.Time
 }
-
-// watchedBoard holds a mark for each task that is in trouble now.
-type watchedBoard struct{ troubles []board.Row }
 
 func (s *Service) report(ctx context.Context, call tool.Call, r *reporting) error {
 	now := call.Now
@@ -114,15 +111,15 @@ func (r *reporting) addBoard(listed *board.Listed) bool {
 	if asOf.After(r.current.to) || asOf.Before(r.From) {
 		return true
 	}
-	watched := &watchedBoard{}
+	troubles := []board.Row{}
 	for id, remembered := range listed.Memory.Tasks {
 		fact, _ := board.TroubleFact(remembered.Trouble.State)
 		if remembered.Trouble.Active() {
-			watched.troubles = append(watched.troubles, board.Row{Fact: fact, Value: board.TaskHash(id)})
+			troubles = append(troubles, board.Row{Fact: fact, Value: board.TaskHash(id)})
 		}
 	}
-	r.watched[listed.Name] = watched
-	r.stuck += len(watched.troubles) - len(open)
+	r.watched[listed.Name] = troubles
+	r.stuck += len(troubles) - len(open)
 	for _, aside := range listed.Memory.SetAside(r.current.to) {
 		if listed.Memory.Tasks[aside.ID].Trouble.Active() {
 			r.stuck--
@@ -154,8 +151,8 @@ func (s *Service) addTotals(ctx context.Context, now time.Time, view *board.View
 		previous.addBoard(name, days, nil)
 		delete(r.watched, name)
 	})
-	for name, watched := range r.watched {
-		current.addBoard(name, nil, watched)
+	for name, troubles := range r.watched {
+		current.addBoard(name, nil, troubles)
 	}
 	current.fill(&r.Report)
 	if stillKept && previous.seen {
