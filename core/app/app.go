@@ -62,9 +62,9 @@ type Config struct {
 type App struct {
 	*services.Services
 	Table *api.Table
-	Alarm *delivery.Alarm
 
 	config  Config
+	alarm   *delivery.Alarm
 	billing *billing.Service
 	oauth   *oauth.Service
 }
@@ -96,7 +96,7 @@ func New(config Config) *App {
 	tools := append(all.Tools(), gates.New(all.Records, all.Accounts, all.Boards).Tools()...)
 	table := api.NewTable(api.Config{Accounts: all.Accounts, LocalURLs: config.AllowLocalURLs, Clock: config.Clock, Log: config.Log}, tools...)
 	return &App{
-		Table: table, Services: all, Alarm: alarm, config: config,
+		Table: table, Services: all, alarm: alarm, config: config,
 		billing: billing.New(records, all.Accounts, config.StripeSecret), oauth: oauth.New(records, all.Accounts, client),
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/tool"
+	"handoffwatch/core/service/watch"
 	"handoffwatch/core/store"
 )
 
@@ -75,9 +76,11 @@ func TestACallerThatCannotReadItsListTellsThePersonOncePerOutage(t *testing.T) {
 	fail := func(minute float64) {
 		settings := board.Settings{PersonWebhook: w.url("person")}
 		caller, err := r.app.Table.Identify(t.Context(), r.key.Key, "")
-		if err == nil {
-			err = r.app.Sweeps.Unreadable(t.Context(), at(minute), caller, board.DefaultName, settings, at(minute), "bd exited 3")
-		}
+		same(t, err, nil)
+		pass := &watch.Pass{Now: at(minute), Sight: watch.Unreadable(at(minute), "bd exited 3"), Settings: settings, Unattended: true}
+		pass.Board, err = r.app.Boards.Load(t.Context(), pass.Now, caller, board.DefaultName)
+		same(t, err, nil)
+		_, err = r.app.Watch.Run(t.Context(), pass)
 		same(t, err, nil)
 	}
 	fail(0)

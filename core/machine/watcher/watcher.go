@@ -21,6 +21,7 @@ import (
 	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/service/sweep"
 	"handoffwatch/core/service/tool"
+	"handoffwatch/core/service/watch"
 )
 
 // Watcher watches one board. Set its fields before the first call.
@@ -57,7 +58,7 @@ type Watcher struct {
 type Local struct {
 	Accounts *accounts.Service
 	Boards   *board.Boards
-	Sweeps   *sweep.Service
+	Pipeline *watch.Service
 	Lookout  *sweep.Lookout
 }
 
@@ -168,16 +169,23 @@ func (w *Watcher) tell(ctx context.Context, cause error, unreadable bool) error 
 	if unreadable {
 		why, message = board.WhySourceDown, "Its list cannot be read: "+message
 	}
-	if unreadable && w.Local != nil {
-		err := w.Local.Sweeps.Unreadable(ctx, w.Clock(), w.known.Load().caller, w.Board, w.Settings, w.failures.Since, message)
-		if err == nil {
-			w.unrecorded = board.Failures{}
-		}
+	if unreadable && w.Local != nil && w.record(ctx, watch.Unreadable(w.failures.Since, message)) == nil {
+		w.unrecorded = board.Failures{}
 	}
 	if !w.unrecorded.Down() {
 		return nil
 	}
 	return w.Alarm.Ring(ctx, w.Clock(), w.contact(), why, message)
+}
+
+// record runs a pass that has no list.
+func (w *Watcher) record(ctx context.Context, sight watch.Sight) (err error) {
+	pass := &watch.Pass{Now: w.Clock(), Sight: sight, Settings: w.Settings, Unattended: true}
+	if pass.Board, err = w.Local.Boards.Load(ctx, pass.Now, w.known.Load().caller, w.Board); err != nil {
+		return err
+	}
+	_, err = w.Local.Pipeline.Run(ctx, pass)
+	return err
 }
 
 // safe words a cause for a message that leaves this machine.

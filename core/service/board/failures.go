@@ -1,9 +1,6 @@
 package board
 
-import (
-	"cmp"
-	"time"
-)
+import "time"
 
 // downAfter is how many failures in a row are worth the person's attention.
 const downAfter = 3
@@ -16,8 +13,10 @@ type Failures struct {
 
 // Add counts one more.
 func (f *Failures) Add(now time.Time) {
+	if f.Count == 0 || f.Since.IsZero() {
+		f.Since = now
+	}
 	f.Count++
-	f.Since = cmp.Or(f.Since, now)
 }
 
 // Down reports whether the person is to be told.

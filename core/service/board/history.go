@@ -31,7 +31,7 @@ func (b *Board) noteCarriers(steps []Step) {
 		byCaller[id] = true
 	}
 	for i := range steps {
-		if _, onLadder := stepFacts[steps[i].Action]; onLadder {
+		if kind := KindOf(steps[i].Action); kind != nil && kind.Action == steps[i].Action {
 			byCaller[steps[i].TaskID] = steps[i].Via == 0
 		}
 	}

@@ -128,8 +128,6 @@ func (w *dayWriter) count(at time.Time, fact Fact, detail uint8, name string, co
 	w.changed = true
 }
 
-var stepFacts = map[ladder.Action]Fact{ladder.Nudge: FactNudge, ladder.Reassign: FactReassign, ladder.AskPerson: FactQuestion}
-
 func (w *dayWriter) addEntry(entry *Entry) {
 	for i := range entry.Steps {
 		w.addStep(entry.At, &entry.Steps[i])
@@ -149,8 +147,8 @@ func (w *dayWriter) addEntry(entry *Entry) {
 }
 
 func (w *dayWriter) addStep(at time.Time, step *Step) {
-	fact, onLadder := stepFacts[step.Action.Rung()]
-	if !onLadder || step.IsCopy() {
+	kind := KindOf(step.Action)
+	if kind == nil || step.IsCopy() {
 		return
 	}
 	holder := cmp.Or(step.Assignee, step.Holder)
@@ -161,7 +159,7 @@ func (w *dayWriter) addStep(at time.Time, step *Step) {
 	case step.Via == 0:
 		carried = CarriedByCaller
 	}
-	w.count(at, fact, carried, holder, 1)
+	w.count(at, kind.Fact, carried, holder, 1)
 	if trouble, troubled := TroubleFact(step.State); troubled {
 		w.mark(at, trouble, holder, step.TaskID)
 	}

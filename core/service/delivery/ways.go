@@ -45,6 +45,14 @@ func (w Ways) Person() bool {
 	return w.command || w.channelTo(board.Recipient{Role: board.RolePerson}) != nil
 }
 
+// NextAsk is the first moment from now at which the person can be told something. Zero means that nothing reaches them.
+func (w Ways) NextAsk() time.Time {
+	if !w.Person() {
+		return time.Time{}
+	}
+	return w.settings.Policy().PersonHours.Opens(w.now)
+}
+
 // HasCommand reports whether a local command sees every step.
 func (w Ways) HasCommand() bool { return w.command }
 

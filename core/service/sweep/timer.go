@@ -23,7 +23,7 @@ type claimed struct {
 	meta   store.Meta
 	caller tool.Caller
 	// failures is the count of failed reads in a row that the timer had before it was claimed.
-	failures int
+	failures board.Failures
 	// early says that it is still held, and woke only because the person's hours have begun.
 	early bool
 }
@@ -55,12 +55,12 @@ func (s *Service) claim(ctx context.Context, now time.Time, key store.Key) (*cla
 	if err != nil || held.meta.Due.IsZero() {
 		return nil, err
 	}
-	held.failures = held.Failures
 	if held.fromTheFuture(now) {
-		held.HeldUntil, held.FailingSince = time.Time{}, time.Time{}
+		held.HeldUntil, held.Failures.Since = time.Time{}, time.Time{}
 	} else if held.meta.Due.After(now) {
 		return nil, nil
 	}
+	held.failures = held.Failures
 	var account store.Meta
 	held.caller, err = s.config.Accounts.Lookup(ctx, now, key.Account())
 	if err != nil || held.caller.Plan != tool.Pro {
@@ -84,11 +84,11 @@ func (s *Service) claim(ctx context.Context, now time.Time, key store.Key) (*cla
 		held.LastSweep, held.HeldUntil = now, time.Time{}
 		held.meta.Due = nextSweep(now, &held.Timer)
 		// While the source fails, the next sweep waits for this one's result.
-		if held.EveryMinutes > oftenMinutes || held.Failures > 0 {
+		if held.EveryMinutes > oftenMinutes || held.Failures.Count > 0 {
 			held.meta.Due = now.Add(lease)
 		}
 		// Only the release stores the count again. If that never comes, this read may have been good, and has ended the row.
-		held.Failures = 0
+		held.Failures.Count = 0
 		held.meta = batch.Put(held.meta, held.Timer)
 	}
 	if err := s.config.Records.Commit(ctx, now, &batch); err != nil || held.caller.Plan != tool.Pro {
@@ -105,8 +105,9 @@ func (r *run) release(ctx context.Context, held *claimed) error {
 	if held.early {
 		meta.Due = held.HeldUntil
 	}
-	if !r.wake.IsZero() && r.wake.Before(meta.Due) {
-		meta.Due = r.wake
+	// A board that is swept only at night would otherwise never take the steps that wait for their hours.
+	if wake := r.pass.Wake; !wake.IsZero() && wake.Before(meta.Due) {
+		meta.Due = wake
 	}
 	if r.timer == held.Timer && meta.Due.Equal(held.meta.Due) {
 		return nil
@@ -124,7 +125,7 @@ func (s *Service) noteGoodRead(ctx context.Context, now time.Time, b *board.Boar
 		if err != nil || timer.LastError == "" || timer.Schedule != b.Schedule.ID {
 			return err
 		}
-		timer.Failures, timer.FailingSince, timer.LastError = 0, time.Time{}, ""
+		timer.Failures, timer.LastError = board.Failures{}, ""
 		var batch store.Batch
 		batch.Put(meta, timer)
 		return s.config.Records.Commit(ctx, now, &batch)

@@ -70,7 +70,7 @@ func (s *Service) watchSource(ctx context.Context, pass *watch.Pass) (*watch.Res
 		readErr = sourceRefusal(readErr, wait)
 	}
 	_, chargeErr := s.charge(ctx, bill)
-	pass.List, pass.FromSource = list, true
+	pass.Sight = watch.Sight{List: &list, FromSource: true}
 	if err := cmp.Or(readErr, chargeErr, pass.CheckExplain()); err != nil {
 		return nil, err
 	}
@@ -79,5 +79,5 @@ func (s *Service) watchSource(ctx context.Context, pass *watch.Pass) (*watch.Res
 			return nil, err
 		}
 	}
-	return s.config.Watch.Call(ctx, pass)
+	return s.config.Watch.Run(ctx, pass)
 }

@@ -12,42 +12,44 @@ import (
 	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
-	"handoffwatch/core/tracker"
 )
 
-// Pass is one run of the ladder over a list.
+// Pass is one run of the pipeline on a board. Every way from a list to a step is one: watch, watch_source, a sweep and up.
 type Pass struct {
 	Now   time.Time
 	Board *board.Board
-	List  tracker.Board
-	// ListAge is zero for a list that shows the board as it is now.
-	ListAge time.Duration
-	// FromSource says that List was read from the source of the board's schedule.
-	FromSource bool
+	Sight
 	// Settings are the call's own. The board's saved ones fill the gaps.
 	Settings board.Settings
 	// Unattended says that no caller will pass messages on, so only steps that have a way can be taken.
 	Unattended bool
-	// Notices are steps about the board as a whole, to commit with the ladder's.
-	Notices []board.Step
 	Mode
+	// Wake is set to when the first step that waits for its hours can be taken. Zero means that none waits.
+	Wake time.Time
+}
+
+// WakeAt brings Wake forward to a moment that is still to come.
+func (p *Pass) WakeAt(moment time.Time) {
+	if moment.After(p.Now) && (p.Wake.IsZero() || moment.Before(p.Wake)) {
+		p.Wake = moment
+	}
 }
 
 func (p *Pass) stores() bool { return !p.DryRun && !p.Board.Caller.Keyless() }
 
 func (p *Pass) acts() bool { return p.stores() && p.Board.Caller.Plan == tool.Pro }
 
-// Run decides, commits and then delivers. prepare comes first, and again after each version conflict: it may amend
-// the board and the pass, and add to the commit.
-func (s *Service) Run(ctx context.Context, pass *Pass, prepare func(*board.Board, *store.Batch) error) (*Result, error) {
+// Run takes a pass from what its source saw through the other stages: judge, commit, deliver.
+// After a version conflict it judges again, on the board as it then is.
+func (s *Service) Run(ctx context.Context, pass *Pass) (*Result, error) {
 	if !pass.stores() {
 		judged, err := s.judge(ctx, pass)
-		return judged.result, err
+		return judged.result.shown(pass), err
 	}
 	var judged judgment
 	sent, err := s.Deliveries.Update(ctx, pass.Now, pass.Board, func(b *board.Board, batch *store.Batch) (*board.Entry, *board.Settings, error) {
 		pass.Board = b
-		err := prepare(b, batch)
+		err := s.see(ctx, pass, batch)
 		if err == nil {
 			judged, err = s.judge(ctx, pass)
 		}
@@ -64,9 +66,14 @@ func (s *Service) Run(ctx context.Context, pass *Pass, prepare func(*board.Board
 	for i := range judged.outcome.Steps() {
 		result.Findings[i].Delivery = string(sent.Status(i, sent.Deliveries))
 	}
+	for i := range result.Findings {
+		if finding := &result.Findings[i]; finding.Why == ladder.WhyOffHours {
+			pass.WakeAt(finding.NextAt)
+		}
+	}
 	withholdGivenCalls(result.Findings, sent.Steps[len(sent.Steps)-len(judged.gives):], pass.Board.Gives)
 	result.Warn(delivery.Misses(sent)...)
-	return result, nil
+	return result.shown(pass), nil
 }
 
 // judgment is what a pass made of its list, before any of it is stored.
@@ -74,6 +81,8 @@ type judgment struct {
 	settings board.Settings
 	ways     delivery.Ways
 	outcome  ladder.Outcome
+	// notices are the steps about the board as a whole.
+	notices []board.Step
 	// gives are the person's waiting gives that the pass is to deliver.
 	gives  []board.Step
 	result *Result
@@ -82,6 +91,14 @@ type judgment struct {
 func (s *Service) judge(ctx context.Context, pass *Pass) (j judgment, err error) {
 	j.settings = pass.settings()
 	j.ways = s.Deliveries.Ways(pass.Now, pass.Board, &j.settings)
+	j.notices = pass.Notices
+	if pass.Trouble.Why != "" {
+		j.notices = slices.Concat(pass.announce(j.ways.NextAsk()), pass.Notices)
+	}
+	if pass.List == nil {
+		j.result = &Result{}
+		return j, nil
+	}
 	policy := pass.policy(&j.settings, j.ways)
 	j.gives = pass.takeGives(j.ways, &policy)
 	if j.outcome, err = s.decide(ctx, pass, policy); err != nil {
@@ -119,7 +136,7 @@ func creditedOrBlamed(outcome *ladder.Outcome) (ids []string) {
 		}
 	}
 	for _, step := range outcome.Steps() {
-		if step.Action.Rung() == ladder.AskPerson {
+		if board.KindOf(step.Action).AsksPerson {
 			ids = append(ids, step.ID)
 		}
 	}
@@ -162,8 +179,11 @@ func (p *Pass) remember(j *judgment) (*board.Entry, error) {
 	entry := board.NewEntry(p.Now, b.Name)
 	entry.Sweep = p.Unattended
 	entry.OfferToBackup = j.settings.OffersToBackup()
-	entry.Steps = slices.Concat(loggedSteps(j.outcome.Steps()), p.Notices, j.gives)
+	entry.Steps = slices.Concat(loggedSteps(j.outcome.Steps()), j.notices, j.gives)
 	entry.Changes = j.outcome.Changes
+	if p.List == nil {
+		return entry, nil
+	}
 	if entry.OfferToBackup {
 		withholdCalls(j.result.Findings, &j.outcome.Memory, j.ways)
 	}

@@ -72,12 +72,16 @@ func (r *Result) saySettings(pass *Pass, used *board.Settings) {
 	r.Explanation.Text += "\nSettings: " + source + ". " + text.Line(cmp.Or(values, "All are the defaults")) + "."
 }
 
-// brief keeps what asks something of the caller: the findings that have a step or a pending call.
-func (r *Result) brief() {
+// shown returns the result as a pass asked for it. A brief one keeps only the findings that have a step or a pending call.
+func (r *Result) shown(pass *Pass) *Result {
+	if r == nil || !pass.Brief {
+		return r
+	}
 	r.Waiting = nil
 	r.Findings = slices.DeleteFunc(r.Findings, func(f ladder.Finding) bool {
 		return (f.Action == ladder.None || f.Repeat) && f.PendingCall == nil
 	})
+	return r
 }
 
 // Warn adds warnings.

@@ -1,4 +1,4 @@
-// Package watch runs the ladder on a board: load, decide, commit, deliver.
+// Package watch is the one pipeline from a list to a step: source, judge, commit, deliver.
 // It declares the tools watch, snooze and forget.
 package watch
 

@@ -10,7 +10,6 @@ import (
 	"handoffwatch/core/fault"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/tool"
-	"handoffwatch/core/store"
 	"handoffwatch/core/task"
 	"handoffwatch/core/tracker"
 )
@@ -60,12 +59,6 @@ func (s *Service) watchTool() tool.Tool {
 	}, s.prepareWatch)
 }
 
-// Reading returns how the list of a pass is to be read. It needs the Board.
-func (p *Pass) Reading() (tracker.Options, error) {
-	settings := p.settings()
-	return settings.Reading(p.Now, board.LimitsFor(p.Board.Caller))
-}
-
 // CheckExplain refuses to explain a task that is not in the List.
 func (p *Pass) CheckExplain() error {
 	if p.Explain != "" && !slices.ContainsFunc(p.List.Tasks, func(t task.Task) bool { return t.ID == p.Explain }) {
@@ -83,13 +76,16 @@ func (s *Service) prepareWatch(ctx context.Context, call tool.Call, a *Args) (to
 			return nil, err
 		}
 	}
-	reading, err := pass.Reading()
+	settings := pass.settings()
+	reading, err := settings.Reading(call.Now, board.LimitsFor(pass.Board.Caller))
 	if err != nil {
 		return nil, err
 	}
-	if pass.List, err = tracker.Read(a.Tasks, reading); err != nil {
+	list, err := tracker.Read(a.Tasks, reading)
+	if err != nil {
 		return nil, err
 	}
+	pass.List = &list
 	if err := pass.CheckExplain(); err != nil {
 		return nil, err
 	}
@@ -98,24 +94,5 @@ func (s *Service) prepareWatch(ctx context.Context, call tool.Call, a *Args) (to
 			return nil, err
 		}
 	}
-	return func(ctx context.Context) (*Result, error) { return s.Call(ctx, pass) }, nil
-}
-
-// Call runs a pass over a caller's list.
-func (s *Service) Call(ctx context.Context, pass *Pass) (*Result, error) {
-	result, err := s.Run(ctx, pass, func(b *board.Board, _ *store.Batch) error {
-		// A list shows that its caller is alive and can read it, but a caller's own says nothing of a schedule's source.
-		b.EndNotice(board.WhyBoardSilent)
-		if b.Schedule == nil || b.KeepsList() || pass.FromSource {
-			b.EndNotice(board.WhySourceDown)
-		}
-		if !b.KeepsList() {
-			return nil
-		}
-		return s.Boards.KeepLastList(ctx, pass.Now, b, pass.List)
-	})
-	if err == nil && pass.Brief {
-		result.brief()
-	}
-	return result, err
+	return func(ctx context.Context) (*Result, error) { return s.Run(ctx, pass) }, nil
 }

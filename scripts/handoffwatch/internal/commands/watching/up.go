@@ -160,8 +160,7 @@ func (u *upRun) open(cmd *cobra.Command, config app.Config) (*app.App, error) {
 	if err != nil {
 		return nil, err
 	}
-	u.watcher.Local = &watcher.Local{Accounts: service.Accounts, Boards: service.Boards, Sweeps: service.Sweeps, Lookout: service.Lookout}
-	u.watcher.Alarm = service.Alarm
+	service.Host(u.watcher)
 	return service, nil
 }
 

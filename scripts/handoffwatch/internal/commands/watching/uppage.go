@@ -13,7 +13,6 @@ import (
 
 	"handoffwatch/core/app"
 	"handoffwatch/core/app/server"
-	"handoffwatch/core/service/accounts"
 )
 
 const usualAddress = "127.0.0.1:8080"
@@ -51,7 +50,7 @@ func (u *upRun) serve(ctx context.Context, cmd *cobra.Command) error {
 	if err := u.checkArguments(ctx); err != nil {
 		return err
 	}
-	key, err := u.newPageKey(ctx, service)
+	key, err := service.NewPageKey(ctx, u.watcher)
 	if err != nil {
 		return err
 	}
@@ -79,26 +78,4 @@ func (u *upRun) serve(ctx context.Context, cmd *cobra.Command) error {
 	group.Go(func() error { return page.Run(ctx, listener) })
 	u.watcher.Run(ctx, s.Minutes())
 	return group.Wait()
-}
-
-// newPageKey makes the key of the signed-in link. It first revokes any that a run on this board left behind when it was killed.
-func (u *upRun) newPageKey(ctx context.Context, service *app.App) (accounts.NewKey, error) {
-	name := []rune(u.board)
-	label := "up: " + string(name[:min(len(name), 50)])
-	if u.dryRun {
-		label = "dry " + label // A real run on this board keeps its key.
-	}
-	keys, err := service.Accounts.ListKeys(ctx, u.s.Now(), accounts.LocalID)
-	if err != nil {
-		return accounts.NewKey{}, err
-	}
-	for _, key := range keys {
-		if key.Label != label {
-			continue
-		}
-		if _, err := service.Accounts.RevokeKey(ctx, u.s.Now(), key.ID); err != nil {
-			return accounts.NewKey{}, err
-		}
-	}
-	return service.Accounts.CreateKey(ctx, u.s.Now(), accounts.KeyRequest{Account: accounts.LocalID, Label: label})
 }
