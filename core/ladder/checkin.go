@@ -20,12 +20,20 @@ const (
 	AgentNeedsPerson AgentState = "needs_person"
 	AgentEnded       AgentState = "ended"
 	AgentLimited     AgentState = "limited"
+	// AgentErrored is alive, but an error of its model's API ended its turn.
+	AgentErrored AgentState = "errored"
+	// AgentLooping keeps making one call with one result.
+	AgentLooping AgentState = "looping"
 )
 
-// CheckIn is an agent's latest report on a board.
+// CheckIn is the latest report of one session of an agent.
 type CheckIn struct {
-	Agent string     `json:"agent"`
-	State AgentState `json:"state"`
+	Agent string `json:"agent"`
+	// Session is empty for the agent's unnamed session.
+	Session string     `json:"session,omitzero"`
+	State   AgentState `json:"state"`
+	// Cause says in a few words what led to the state, such as an error's code or a limit's name.
+	Cause string `json:"cause,omitzero"`
 	// Since is when the agent entered this state, and At is when it last said so.
 	Since time.Time `json:"since"`
 	At    time.Time `json:"at"`

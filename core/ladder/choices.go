@@ -10,5 +10,8 @@ func (Choice) Choices() (names []string) {
 
 // Choices lists the states as an argument takes them.
 func (AgentState) Choices() []string {
-	return []string{string(AgentWorking), string(AgentIdle), string(AgentNeedsPerson), string(AgentEnded), string(AgentLimited)}
+	return []string{
+		string(AgentWorking), string(AgentIdle), string(AgentNeedsPerson), string(AgentEnded), string(AgentLimited),
+		string(AgentErrored), string(AgentLooping),
+	}
 }

@@ -49,6 +49,7 @@ const (
 	ReasonBusyNoProgress Reason = "busy_no_progress"
 	ReasonNeedsPerson    Reason = "needs_person"
 	ReasonHolderGone     Reason = "holder_gone"
+	ReasonErrored        Reason = "errored"
 )
 
 // Why a task is Failing.
@@ -58,6 +59,7 @@ const (
 	ReasonBlocked    Reason = "blocked"
 	ReasonUnverified Reason = "unverified"
 	ReasonChurning   Reason = "churning"
+	ReasonLooping    Reason = "looping"
 )
 
 // Action is a rung of the ladder. Where a call does not act, it begins with "would_".
@@ -88,12 +90,14 @@ const (
 	WhyStepLimit   Why = "step_limit"
 	WhyHolderBusy  Why = "holder_busy"
 	WhyOffHours    Why = "off_hours"
+	// WhySettling gives a session that has met an error some minutes to go on by itself.
+	WhySettling Why = "settling"
 	// WhyLeftToCaller is a sweep's: it may not take the next step, or nothing can carry it.
 	WhyLeftToCaller Why = "left_to_caller"
 )
 
-// Why the person is asked. ReasonCycle, ReasonDeadEnd, ReasonReviewOverdue, ReasonChurning and ReasonNeedsPerson
-// are also their own Why.
+// Why the person is asked. ReasonCycle, ReasonDeadEnd, ReasonReviewOverdue, ReasonChurning, ReasonNeedsPerson
+// and ReasonErrored are also their own Why.
 const (
 	WhyReminder     Why = "reminder"
 	WhyNotPickedUp  Why = "not_picked_up"

@@ -22,7 +22,8 @@ const (
 	// usualPace is the time between check-ins where the quota allows it.
 	usualPace = time.Minute
 	// maxNote keeps the board's agents small. A longer note is cut, since a hook cannot ask its agent for a shorter one.
-	maxNote = 300
+	maxNote  = 300
+	maxCause = 100
 )
 
 // Service is safe for concurrent use.
@@ -42,11 +43,15 @@ type Result struct {
 type CheckInArgs struct {
 	Agent string `json:"agent" arg:"name" doc:"Your name as the task list has it. A key bound to an agent may omit it."`
 	board.Named
-	TaskID string            `json:"task_id" arg:"id" doc:"The one task meant. By default all of yours in progress."`
-	State  ladder.AgentState `json:"state" default:"working" doc:"What you are doing."`
-	Until  time.Time         `json:"until" doc:"For limited: when the rate limit ends."`
-	Note   string            `json:"note" doc:"For needs_person: what you need."`
-	Ack    []string          `json:"ack" arg:"entries=1000,max=100" doc:"Ids of messages that you have read."`
+	Session string            `json:"session" arg:"id" doc:"Its id, if you run several."`
+	TaskID  string            `json:"task_id" arg:"id" doc:"A task that this session now holds. With no session: the one task meant."`
+	TaskIDs []string          `json:"task_ids" arg:"id" doc:"All that it holds. Others are let go."`
+	State   ladder.AgentState `json:"state" default:"working" doc:"What you are doing."`
+	Cause   string            `json:"cause" doc:"Which error or limit."`
+	Until   time.Time         `json:"until" doc:"For limited: when the rate limit ends."`
+	Note    string            `json:"note" doc:"For needs_person: what you need."`
+	Prompt  string            `json:"prompt" arg:"id" doc:"For needs_person: an id that each new prompt changes."`
+	Ack     []string          `json:"ack" arg:"entries=1000,max=100" doc:"Ids of messages that you have read."`
 }
 
 // CheckCall holds a key that is bound to an agent to that agent.
@@ -63,7 +68,10 @@ func (a *CheckInArgs) CheckCall(call tool.Call, c *args.Checker) error {
 }
 
 func (a *CheckInArgs) checkIn(now time.Time) ladder.CheckIn {
-	checkIn := ladder.CheckIn{Agent: a.Agent, State: a.State, At: now, TaskID: a.TaskID, Note: task.Cut(a.Note, maxNote)}
+	checkIn := ladder.CheckIn{
+		Agent: a.Agent, Session: a.Session, State: a.State, At: now, TaskID: a.TaskID,
+		Cause: task.Cut(a.Cause, maxCause), Note: task.Cut(a.Note, maxNote),
+	}
 	if a.State == ladder.AgentLimited {
 		checkIn.Until = a.Until
 	}
