@@ -56,7 +56,8 @@ func (s *scanner) start(text []byte) {
 }
 
 // parse returns a list of the JSON values that follow each other in text. It keeps no reference to text.
-func parse(text []byte) (value, error) {
+// The index takes the memory of spare, if that is enough.
+func parse(text []byte, spare []node) (value, error) {
 	// Files that were joined keep a byte-order mark at the start of each.
 	if joint := []byte("\n" + byteOrderMark); bytes.Contains(text, joint) {
 		text = bytes.ReplaceAll(text, joint, []byte("\n"))
@@ -66,7 +67,7 @@ func parse(text []byte) (value, error) {
 	// for all of those is taken only once the text proves dense.
 	count := func(sign byte) int { return bytes.Count(text, []byte{sign}) }
 	most := 2 + min(count(',')+2*count('{')+2*count('['), len(text)/2)
-	d := &document{text: string(text), nodes: make([]node, 0, min(most, 4+len(text)/12))}
+	d := &document{text: string(text), nodes: slices.Grow(spare[:0], min(most, 4+len(text)/12))}
 
 	s, _ := scanners.Get().(*scanner)
 	defer scanners.Put(s)
@@ -146,7 +147,7 @@ func (d *document) add(name, text span, kind jsontext.Kind, escaped bool) {
 	count := len(d.nodes)
 	d.nodes = d.nodes[:count+1]
 	n := &d.nodes[count]
-	n.name, n.text, n.next, n.kind, n.escaped = name, text, uint32(count+1), kind, escaped
+	*n = node{name: name, text: text, next: uint32(count + 1), kind: kind, escaped: escaped}
 	if name != (span{}) {
 		n.key = keyOfWritten(d.unquote(name, escaped))
 	}

@@ -72,7 +72,7 @@ func agrees(t failer, input []byte) bool {
 			want = append(want, next)
 		}
 	}
-	got, err := parse(input)
+	got, err := parse(input, nil)
 	if (err == nil) != errors.Is(wantErr, io.EOF) || err == nil && !reflect.DeepEqual(rebuilt(got), want) {
 		t.Fatalf("%q: got %v, %v; want %v, %v", input, rebuilt(got), err, want, wantErr)
 	}
@@ -192,6 +192,10 @@ func BenchmarkRead(b *testing.B) {
 		{"plain/2000", plainList(2000)},
 		{"lines/200", bytes.ReplaceAll(bytes.Trim(plainList(200), "[]"), []byte("}, "), []byte("}\n"))},
 		{"beads/200", beadsList(200)},
+		{"github/200", []byte(dated(`{"data":{"repository":{"issues":{"nodes":[` + numbered(200,
+			`{"number":%[1]d,"url":"https://github.com/acme/app/issues/%[1]d","title":"Fix the login redirect","state":"OPEN",`+
+				`"updatedAt":"$old","assignees":{"nodes":[{"login":"agent-%[1]d"}]},"labels":{"nodes":[{"name":"bug"}]},`+
+				`"closedByPullRequestsReferences":{"nodes":[]}}`, ",") + "]}}}}"))},
 		{"jira/200", []byte(dated(`{"issues":[` + numbered(200, `{"key":"J-%[1]d","fields":{"summary":"Fix the login redirect",`+
 			`"status":{"name":"In Progress"},"assignee":{"displayName":"agent-%[1]d"},"updated":"2027-03-02T08:30:00.000+0100"}}`, ",") + "]}"))},
 		{"local-times/200", []byte("id,title,status,assignee,updated_at\n" + numbered(200,

@@ -58,7 +58,7 @@ func fileRow(file File) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	values, err := parse(text)
+	values, err := parse(text, nil)
 	if err != nil {
 		return "", err
 	}

@@ -69,7 +69,7 @@ func hasOpenPull(r *row) bool {
 			return true
 		}
 	}
-	return r.issues.inReview[issueOf(r.fields.value)]
+	return len(r.issues.inReview) > 0 && r.issues.inReview[issueOf(r.fields.value)]
 }
 
 // issueRef names an issue or a pull request. Its repo is "owner/name" in lower case, or "" if the row does not say.
@@ -103,7 +103,14 @@ func issueOf(v value) issueRef {
 	if allDigits(v.word()) {
 		return issueRef{number: v.word()}
 	}
-	at := issueAt(cmp.Or(v.word(), v.get("url").word(), v.get("htmlurl").word()))
+	url := v
+	if v.isObject() {
+		url = v.get("url")
+	}
+	if url.word() == "" {
+		url = v.get("htmlurl")
+	}
+	at := issueAt(url.word())
 	if at.repo == "" {
 		at.repo = strings.ToLower(v.get("repository.namewithowner").word())
 	}
@@ -128,7 +135,7 @@ type issueIndex struct {
 const severalRepos = "*"
 
 func indexIssues(r *reading, entries []entry) {
-	r.issues = issueIndex{repos: map[string]string{}, inReview: map[issueRef]bool{}}
+	r.issues = issueIndex{repos: make(map[string]string, len(entries)), inReview: map[issueRef]bool{}}
 	for i := range entries {
 		row := entries[i].fields
 		ref := issueOf(row.value)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -41,6 +42,31 @@ type listing struct {
 	// header is a CSV's, and keepsCells says that its rows are to be written again.
 	header     *header
 	keepsCells bool
+	// spare is memory for an index, until the document of indexed has taken it.
+	spare   []node
+	indexed value
+}
+
+// listings keeps the memory of rows and their index from call to call. It is half of what a call would leave as garbage.
+var listings = sync.Pool{New: func() any { return new(listing) }}
+
+// release gives a listing back, when nothing refers to its rows any more. That of a large board is let go.
+func (l *listing) release() {
+	const maxKept = 1 << 16
+	if l.indexed.exists() {
+		l.spare = l.indexed.document.nodes
+	}
+	if cap(l.spare) <= maxKept {
+		clear(l.entries)
+		*l = listing{entries: l.entries[:0], spare: l.spare}
+		listings.Put(l)
+	}
+}
+
+func (l *listing) parse(text []byte) (values value, err error) {
+	l.indexed, err = parse(text, l.spare)
+	l.spare = nil
+	return l.indexed, err
 }
 
 func (l *listing) add(e entry) error {
@@ -102,7 +128,7 @@ func isJSON(text []byte) bool {
 
 // addJSON adds one reply, several that follow each other, or JSON Lines. The first value says which.
 func (l *listing) addJSON(text []byte, depth int) error {
-	values, err := parse(text)
+	values, err := l.parse(text)
 	if err != nil {
 		return err
 	}

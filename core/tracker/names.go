@@ -89,4 +89,11 @@ func longer(text string, limit int) bool { //nolint:unparam // The limits of ids
 // isPositive reports whether a value is a count above zero.
 func isPositive(count value) bool { return allDigits(strings.TrimLeft(count.word(), "0")) }
 
-func allDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+func allDigits(text string) bool { return text != "" && leadingDigits(text) == len(text) }
+
+func leadingDigits(text string) (count int) {
+	for count < len(text) && isDigit(text[count]) {
+		count++
+	}
+	return count
+}

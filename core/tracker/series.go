@@ -122,7 +122,7 @@ func (s *Series) remember(text string, row entry) *memo {
 		return m
 	}
 	// A document of its own lets go of the version that the row was cut from.
-	values, err := parse([]byte(text))
+	values, err := parse([]byte(text), nil)
 	if err != nil || values.count() != 1 {
 		return nil
 	}

@@ -167,5 +167,3 @@ func expandCompact(text string) string {
 	}
 	return text
 }
-
-func leadingDigits(text string) int { return len(text) - len(strings.TrimLeft(text, digits)) }

@@ -89,14 +89,16 @@ func ReadPages(pages [][]byte, o Options) (Board, error) {
 	case len(pages) == 0:
 		return Board{}, errEmpty()
 	}
-	list := listing{maxRows: o.MaxRows, paged: len(pages) > 1}
+	list, _ := listings.Get().(*listing)
+	defer list.release()
+	list.maxRows, list.paged = o.MaxRows, len(pages) > 1
 	for _, page := range pages {
 		list.more = list.leftOut
 		if err := list.addText(page, 0); err != nil {
 			return Board{}, err
 		}
 	}
-	return readBoard(&list, o)
+	return readBoard(list, o)
 }
 
 // Text decodes a board's bytes, so that it can travel as a JSON string.

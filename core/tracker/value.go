@@ -211,6 +211,8 @@ type object struct {
 	keys uint64
 	// repeated has the bits that several members have. Only their names can be there twice.
 	repeated uint64
+	// nesting has the bits of lists and objects. Only their names can begin a longer path.
+	nesting uint64
 }
 
 func keyBit(key uint8) uint64 { return 1 << (key % 64) }
@@ -221,6 +223,9 @@ func (v value) object() object {
 		bit := keyBit(member.node().key)
 		o.repeated |= o.keys & bit
 		o.keys |= bit
+		if member.isList() || member.isObject() {
+			o.nesting |= bit
+		}
 	}
 	return o
 }
@@ -229,7 +234,7 @@ func (v value) object() object {
 func (o object) find(path string) field {
 	name, rest := cutStep(path)
 	key := keyOf(name)
-	if o.keys&keyBit(key) == 0 {
+	if o.keys&keyBit(key) == 0 || rest != "" && o.nesting&keyBit(key) == 0 {
 		return field{}
 	}
 	found := field{value: o.member(name, key)}
