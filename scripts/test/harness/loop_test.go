@@ -61,8 +61,9 @@ func TestAnIdleClaudeCodeIsWokenWhenItsOwnTaskStalls(t *testing.T) {
 	wantTimes(t, tm.handoffwatch("actions --json"), delivered, 1)
 }
 
-func TestClaudeCodeInATerminalWaitsForThePersonAndIsWoken(t *testing.T) {
-	tm, program := claude(t)
+// startTerminal starts Claude Code on a terminal, past its first questions. The words are for a shell.
+func startTerminal(tm *team, program, words string) {
+	t := tm.t
 	terminal, err := exec.LookPath("script")
 	if err != nil || runtime.GOOS != "linux" {
 		env.Missing(t, "util-linux's script, to give Claude Code a terminal")
@@ -73,9 +74,14 @@ func TestClaudeCodeInATerminalWaitsForThePersonAndIsWoken(t *testing.T) {
 		"projects":               object{tm.project: object{"hasTrustDialogAccepted": true}},
 	}))
 	tm.variables = append(tm.variables, "TERM=xterm", "PROGRAM="+program)
+	tm.start(terminal, "-qec", `exec "$PROGRAM" --permission-mode default `+words, os.DevNull)
+}
+
+func TestClaudeCodeInATerminalWaitsForThePersonAndIsWoken(t *testing.T) {
+	tm, program := claude(t)
 	tm.handoffwatch("hook install claude --agent ada")
 	tm.watchEmptyBoard()
-	tm.start(terminal, "-qec", `exec "$PROGRAM" --permission-mode default Work.`, os.DevNull)
+	startTerminal(tm, program, "Work.")
 	tm.next().answer <- turn{tool: "Bash", input: object{"command": "touch done"}}
 	tm.awaitState("needs_person")
 	tm.send("\r")

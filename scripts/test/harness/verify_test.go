@@ -2,14 +2,10 @@ package harness
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
-
-	"handoffwatch/scripts/test/env"
 )
 
 // nextOf waits for a request that holds these words. The agents that ask meanwhile end their turns.
@@ -25,23 +21,14 @@ func (tm *team) nextOf(words ...string) exchange {
 
 func TestATeammatesTaskIsVerifiedOnlyWhenItIsCalledDone(t *testing.T) {
 	tm, program := claude(t)
-	terminal, err := exec.LookPath("script")
-	if err != nil || runtime.GOOS != "linux" {
-		env.Missing(t, "util-linux's script, to give Claude Code a terminal")
-	}
-	tm.write(filepath.Join(tm.home, ".claude.json"), encode(object{
-		"hasCompletedOnboarding": true,
-		"customApiKeyResponses":  object{"approved": []string{"dummy"}},
-		"projects":               object{tm.project: object{"hasTrustDialogAccepted": true}},
-	}))
 	tm.write(filepath.Join(tm.project, ".handoffwatch.json"), `{"suites": [{"name": "u", "run": "false", "format": "exit-status"}]}`)
 	const commit = "git add . && git -c user.name=a -c user.email=a@example.test commit -m work"
 	must(t, tm.command("sh", "-c", "git init && "+commit+" && touch a.go && "+commit).Run())
 	tm.handoffwatch("hook install claude --verify")
 	tm.write(filepath.Join(tm.home, ".claude", "settings.json"), `{"hooks": {"TaskCompleted": [{"hooks": [
 		{"type": "command", "command": "cat >> $HOME/completed"}]}]}}`)
-	tm.variables = append(tm.variables, "TERM=xterm", "PROGRAM="+program, "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1")
-	tm.start(terminal, "-qec", `exec "$PROGRAM" --permission-mode default --teammate-mode in-process Lead.`, os.DevNull)
+	tm.variables = append(tm.variables, "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1")
+	startTerminal(tm, program, "--teammate-mode in-process Lead.")
 
 	const lead, teammate = `"name":"AskUserQuestion"`, "Agent Teammate Communication"
 	tm.nextOf(lead).answer <- turn{tool: "TaskCreate", input: object{"subject": "Fix the login", "description": "It fails."}}
