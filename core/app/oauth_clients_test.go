@@ -232,8 +232,10 @@ func TestADocumentsLastGoodCopyOutlastsItsPublishersRefusals(t *testing.T) {
 	})
 }
 
-func TestWhatAPublisherWithdrewDoesNotComeBack(t *testing.T) {
-	s, p := newSigner(t, env.SQLite(t)), newPublisher(t)
+func TestWhatAPublisherWithdrewDoesNotComeBack(t *testing.T) { env.EachStore(t, withdrawDocuments) }
+
+func withdrawDocuments(t *testing.T, items store.Items) {
+	s, p := newSigner(t, items), newPublisher(t)
 	s.client = p.URL + "/client"
 	moved := fmt.Sprintf(`{"client_id": %q, "redirect_uris": ["https://client.example/new"]}`, s.client)
 	for _, withdraw := range []func(){func() { p.answer(404, "") }, func() { p.answer(200, "{}") }, func() { p.answer(200, moved) }} {

@@ -50,8 +50,10 @@ func (s *Service) documented(ctx context.Context, now time.Time, visit Visit, id
 		return kept.Client, nil
 	case meta.Found():
 		// What the publisher withdrew must not come back with its next outage. The next fetch tries this again.
+		// It is made to expire, since the Lambda that signs clients in may delete nothing.
+		meta.Expires = now.Truncate(time.Second)
 		var batch store.Batch
-		batch.Delete(meta)
+		batch.Put(meta, keptClient{})
 		_ = s.records.Commit(ctx, now, &batch)
 	}
 	return client, err
