@@ -118,8 +118,8 @@ func (s Settings) BillingIsWhole(secret string) bool {
 // CheckBilling is for the function that takes Stripe's events.
 func (l Lambda) CheckBilling() error {
 	if !l.BillingIsWhole(l.StripeSecretID) {
-		return errors.New("HANDOFFWATCH_STRIPE_PAYMENT_LINK, HANDOFFWATCH_STRIPE_PAYMENT_LINK_ID and " +
-			StripeSecretID + ": set all three or none")
+		return errors.New("HANDOFFWATCH_STRIPE_PAYMENT_LINK_ID, " + StripeSecretID +
+			" and HANDOFFWATCH_STRIPE_PAYMENT_LINK: set all three or none")
 	}
 	return nil
 }
