@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -47,6 +48,23 @@ func aSourceGoesDown(t *testing.T, chromium browser.Chromium) {
 	p.See("#needs", "Its source cannot be read", "default · since 10 min ago", "refused")
 	p.See("#boards", "swept every 5 min", "The last sweep failed")
 	p.Shoot("source-down")
+}
+
+func theStoreIsDeleted(t *testing.T, chromium browser.Chromium) {
+	s := newSite(t, accounts.Settings{})
+	// The page that up serves is not metered, so its reads go on working.
+	made, err := s.app.Accounts.CreateKey(t.Context(), s.clock.Now(), accounts.KeyRequest{Account: accounts.LocalID})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.call(made.Key, "watch", object{"tasks": []object{row("T-1", "Fix login", "ada", 5)}})
+	p := s.open(chromium, made.Key)
+	p.See("#view h1", "Nothing needs you")
+	if err := os.RemoveAll(s.data); err != nil || s.app.Lookout.Check(t.Context(), s.clock.Now()) == nil {
+		t.Fatal("the store was not lost", err)
+	}
+	p.Click("#refresh")
+	p.See("#needs", "Nothing is being watched")
 }
 
 func aCallerStops(t *testing.T, chromium browser.Chromium) {

@@ -38,6 +38,7 @@ func TestInChromium(t *testing.T) {
 		"hostile text stays text":                 hostileText,
 		"loading and failing":                     loadingAndFailing,
 		"a source goes down":                      aSourceGoesDown,
+		"the store is deleted":                    theStoreIsDeleted,
 		"a caller stops":                          aCallerStops,
 		"a question never arrives":                aQuestionNeverArrives,
 		"answering from the page":                 answeringFromThePage,

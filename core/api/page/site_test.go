@@ -16,6 +16,7 @@ import (
 	"handoffwatch/core/app"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/tool"
+	"handoffwatch/core/store/sqlite"
 	"handoffwatch/scripts/test/env"
 )
 
@@ -23,9 +24,11 @@ type object = map[string]any
 
 // site is the whole service on SQLite, behind a gateway that a test can hold up or break.
 type site struct {
-	t     *testing.T
-	url   string
-	app   *app.App
+	t   *testing.T
+	url string
+	app *app.App
+	// data is the store's folder.
+	data  string
 	clock env.Clock
 	held  sync.RWMutex
 	// broken is the prefix of the paths that the gateway answers with 502, if any.
@@ -47,7 +50,13 @@ func newSite(t *testing.T, settings accounts.Settings) *site {
 		handler.ServeHTTP(w, r)
 	}))
 	s.url = "http://" + server.Listener.Addr().String()
-	s.app = app.New(app.Config{Items: env.SQLite(t), Clock: s.clock.Now, Accounts: settings, AllowLocalURLs: true, PublicURL: s.url})
+	s.data = t.TempDir()
+	items, err := sqlite.Open(t.Context(), s.data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = items.Close() })
+	s.app = app.New(app.Config{Items: items, Clock: s.clock.Now, Accounts: settings, AllowLocalURLs: true, PublicURL: s.url})
 	handler = s.app.Handler()
 	server.Start()
 	t.Cleanup(server.Close)

@@ -18,3 +18,9 @@ export async function call(name, key, body = {}) {
   if (json?.error?.message) return { error: json.error };
   return { error: { code: "unreadable", message: `The service's answer could not be read (status ${reply.status}). Try again shortly.` } };
 }
+
+/** Resolves to whether the service says that it cannot watch. A store that takes no writes may still answer every other call. */
+export async function isDown() {
+  const reply = await fetch("/healthz", { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => null);
+  return reply?.status === 503;
+}

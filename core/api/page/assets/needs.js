@@ -12,8 +12,15 @@ const PROBLEMS = {
 
 const proEnded = (problem) => problem?.why === "pro_ended";
 
-function accountNeeds(usage, boards, now) {
+function accountNeeds(usage, boards, down, now) {
   const needs = [];
+  // A list that cannot be read has an entry of its own, which says more.
+  if (down && !boards.some(({ problem }) => problem?.why === "source_down")) {
+    needs.push({
+      title: "Nothing is being watched",
+      message: "Handoff Watch cannot do its work, so what is shown here may be old. The terminal that runs it has the cause.",
+    });
+  }
   // It is one fact about the account, however many boards it touches.
   if (boards.some(({ problem }) => proEnded(problem))) {
     needs.push({
@@ -61,8 +68,8 @@ function taskNeeds(boards, report) {
   });
 }
 
-export const needsOf = ({ usage, boards, report, now }) =>
-  [...accountNeeds(usage, boards, now), ...boards.flatMap(boardNeeds), ...taskNeeds(boards, report)];
+export const needsOf = ({ usage, boards, report, down, now }) =>
+  [...accountNeeds(usage, boards, down, now), ...boards.flatMap(boardNeeds), ...taskNeeds(boards, report)];
 
 function needRow(need, { now, mayAnswer, answer }) {
   const isTask = "task_id" in need;

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/jedib0t/go-pretty/v6/text"
 	"golang.org/x/term"
@@ -17,13 +18,15 @@ import (
 // minWidth is the narrowest that text is wrapped to.
 const minWidth = 20
 
-// Screen is standard output or standard error. It is for one goroutine.
+// Screen is standard output or standard error. Lines from several goroutines are each printed whole.
 type Screen struct {
 	out      io.Writer
 	terminal bool
 	color    bool
 	width    int // Zero means that lines are not wrapped.
-	err      error
+	// mutex guards err, and the writing of a line.
+	mutex sync.Mutex
+	err   error
 }
 
 // New makes a Screen that heeds NO_COLOR, TERM and, where out is no terminal, COLUMNS.
@@ -66,9 +69,15 @@ func (s *Screen) Discarded() bool {
 func (s *Screen) Width() int { return s.width }
 
 // Failure is the first error in writing, such as a full disk.
-func (s *Screen) Failure() error { return s.err }
+func (s *Screen) Failure() error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.err
+}
 
 func (s *Screen) println(line string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	if s.err == nil {
 		_, s.err = io.WriteString(s.out, strings.TrimRight(line, " ")+"\n")
 	}
