@@ -117,6 +117,17 @@ func TestAGiveThatNeverWentOutIsCreditedToThePerson(t *testing.T) {
 	same(t, []any{len(w.to("cy")), r.report(11).RecoveredAfter}, []any{0, history.RecoveredAfter{Person: 1}})
 }
 
+func TestARepeatedGiveStillWaitsForItsPass(t *testing.T) {
+	r, w := onSQLite(t), newWorld(t)
+	settings := with(askAtOnce, object{"webhooks": object{"cy": w.url("cy")}})
+	r.watch(0, stalled, settings)
+	for _, repeated := range []bool{false, true} {
+		same(t, call[answers.Result](r, 5, "answer", object{"task_id": "A", "choice": "give", "to": "cy"}).Repeated, repeated)
+	}
+	r.watch(10, stalled, settings)
+	same(t, w.heard("cy"), []string{"reassign"})
+}
+
 func TestARecoveryOnTheFreePlanNeededNoStep(t *testing.T) {
 	r := newRig(t, env.SQLite(t), tool.Free)
 	r.watch(0, stalled)

@@ -133,7 +133,8 @@ func (s *Service) try(ctx context.Context, call tool.Call, schedule *board.Sched
 }
 
 func (s *Service) save(ctx context.Context, call tool.Call, schedule *board.Schedule, timer board.Timer) error {
-	return s.config.Boards.UpdateByName(ctx, call.Now, call.Caller, timer.Board, func(b *board.Board, batch *store.Batch) (*board.Entry, error) {
+	name := timer.Board
+	return s.config.Boards.UpdateByName(ctx, call.Now, call.Caller, name, func(b *board.Board, batch *store.Batch) (*board.Entry, error) {
 		var old board.Timer
 		meta, err := s.config.Records.Load(ctx, call.Now, board.TimerKey(call.Caller.Account, b.Name), &old)
 		if err != nil {

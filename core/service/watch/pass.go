@@ -47,7 +47,7 @@ func (s *Service) Run(ctx context.Context, pass *Pass) (*Result, error) {
 		return judged.result.shown(pass), err
 	}
 	var judged judgment
-	sent, err := s.Deliveries.Update(ctx, pass.Now, pass.Board, func(b *board.Board, batch *store.Batch) (*board.Entry, *board.Settings, error) {
+	change := func(b *board.Board, batch *store.Batch) (*board.Entry, *board.Settings, error) {
 		pass.Board = b
 		err := s.see(ctx, pass, batch)
 		if err == nil {
@@ -58,7 +58,8 @@ func (s *Service) Run(ctx context.Context, pass *Pass) (*Result, error) {
 		}
 		entry, err := pass.remember(&judged)
 		return entry, &judged.settings, err
-	})
+	}
+	sent, err := s.Deliveries.Update(ctx, pass.Now, pass.Board, change)
 	if err != nil {
 		return nil, err
 	}
