@@ -62,7 +62,8 @@ func TestAPeriodBeginsToTheMinuteAndCountsEachTaskOnce(t *testing.T) {
 		r.watch(day+10, list(job("B", "bo", -90)), object{"board": "web"})
 		report := r.report(day+30, ops, object{"days": 1})
 		same(t, report.Totals, history.Totals{Stalled: 1, StepCounts: counts{Nudges: 1, Asked: 1}})
-		same(t, *report.Previous, history.Previous{From: at(30 - day), To: at(30), Totals: history.Totals{Stalled: 1, StepCounts: counts{Nudges: 1}}})
+		before := history.Totals{Stalled: 1, StepCounts: counts{Nudges: 1}}
+		same(t, *report.Previous, history.Previous{From: at(30 - day), To: at(30), Totals: before})
 		contains(t, report.Text, "In the last day, 1 task stalled on the ops board. That is the same as in the day before.")
 		same(t, r.report(day+60, ops, object{"days": 1}).Totals.Nudges, 1)
 		same(t, r.report(day+61, ops, object{"days": 1}).Totals.Nudges, 0)

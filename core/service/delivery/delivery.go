@@ -97,8 +97,9 @@ func Misses(sent *board.Logged) (warnings []fault.Field) {
 		case first.Via != number:
 			whom = cmp.Or(first.Assignee, first.Holder)
 		}
-		warnings = append(warnings, fault.Field{Path: path, Message: fmt.Sprintf(
-			"%s did not reach %s (%s): %s", ladder.Count(len(missed.Steps)-len(missed.Done)-len(missed.Dropped), "step"), whom, missed.Status, missed.Cause)})
+		owed := ladder.Count(len(missed.Steps)-len(missed.Done)-len(missed.Dropped), "step")
+		message := fmt.Sprintf("%s did not reach %s (%s): %s", owed, whom, missed.Status, missed.Cause)
+		warnings = append(warnings, fault.Field{Path: path, Message: message})
 	}
 	return warnings
 }

@@ -109,9 +109,10 @@ func TestThePersonHearsWhenADeploymentOrItsListFails(t *testing.T) {
 
 // beads has this many tasks of one status, which have all been quiet for long.
 func beads(count int, status string) string {
+	const row = `{"id": "bd-%d", "title": "Job", "status": %q, "assignee": "ada", "updated_at": "2047-03-04T07:25:00Z"}` + "\n"
 	var rows strings.Builder
 	for i := range count {
-		fmt.Fprintf(&rows, `{"id": "bd-%d", "title": "Job", "status": %q, "assignee": "ada", "updated_at": "2047-03-04T07:25:00Z"}`+"\n", i, status)
+		fmt.Fprintf(&rows, row, i, status)
 	}
 	return rows.String()
 }
@@ -154,7 +155,8 @@ func TestARunOnANewStoreSaysThatItRemembersNothing(t *testing.T) {
 
 func TestTheRecipeForNoMemoryReachesThePerson(t *testing.T) {
 	sh, project, person := shell.New(t), newProject(t, ".beads/issues.jsonl", stuckBead), shell.NewReceiver(t, http.StatusOK)
-	got := sh.Run("", "up", project, "--once", "--check", "--nudges-before-reassign", "0", "--person-webhook", person.URL, "--allow-local-urls")
+	got := sh.Run("", "up", project, "--once", "--check", "--nudges-before-reassign", "0",
+		"--person-webhook", person.URL, "--allow-local-urls")
 	if got.Status != 1 || person.Received() != 1 {
 		t.Fatalf("%+v, and the person got %q", got, person.Posts)
 	}
