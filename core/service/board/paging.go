@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,7 +29,8 @@ func (s *Boards) inGroups(ctx context.Context, now time.Time, query store.Query,
 	for {
 		items, err := page()
 		if err != nil {
-			return fmt.Errorf("read the %s records: %w", store.Key{Sort: query.Prefix}.Kind(), err)
+			kind, _, _ := strings.Cut(query.Prefix, "#")
+			return fmt.Errorf("read the %s records: %w", kind, err)
 		}
 		last, bulk := len(items) < query.Limit, query.Limit == largestPage
 		if !last {
