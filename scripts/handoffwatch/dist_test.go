@@ -46,7 +46,7 @@ func cloneOfRelease(t *testing.T, tag string) string {
 		settings = append(settings, "--git-dir", filepath.Join(origin, ".git"), "--work-tree", checkout)
 		build(t, checkout, "git", append(settings, words...)...)
 	}
-	git("add", "Makefile", "go.mod", "go.sum", "core", "scripts", "docs")
+	git("add", "Makefile", "README.md", "go.mod", "go.sum", "core", "scripts", "docs")
 	git("commit", "--quiet", "--no-verify", "--message", "Release")
 	git("tag", tag)
 	build(t, clone, "git", "clone", "--quiet", "file://"+origin, ".")

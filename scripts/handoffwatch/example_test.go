@@ -16,12 +16,14 @@ type exampleStep struct{ commands, output string }
 
 func exampleSteps(t *testing.T) []exampleStep {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/example.md")
+	page, err := os.ReadFile("../../docs/gates.md")
 	if err != nil {
 		t.Fatal(err)
 	}
+	_, example, _ := strings.Cut(string(page), "\n## A worked example\n")
+	example, _, _ = strings.Cut(example, "\n## ")
 	var steps []exampleStep
-	for _, block := range regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$").FindAllStringSubmatch(string(page), -1) {
+	for _, block := range regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$").FindAllStringSubmatch(example, -1) {
 		switch last := len(steps) - 1; {
 		case block[1] == "sh":
 			steps = append(steps, exampleStep{commands: block[2]})
@@ -32,12 +34,12 @@ func exampleSteps(t *testing.T) []exampleStep {
 		}
 	}
 	if len(steps) == 0 {
-		t.Fatal("the page has no commands")
+		t.Fatal("the page has no worked example")
 	}
 	return steps
 }
 
-// TestTheWorkedExampleRunsAsWritten pastes the page into one shell, which stops at any failure that the page does not show.
+// TestTheWorkedExampleRunsAsWritten pastes the example into one shell, which stops at any failure that the page does not show.
 func TestTheWorkedExampleRunsAsWritten(t *testing.T) {
 	for _, program := range []string{"sh", "git"} {
 		if _, err := exec.LookPath(program); err != nil {

@@ -26,7 +26,7 @@ dist: ## Pack the command for PLATFORMS into dist/, with checksums
 		os=$${platform%/*}; arch=$${platform#*/}; name=handoffwatch_$(VERSION)_$${os}_$$arch; \
 		mkdir "$$stage/$$name"; \
 		GOOS=$$os GOARCH=$$arch $(build_release) $(DIST_FLAGS) -o "$$stage/$$name/" ./scripts/handoffwatch; \
-		cat docs/start.md docs/command.md > "$$stage/$$name/handoffwatch.md"; \
+		cat README.md docs/command.md > "$$stage/$$name/handoffwatch.md"; \
 		(cd "$$stage/$$name" && COPYFILE_DISABLE=1 tar -czf "../$$name.tar.gz" *); \
 		mv "$$stage/$$name.tar.gz" dist/; archives="$$archives $$name.tar.gz"; echo "dist/$$name.tar.gz"; \
 	done; \
