@@ -18,7 +18,7 @@ var beads = format{
 	omitsHolder:  true,
 	nameBlockers: "pass the output of `bd export`, which names them",
 	skips: func(r *row) bool {
-		status, kind := r.fields.find("status").word(), r.fields.find("_type").word()
+		status, kind := r.find(partStatus).word(), r.fields.find("_type").word()
 		_, mapped := r.statuses.own(status)
 		return r.fields.find("pinned").isTrue() || spells(status, "pinned") && !mapped ||
 			r.fields.find("istemplate").isTrue() || kind != "" && !spells(kind, "issue") ||

@@ -18,8 +18,8 @@ const maxWarnings = 50
 type reading struct {
 	Options
 	format *format
-	// partKeys has, for each part, the keyBit of every name that a row may keep it under.
-	partKeys [partCount]uint64
+	// lookups are the format's paths and then the plain ones, for each part.
+	lookups  [partCount][]lookup
 	statuses statusMap
 	times    timeReader
 	numbers  numberReader
@@ -88,7 +88,7 @@ func readTasks(list *listing, o Options) (*reading, error) {
 
 func readRows(list *listing, format *format, o Options, order, decimals convention) (*reading, error) {
 	r := &reading{
-		Options: o, format: format, partKeys: format.partKeys(), statuses: foldStatusMap(o.StatusMap),
+		Options: o, format: format, lookups: format.lookups(), statuses: foldStatusMap(o.StatusMap),
 		times:   timeReader{zone: o.Zone, order: order, serials: format.name == csvName},
 		numbers: numberReader{decimals: decimals, doubtsPoints: format.commaDecimals},
 		board:   Board{Format: format.name, Tasks: make([]task.Task, 0, len(list.entries))},

@@ -53,7 +53,7 @@ func (l *listing) addCSV(text string) error {
 			return err
 		}
 	}
-	rows, err := l.parse(objects)
+	rows, err := l.parse(objects, true)
 	for row := range rows.items() {
 		l.entries[first].fields = row.object()
 		first++

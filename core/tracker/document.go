@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -13,14 +12,17 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/args"
+	"handoffwatch/core/text"
 )
 
-// document is JSON text with an index of its values. jsontext passes over the text once,
-// and all that the formats then ask of a row is answered from the index.
+// document is JSON text with an index of its values. jsontext checks the text, one more pass
+// notes where each value lies, and all that the formats then ask of a row is answered from that.
 type document struct {
 	text string
 	// nodes are in the order of the text, so what a list or an object holds comes right after it.
 	nodes []node
+	// most is how many nodes the text is expected to have at most.
+	most int
 }
 
 // node locates one value. It holds no pointer, so the garbage collector need not look at it.
@@ -32,7 +34,7 @@ type node struct {
 	kind jsontext.Kind
 	// key is the keyOf its folded name.
 	key uint8
-	// escaped says that its name or its text may have a backslash.
+	// escaped says that its name or its text has an escape.
 	escaped bool
 }
 
@@ -42,18 +44,11 @@ type span struct{ start, end uint32 }
 // The text is UTF-8 already, so only an escape of half a surrogate pair can be invalid.
 var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-// scanner is a decoder that reads bytes in place.
-type scanner struct {
-	jsontext.Decoder
-	input bytes.Buffer
-}
-
-var scanners = sync.Pool{New: func() any { return new(scanner) }}
-
-func (s *scanner) start(text []byte) {
-	s.input = *bytes.NewBuffer(text)
-	s.Reset(&s.input, lenient...)
-}
+var (
+	decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+	// noInput is what an idle decoder holds, so that it keeps no board alive.
+	noInput = new(bytes.Buffer)
+)
 
 // parse returns a list of the JSON values that follow each other in text. It keeps no reference to text.
 // The index takes the memory of spare, if that is enough.
@@ -63,94 +58,103 @@ func parse(text []byte, spare []node) (value, error) {
 		text = bytes.ReplaceAll(text, joint, []byte("\n"))
 	}
 	text = bytes.TrimRight(text, " \t\r\n")
-	// A value follows a comma, opens a list or an object, or comes first in one. Prose has commas too, so memory
-	// for all of those is taken only once the text proves dense.
-	count := func(sign byte) int { return bytes.Count(text, []byte{sign}) }
-	most := 2 + min(count(',')+2*count('{')+2*count('['), len(text)/2)
-	d := &document{text: string(text), nodes: slices.Grow(spare[:0], min(most, 4+len(text)/12))}
+	d := newDocument(text, spare)
+	decoder, _ := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(decoder)
+	defer decoder.Reset(noInput)
+	decoder.Reset(bytes.NewBuffer(text), lenient...)
+	for {
+		raw, err := decoder.ReadValue()
+		end := int(decoder.InputOffset())
+		switch {
+		case errors.Is(err, io.EOF):
+			return value{document: d}, nil
+		case err == nil && d.index(end-len(raw), end):
+		case args.CheckDepth(text) != nil:
+			return value{}, atTasks(args.CheckDepth(text))
+		default:
+			return value{}, syntaxError(text, err)
+		}
+	}
+}
 
-	s, _ := scanners.Get().(*scanner)
-	defer scanners.Put(s)
-	defer s.start(nil)
-	s.start(text)
-	if !d.index(&s.Decoder, most) {
-		s.start(text)
-		return value{}, mistakeIn(text, &s.Decoder)
+// parseChecked is parse for text whose syntax is known to be sound.
+func parseChecked(text []byte, spare []node) (value, error) {
+	d := newDocument(text, spare)
+	if !d.index(0, len(text)) {
+		return value{}, atTasks(args.CheckDepth(text))
 	}
 	return value{document: d}, nil
 }
 
-// index adds a node for each value, and reports whether the text is sound and nests within the limit.
-// Most is how many nodes are expected at most.
-func (d *document) index(decoder *jsontext.Decoder, most int) bool {
+// newDocument has an index of one node, the list of the text's own values.
+func newDocument(text []byte, spare []node) *document {
+	// A value follows a comma, opens a list or an object, or comes first in one. Prose has commas too, so memory
+	// for all of those is taken only once the text proves dense.
+	count := func(sign byte) int { return bytes.Count(text, []byte{sign}) }
+	d := &document{text: string(text), most: 2 + min(count(',')+2*count('{')+2*count('['), len(text)/2)}
+	d.nodes = append(slices.Grow(spare[:0], min(d.most, 4+len(text)/12)), node{kind: '['})
+	return d
+}
+
+// index adds a node for each value in a range of sound JSON, and reports whether those nest within the limit.
+func (d *document) index(start, stop int) bool {
 	var (
+		json = d.text[:stop]
 		// open holds the lists and objects that have not ended. The first is the list of the text's own values.
-		open  = make([]int, 1, args.MaxDepth+1)
-		name  span
-		place span
-		// backslash is the first one that is not behind the present name or value.
-		backslash = d.backslashFrom(0)
+		open = make([]int, 1, args.MaxDepth+1)
+		// next is the node being gathered: its name comes first, if it has one.
+		next      node
+		wantsName bool
 	)
-	d.nodes = append(d.nodes, node{kind: '['})
-	for {
-		_, err := decoder.ReadToken()
-		if err != nil {
-			d.nodes[0].next = uint32(len(d.nodes))
-			return errors.Is(err, io.EOF)
-		}
-		place = span{start: d.tokenAfter(place.end), end: uint32(decoder.InputOffset())}
-		outer := &d.nodes[open[len(open)-1]]
-		kind := jsontext.Kind(d.text[place.start])
-		switch {
-		case kind == ']', kind == '}':
-			outer.text.end, outer.next = place.end, uint32(len(d.nodes))
-			open = open[:len(open)-1]
+	for end := start; end < len(json); start = end {
+		kind, plain := jsontext.Kind(json[start]), true
+		end++
+		switch kind {
+		case ' ', '\t', '\r', '\n', ':':
 			continue
-		case outer.kind == '{' && name == span{}:
-			name = place
+		case ',':
+			wantsName = d.nodes[open[len(open)-1]].kind == '{'
 			continue
-		case kind == '[', kind == '{':
+		case ']', '}':
+			ended := &d.nodes[open[len(open)-1]]
+			ended.text.end, ended.next = uint32(end), uint32(len(d.nodes))
+			open, wantsName = open[:len(open)-1], false
+			continue
+		case '[', '{':
 			if len(open) > args.MaxDepth {
 				return false
 			}
 			open = append(open, len(d.nodes))
+		case '"':
+			end, plain = text.StringEnd(json, end)
+			end++
+		default:
+			for end < len(json) && json[end] > ' ' && json[end] != ',' && json[end] != ']' && json[end] != '}' {
+				end++
+			}
 		}
-		if count := len(d.nodes); count == cap(d.nodes) {
-			// Append's small steps would allocate five times the size in all.
-			d.nodes = slices.Grow(d.nodes, max(most-count, count))
+		place := span{uint32(start), uint32(end)}
+		if wantsName {
+			next = node{name: place, key: keyOfWritten(d.unquote(place, !plain)), escaped: !plain}
+			wantsName = false
+			continue
 		}
-		escaped := backslash < place.end
-		if escaped {
-			backslash = d.backslashFrom(place.end)
-		}
-		d.add(name, place, kind, escaped)
-		name = span{}
+		next.text, next.kind, next.escaped = place, kind, next.escaped || !plain
+		d.add(&next)
+		next, wantsName = node{}, kind == '{'
 	}
+	d.nodes[0].next = uint32(len(d.nodes))
+	return true
 }
 
-// tokenAfter passes over the spaces and the separator that follow a token.
-func (d *document) tokenAfter(end uint32) uint32 {
-	for c := d.text[end]; c <= ' ' || c == ',' || c == ':'; c = d.text[end] {
-		end++
-	}
-	return end
-}
-
-func (d *document) backslashFrom(start uint32) uint32 {
-	if offset := strings.IndexByte(d.text[start:], '\\'); offset >= 0 {
-		return start + uint32(offset)
-	}
-	return math.MaxUint32
-}
-
-func (d *document) add(name, text span, kind jsontext.Kind, escaped bool) {
+func (d *document) add(n *node) {
 	count := len(d.nodes)
-	d.nodes = d.nodes[:count+1]
-	n := &d.nodes[count]
-	*n = node{name: name, text: text, next: uint32(count + 1), kind: kind, escaped: escaped}
-	if name != (span{}) {
-		n.key = keyOfWritten(d.unquote(name, escaped))
+	if count == cap(d.nodes) {
+		d.nodes = slices.Grow(d.nodes, max(d.most-count, count)) // Append's small steps would allocate five times the size in all.
 	}
+	n.next = uint32(count + 1)
+	d.nodes = append(d.nodes, *n)
 }
 
 // unquote returns the text of the JSON string in a span.
@@ -168,18 +172,6 @@ func unescape(inside string) string {
 	}
 	text, _ := jsontext.AppendUnquote(nil, []byte(`"`+inside+`"`)) // Half a surrogate pair is replaced.
 	return string(text)
-}
-
-// mistakeIn says why text could not be indexed. Read as whole values, it gives errors that point at the slip itself.
-func mistakeIn(text []byte, decoder *jsontext.Decoder) error {
-	if err := args.CheckDepth(text); err != nil {
-		return atTasks(err)
-	}
-	for {
-		if _, err := decoder.ReadValue(); err != nil {
-			return syntaxError(text, err)
-		}
-	}
 }
 
 // syntaxError says where JSON went wrong, and the likely slip, without quoting it.

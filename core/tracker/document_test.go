@@ -12,6 +12,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
@@ -191,7 +192,7 @@ func BenchmarkRead(b *testing.B) {
 		{"plain/200", plainList(200)},
 		{"plain/2000", plainList(2000)},
 		{"lines/200", bytes.ReplaceAll(bytes.Trim(plainList(200), "[]"), []byte("}, "), []byte("}\n"))},
-		{"beads/200", beadsList(200)},
+		{"beads/200", slices.Concat([]byte("["), bytes.ReplaceAll(beadsList(200), []byte("\n"), []byte(",")), []byte("]"))},
 		{"github/200", []byte(dated(`{"data":{"repository":{"issues":{"nodes":[` + numbered(200,
 			`{"number":%[1]d,"url":"https://github.com/acme/app/issues/%[1]d","title":"Fix the login redirect","state":"OPEN",`+
 				`"updatedAt":"$old","assignees":{"nodes":[{"login":"agent-%[1]d"}]},"labels":{"nodes":[{"name":"bug"}]},`+
@@ -203,10 +204,14 @@ func BenchmarkRead(b *testing.B) {
 		{"csv/200", []byte(dated("id,title,status,assignee,updated_at\n" + numbered(200,
 			"T-%[1]d,Fix the login redirect,in_progress,agent-%[1]d,$old\n", "")))},
 	} {
+		argument := jsontext.Value(form.input)
+		if !argument.IsValid() {
+			argument, _ = jsontext.AppendQuote(nil, form.input)
+		}
 		b.Run(form.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := Read(form.input, Options{Now: now}); err != nil {
+				if _, err := ReadArgument(argument, Options{Now: now}); err != nil {
 					b.Fatal(err)
 				}
 			}

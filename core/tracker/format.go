@@ -81,18 +81,24 @@ type format struct {
 // trackers are asked in this order, the most distinctive first.
 var trackers = []*format{&jira, &a2a, &linear, &paperclip, &gitHub, &beads, &taskMaster, &mcpTasks, &backlogMD, &claudeCode, &prd}
 
-func (f *format) partKeys() (keys [partCount]uint64) {
+func (f *format) lookups() (byPart [partCount][]lookup) {
+	all := make([]lookup, 0, 2*partCount)
 	for p := range partCount {
-		keys[p] = keysOf(f.paths[p]) | keysOf(plainPaths[p])
+		first := len(all)
+		for _, paths := range [...][]string{f.paths[p], plainPaths[p]} {
+			for _, path := range paths {
+				all = append(all, lookupOf(path))
+			}
+		}
+		byPart[p] = all[first:]
 	}
-	return keys
+	return byPart
 }
 
 // keysOf has the keyBit of each path's first name.
 func keysOf(paths []string) (keys uint64) {
 	for _, path := range paths {
-		name, _ := cutStep(path)
-		keys |= keyBit(keyOf(name))
+		keys |= keyBit(lookupOf(path).key)
 	}
 	return keys
 }

@@ -56,6 +56,8 @@ func TestSizeAndDepth(t *testing.T) {
 	for _, input := range []string{nested(args.MaxDepth + 1), strconv.Quote(nested(args.MaxDepth + 1))} {
 		_, err = Read([]byte(input), Options{})
 		wantRefusal(t, err, fault.Invalid, "64 levels")
+		_, err = ReadArgument([]byte(input), Options{})
+		wantRefusal(t, err, fault.Invalid, "64 levels")
 	}
 }
 

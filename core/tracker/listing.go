@@ -42,6 +42,8 @@ type listing struct {
 	// header is a CSV's, and keepsCells says that its rows are to be written again.
 	header     *header
 	keepsCells bool
+	// checked says that the input is known to be sound JSON. That does not hold for text inside its strings.
+	checked bool
 	// spare is memory for an index, until the document of indexed has taken it.
 	spare   []node
 	indexed value
@@ -63,8 +65,12 @@ func (l *listing) release() {
 	}
 }
 
-func (l *listing) parse(text []byte) (values value, err error) {
-	l.indexed, err = parse(text, l.spare)
+func (l *listing) parse(text []byte, checked bool) (values value, err error) {
+	if checked {
+		l.indexed, err = parseChecked(text, l.spare)
+	} else {
+		l.indexed, err = parse(text, l.spare)
+	}
 	l.spare = nil
 	return l.indexed, err
 }
@@ -128,7 +134,7 @@ func isJSON(text []byte) bool {
 
 // addJSON adds one reply, several that follow each other, or JSON Lines. The first value says which.
 func (l *listing) addJSON(text []byte, depth int) error {
-	values, err := l.parse(text)
+	values, err := l.parse(text, l.checked && depth == 0)
 	if err != nil {
 		return err
 	}

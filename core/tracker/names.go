@@ -25,16 +25,20 @@ func spells(written, folded string) bool {
 		return true
 	}
 	matched := 0
-	for offset, char := range written {
-		if char >= 'A' && char <= 'Z' {
-			char += 'a' - 'A'
+	for offset := 0; offset < len(written); offset++ {
+		c := written[offset]
+		if c >= 'A' && c <= 'Z' {
+			c += 'a' - 'A'
 		}
-		switch {
-		case matched < len(folded) && char == rune(folded[matched]):
+		if matched < len(folded) && c == folded[matched] {
 			matched++
-		case char >= 'a' && char <= 'z', !isFiller(char), char == '_' && offset == 0:
+			continue
+		}
+		char, size := utf8.DecodeRuneInString(written[offset:])
+		if isLetter(c) || !isFiller(char) || c == '_' && offset == 0 {
 			return false
 		}
+		offset += size - 1
 	}
 	return matched == len(folded)
 }

@@ -105,12 +105,9 @@ func (r *row) fail(f field, format string, values ...any) {
 
 // find returns the first field that the row has for a part.
 func (r *row) find(p part) field {
-	if r.fields.keys&r.partKeys[p] == 0 {
-		return field{}
-	}
-	for _, paths := range [...][]string{r.format.paths[p], plainPaths[p]} {
-		for _, path := range paths {
-			if found := r.fields.find(path); found.exists() {
+	for i := range r.lookups[p] {
+		if l := &r.lookups[p][i]; r.fields.mayHave(l) {
+			if found := r.fields.lookUp(l); found.exists() {
 				return found
 			}
 		}
@@ -128,7 +125,7 @@ func (r *row) single(f field) bool {
 
 // scalar reports whether the field is there as text or a number.
 func (r *row) scalar(f field, wanted string) bool {
-	if !r.single(f) {
+	if !f.exists() || !r.single(f) {
 		return false
 	}
 	if !f.isString() && !f.isNumber() {
@@ -147,7 +144,7 @@ func (r *row) textOf(f field) string {
 
 func (r *row) readID() {
 	id := r.find(partID)
-	r.idField, r.idPath = id, r.pathTo(id)
+	r.idField, r.idPath = id, joinPath(r.place, showName(id.name()))
 	own := ""
 	if r.format.id != nil && !id.twice {
 		own = r.format.id(r)

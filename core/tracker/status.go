@@ -29,6 +29,9 @@ func foldStatusMap(given map[string]task.Status) statusMap {
 
 // own looks a word up among the team's words alone.
 func (m statusMap) own(word string) (task.Status, bool) {
+	if len(m) == 0 {
+		return "", false
+	}
 	var buffer [32]byte
 	status, ok := m[string(appendFolded(buffer[:0], word))]
 	return status, ok

@@ -76,9 +76,19 @@ func Read(input []byte, o Options) (Board, error) {
 	return ReadPages([][]byte{input}, o)
 }
 
+// ReadArgument is Read for a value from package args, which has checked its syntax. It does not check that again.
+func ReadArgument(tasks jsontext.Value, o Options) (Board, error) {
+	if tasks.Kind() == '"' {
+		return Read(tasks, o)
+	}
+	return readPages([][]byte{tasks}, true, o)
+}
+
 // ReadPages reads a source's pages as one list, so links, duplicate ids, the order
 // of day and month and the limits hold across them. MorePages is about the last page.
-func ReadPages(pages [][]byte, o Options) (Board, error) {
+func ReadPages(pages [][]byte, o Options) (Board, error) { return readPages(pages, false, o) }
+
+func readPages(pages [][]byte, checked bool, o Options) (Board, error) {
 	size := 0
 	for _, page := range pages {
 		size += len(page)
@@ -91,7 +101,7 @@ func ReadPages(pages [][]byte, o Options) (Board, error) {
 	}
 	list, _ := listings.Get().(*listing)
 	defer list.release()
-	list.maxRows, list.paged = o.MaxRows, len(pages) > 1
+	list.maxRows, list.paged, list.checked = o.MaxRows, len(pages) > 1, checked
 	for _, page := range pages {
 		list.more = list.leftOut
 		if err := list.addText(page, 0); err != nil {

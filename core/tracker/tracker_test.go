@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
@@ -21,7 +22,7 @@ var now = time.Date(2027, time.March, 2, 9, 0, 0, 0, time.UTC)
 // dated fills in times that lie 90 and 5 minutes back.
 var dated = strings.NewReplacer("$old", "2027-03-02T07:30:00Z", "$new", "2027-03-02T08:55:00Z").Replace
 
-// read reads a board. It also holds a Series, and the board's slim form, to the same tasks.
+// read reads a board. It also holds ReadArgument, a Series, and the board's slim form, to the same tasks.
 func read(t *testing.T, input string, o Options) Board {
 	t.Helper()
 	o.Now = now
@@ -29,6 +30,12 @@ func read(t *testing.T, input string, o Options) Board {
 	board, err := Read(data, o)
 	if err != nil {
 		t.Fatalf("refused: %v", err)
+	}
+	if jsontext.Value(data).IsValid(lenient...) {
+		argument, err := ReadArgument(data, o)
+		if diff := cmp.Diff(board, argument); err != nil || diff != "" {
+			t.Errorf("as an argument: %v (-want +got):\n%s", err, diff)
+		}
 	}
 	series := NewSeries(o)
 	for range 2 {

@@ -30,8 +30,14 @@ func (v value) isList() bool   { return v.kind() == '[' }
 func (v value) isString() bool { return v.kind() == '"' }
 func (v value) isNull() bool   { return v.kind() == 'n' }
 func (v value) isNumber() bool { return v.kind() == '-' || isDigit(byte(v.kind())) }
-func (v value) isTrue() bool   { return v.kind() == 't' || isOneOf(v.word(), "true", "yes", "1") }
-func (v value) isFalse() bool  { return v.kind() == 'f' || isOneOf(v.word(), "false", "no", "0") }
+
+func (v value) isTrue() bool {
+	return v.exists() && (v.kind() == 't' || isOneOf(v.word(), "true", "yes", "1"))
+}
+
+func (v value) isFalse() bool {
+	return v.exists() && (v.kind() == 'f' || isOneOf(v.word(), "false", "no", "0"))
+}
 
 // json returns the value as it was written.
 func (v value) json() string {
@@ -230,18 +236,39 @@ func (v value) object() object {
 	return o
 }
 
+// lookup is a path that is ready to be looked up in many objects.
+type lookup struct {
+	name, rest string
+	key        uint8
+}
+
+func lookupOf(path string) lookup {
+	name, rest := cutStep(path)
+	return lookup{name, rest, keyOf(name)}
+}
+
+// mayHave reports whether a lookup is worth a search.
+func (o *object) mayHave(l *lookup) bool {
+	if l.rest != "" {
+		return o.nesting&keyBit(l.key) != 0
+	}
+	return o.keys&keyBit(l.key) != 0
+}
+
 // find is get, and also notices a name that is given twice.
 func (o object) find(path string) field {
-	name, rest := cutStep(path)
-	key := keyOf(name)
-	if o.keys&keyBit(key) == 0 || rest != "" && o.nesting&keyBit(key) == 0 {
-		return field{}
+	if l := lookupOf(path); o.mayHave(&l) {
+		return o.lookUp(&l)
 	}
-	found := field{value: o.member(name, key)}
-	if rest != "" {
-		return found.descend(rest)
+	return field{}
+}
+
+func (o *object) lookUp(l *lookup) field {
+	found := field{value: o.member(l.name, l.key)}
+	if l.rest != "" {
+		return found.descend(l.rest)
 	}
-	found.twice = o.repeated&keyBit(key) != 0 && o.contradicts(name, found.value)
+	found.twice = o.repeated&keyBit(l.key) != 0 && o.contradicts(l.name, found.value)
 	return found
 }
 
