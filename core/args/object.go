@@ -84,19 +84,8 @@ func CheckLimits(json []byte) error {
 
 // CheckDepth refuses JSON text past MaxDepth, without parsing it.
 func CheckDepth(json []byte) error {
-	depth := 0
-	for i := 0; i < len(json); i++ {
-		switch json[i] {
-		case '"':
-			i, _ = text.StringEnd(json, i+1)
-		case '[', '{':
-			depth++
-			if depth > MaxDepth {
-				return fault.New(fault.Invalid, "The input nests deeper than the limit of %d levels.", MaxDepth)
-			}
-		case ']', '}':
-			depth--
-		}
+	if text.NestsDeeper(json, MaxDepth) {
+		return fault.New(fault.Invalid, "The input nests deeper than the limit of %d levels.", MaxDepth)
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
 // Package text holds what every reader and writer of users' text shares: decoding bytes,
-// skipping a JSON string, and making text safe to show. It is pure: no I/O and no clock.
+// passing over JSON quickly, and making text safe to show. It is pure: no I/O and no clock.
 package text
 
 import (

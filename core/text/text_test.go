@@ -3,6 +3,8 @@ package text
 import (
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 func TestUTF8(t *testing.T) {
@@ -44,6 +46,28 @@ func TestStringEnd(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestNestsDeeperAgreesWithCountingByteByByte(t *testing.T) {
+	signs := []string{"[", "{", "]", "}", `"`, `"`, `\`, "a", "abcde", "|", "^", "_", "~", "z", "#", "\xfb", "\xa2", "\xdc", "\x02", ";"}
+	rapid.Check(t, func(t *rapid.T) {
+		json := strings.Join(rapid.SliceOfN(rapid.SampledFrom(signs), 100, 200).Draw(t, "json"), "")
+		depth, deepest := 0, 0
+		for at := 0; at < len(json); at++ {
+			switch json[at] {
+			case '"':
+				at, _ = StringEnd(json, at+1)
+			case '[', '{':
+				depth++
+			case ']', '}':
+				depth--
+			}
+			deepest = max(deepest, depth)
+		}
+		if NestsDeeper([]byte(json), deepest) || deepest > 0 && !NestsDeeper([]byte(json), deepest-1) {
+			t.Fatalf("%q nests %d deep", json, deepest)
+		}
+	})
 }
 
 func TestLine(t *testing.T) {

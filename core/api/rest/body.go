@@ -57,6 +57,9 @@ func readBodyArguments(declared *tool.Tool, body []byte) (*args.Object, error) {
 		if err == nil && areArguments(arguments, declared.Params) {
 			return arguments, nil
 		}
+		if err == nil { // A tracker's reply, which need not be checked again.
+			return onlyList(trimmed), nil
+		}
 	}
 	// The list's reader takes a code fence too, but would drop the other arguments in it.
 	if arguments, ok := fencedArguments(trimmed, declared.Params); ok {
@@ -66,9 +69,13 @@ func readBodyArguments(declared *tool.Tool, body []byte) (*args.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	return onlyList(list), nil
+}
+
+func onlyList(list jsontext.Value) *args.Object {
 	arguments := &args.Object{}
 	arguments.Add(listArgument, list)
-	return arguments, nil
+	return arguments
 }
 
 // fencedArguments reads a body that is a call's arguments inside a Markdown code fence.

@@ -41,7 +41,7 @@ func (m *Mode) Check(*args.Checker) { m.DryRun = m.DryRun || m.Explain != "" }
 func (a *Args) CheckCall(call tool.Call, c *args.Checker) error {
 	if c.Err() != nil && a.Tasks != nil {
 		limits := board.LimitsFor(call.Caller)
-		_, err := tracker.Read(a.Tasks, tracker.Options{Now: call.Now, MaxBytes: limits.Bytes, MaxRows: limits.Rows})
+		_, err := tracker.ReadArgument(a.Tasks, tracker.Options{Now: call.Now, MaxBytes: limits.Bytes, MaxRows: limits.Rows})
 		c.Refuse(err)
 	}
 	return nil
@@ -81,7 +81,7 @@ func (s *Service) prepareWatch(ctx context.Context, call tool.Call, a *Args) (to
 	if err != nil {
 		return nil, err
 	}
-	list, err := tracker.Read(a.Tasks, reading)
+	list, err := tracker.ReadArgument(a.Tasks, reading)
 	if err != nil {
 		return nil, err
 	}
