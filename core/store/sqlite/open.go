@@ -139,12 +139,15 @@ func isBusy(err error) bool {
 // address is a URI, so that "?", "#" and "%" in a folder's name stay part of it.
 func address(path string) string {
 	settings := url.Values{
+		// A transaction that began as a reader would fail at once against a rival, instead of waiting.
 		"_txlock": {"immediate"},
 		"_pragma": {
 			fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()),
 			"synchronous(FULL)",
+			// 1 MiB for each connection keeps the process small.
 			"cache_size(-1024)",
 			"journal_size_limit(8388608)",
+			// The free pages must keep nothing of a deleted account.
 			"secure_delete(ON)",
 		},
 	}
