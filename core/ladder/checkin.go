@@ -1,13 +1,12 @@
 package ladder
 
 import (
-	"cmp"
 	"time"
 
 	"handoffwatch/core/task"
 )
 
-// settleTime is how long an agent must have needed the person, or been gone, before it counts.
+// settleTime is how long a session must have needed the person, been gone or been stopped by an error, before it counts.
 const settleTime = 10 * time.Minute
 
 // AgentState is what an agent says of itself.
@@ -24,7 +23,12 @@ const (
 	AgentErrored AgentState = "errored"
 	// AgentLooping keeps making one call with one result.
 	AgentLooping AgentState = "looping"
+	// AgentSilent is how a session is shown that was at work when last heard from, over a stall time ago. No check-in says it.
+	AgentSilent AgentState = "silent"
 )
+
+// Busy reports whether a session in this state is using tools.
+func (s AgentState) Busy() bool { return s == AgentWorking || s == AgentLooping }
 
 // CheckIn is the latest report of one session of an agent.
 type CheckIn struct {
@@ -39,7 +43,7 @@ type CheckIn struct {
 	At    time.Time `json:"at"`
 	// Until is when a rate limit ends.
 	Until time.Time `json:"until,omitzero"`
-	// TaskID is the one task that it speaks for. Empty means all of the agent's tasks in progress.
+	// TaskID is a task that the session holds. With no Session it is the only one that it speaks for.
 	TaskID string `json:"task_id,omitzero"`
 	Note   string `json:"note,omitzero"`
 }
@@ -49,63 +53,8 @@ type CheckIn struct {
 type Limit struct {
 	From  time.Time `json:"from"`
 	Until time.Time `json:"until"`
-}
-
-// checkIns holds each agent's latest, by NameKey.
-type checkIns map[string]*CheckIn
-
-// latestCheckIns keeps each agent's latest. One from a wrong clock is left out, since it would stay fresh for as long as it is ahead.
-func latestCheckIns(r *rules, l *list, warn *warnings) checkIns {
-	if len(r.policy.CheckIns) == 0 {
-		return nil
-	}
-	byAgent := make(checkIns, len(r.policy.CheckIns))
-	for _, checkIn := range r.policy.CheckIns {
-		key := task.NameKey(checkIn.Agent)
-		if r.ahead(checkIn.At) {
-			warn.add("board", "has a check-in of %s that is %s ahead of our clock. It does not count.",
-				checkIn.Agent, Span(checkIn.At.Sub(r.now)))
-			continue
-		}
-		if checkIn.Since.IsZero() || checkIn.Since.After(checkIn.At) {
-			checkIn.Since = checkIn.At
-		}
-		checkIn.State = cmp.Or(checkIn.State, AgentWorking)
-		byAgent[key] = newer(byAgent[key], &checkIn)
-	}
-	// An agent that names a task with no holder is taken at its word.
-	for _, checkIn := range byAgent {
-		if n := l.byID[checkIn.TaskID]; n != nil && n.holder == "" {
-			n.checkIn = newer(n.checkIn, checkIn)
-		}
-	}
-	return byAgent
-}
-
-// newer breaks a tie by name, so that the order of a map decides nothing.
-func newer(a, b *CheckIn) *CheckIn {
-	if a == nil || b != nil && cmp.Or(b.At.Compare(a.At), cmp.Compare(a.Agent, b.Agent)) > 0 {
-		return b
-	}
-	return a
-}
-
-// speakingFor returns the check-in that speaks for a task, or nil.
-func (c checkIns) speakingFor(n *node, defaultHolder string) *CheckIn {
-	if c == nil {
-		return nil
-	}
-	found := n.checkIn
-	for _, name := range append([]string{cmp.Or(n.Assignee, defaultHolder)}, n.Others...) {
-		checkIn := c[task.NameKey(name)]
-		if checkIn != nil && (checkIn.TaskID == "" || checkIn.TaskID == n.ID) {
-			found = newer(found, checkIn)
-		}
-	}
-	if found == nil || found.At.Before(n.own) {
-		return nil
-	}
-	return found
+	// Cause names the latest.
+	Cause string `json:"cause,omitzero"`
 }
 
 // hear looks again at a task in progress that the table found ok or silent, in the light of its agent's check-in.
@@ -122,8 +71,12 @@ func (r *rules) hear(n *node) {
 	if n.checkIn == nil {
 		return
 	}
-	settled := r.now.Sub(n.checkIn.Since) >= settleTime
+	settled := r.settled(n.checkIn)
 	switch {
+	case n.checkIn.State == AgentLooping && r.lately(n.checkIn.At, r.stall(n)):
+		n.state, n.reason = Failing, ReasonLooping
+	case n.checkIn.State == AgentErrored:
+		n.state, n.reason = Stalled, ReasonErrored
 	case r.atWork(n) && r.idleFor(n, r.maxQuiet(n)):
 		n.state, n.reason = Stalled, ReasonBusyNoProgress
 	case r.atWork(n):
@@ -133,6 +86,34 @@ func (r *rules) hear(n *node) {
 	case n.checkIn.State == AgentEnded && settled:
 		n.state, n.reason = Stalled, ReasonHolderGone
 	}
+}
+
+func (r *rules) settled(checkIn *CheckIn) bool { return r.now.Sub(checkIn.Since) >= settleTime }
+
+// errorSettlesAt is when the person may hear of a task's error, or zero if it has none. A session that is started again
+// and again, only to meet the same error, gets no more time than one that only says that it is working.
+func (r *rules) errorSettlesAt(n *node) time.Time {
+	if n.reason != ReasonErrored || r.idleFor(n, r.maxQuiet(n)) && r.now.Sub(n.record.Trouble.Since) >= settleTime {
+		return time.Time{}
+	}
+	return n.checkIn.Since.Add(settleTime)
+}
+
+// askedAbout reports whether the person has been asked about the prompt at which a session waits.
+func (l *Ladder) askedAbout(prompt *CheckIn) bool {
+	if l == nil {
+		return false
+	}
+	// Formats 1 and 2 stored only when the question was asked.
+	if l.Prompt.IsZero() && (l.Last.Why == Why(ReasonNeedsPerson) || l.Last.Why == WhyReminder) {
+		return !prompt.Since.After(l.Last.At)
+	}
+	return !prompt.Since.After(l.Prompt)
+}
+
+// newPrompt reports whether a task waits at a prompt that the person has not been asked about.
+func (n *node) newPrompt(ladder *Ladder) bool {
+	return n.reason == ReasonNeedsPerson && !ladder.askedAbout(n.checkIn)
 }
 
 // atWork reports whether a task's agent said within its stall time that it is working.
@@ -150,28 +131,36 @@ func (r *rules) noteLimit(n *node) {
 		if limit == nil {
 			limit = &Limit{From: latest(checkIn.Since, n.own).UTC()}
 		}
-		until := checkIn.Until
-		if until.IsZero() {
-			until = checkIn.Since.Add(r.stall(n))
-		}
-		limit.Until = earliest(until, limit.From.Add(r.policy.MaxWait)).UTC()
+		limit.Until = earliest(r.limitEnd(n, checkIn), limit.From.Add(r.policy.MaxWait)).UTC()
+		limit.Cause = checkIn.Cause
 		n.record.Limit = limit
 	// Only work ends a limit early: a session that stops or closes meanwhile is still limited.
-	case checkIn.State == AgentWorking && limit != nil && checkIn.Since.After(limit.From):
+	case limit == nil || !checkIn.State.Busy():
+	case checkIn.Since.After(limit.From):
 		limit.Until = earliest(limit.Until, checkIn.Since).UTC()
+	case checkIn.At.After(limit.From): // Another session was at work before the limit, and has been since.
+		limit.Until = earliest(limit.Until, checkIn.At).UTC()
 	}
 }
 
-// away reports whether an agent's latest check-in says that it could not take up an offer.
+// limitEnd is when a session's rate limit ends. One with no known end lasts a stall time.
+func (r *rules) limitEnd(n *node, checkIn *CheckIn) time.Time {
+	if checkIn.Until.IsZero() {
+		return checkIn.Since.Add(r.stall(n))
+	}
+	return checkIn.Until
+}
+
+// away reports whether an agent's sessions say that it could not take up an offer.
 func (c *climber) away(agent string) bool {
-	checkIn := c.checkIns[task.NameKey(agent)]
+	checkIn := c.foremost(&node{Task: &task.Task{}}, nil, c.checkIns.of(agent))
 	switch {
 	case checkIn == nil:
 		return false
 	case checkIn.State == AgentLimited:
 		// A limit with no known end lasts until the agent says otherwise.
 		return checkIn.Until.IsZero() || checkIn.Until.After(c.now)
-	case checkIn.State == AgentEnded:
+	case checkIn.State == AgentEnded, checkIn.State == AgentErrored:
 		return c.policy.Routed == nil || !c.policy.Routed(agent)
 	default:
 		return false

@@ -21,11 +21,13 @@ func ask(why Why) choice  { return choice{action: AskPerson, why: why} }
 
 // choose decides what this call does about a task in trouble.
 func (c *climber) choose(n *node, ladder *Ladder) choice {
-	cooling := c.within(ladder.Last.At, almost(c.cooldown(n)))
+	cooling := c.within(ladder.Last.At, almost(c.pause(n, ladder)))
 	switch {
 	case c.nudgeOrdered(n):
 	case ladder.HeldOver && c.policy.Mode == Shadow: // A reminder that is only described must not put off the next real one.
 		return none(WhyPersonAsked)
+	case c.errorSettlesAt(n).After(c.now):
+		return none(WhySettling)
 	case cooling:
 		return none(WhyCooldown)
 	case c.recovering(n, ladder):
@@ -44,7 +46,7 @@ func (c *climber) choose(n *node, ladder *Ladder) choice {
 		return next
 	case cooling: // Only the nudge that the person ordered may come early, and not a question in its place.
 		return none(WhyCooldown)
-	case c.within(ladder.AskedAt, day):
+	case c.within(ladder.AskedAt, day) && !n.newPrompt(ladder):
 		return none(WhyPersonAsked)
 	case c.askedBefore.batchDue(ladder, next.why, almost(c.policy.cooldownFor(c.policy.Stall))).After(c.now):
 		return none(WhyBatched)
@@ -52,6 +54,16 @@ func (c *climber) choose(n *node, ladder *Ladder) choice {
 		return none(WhyOffHours)
 	}
 	return next
+}
+
+// pause is the least time from a task's last step to its next. That is the cooldown, but for news which the last step cannot mend:
+// a new prompt, or an error since. Those wait only so long that two calls at once take one step.
+func (r *rules) pause(n *node, ladder *Ladder) time.Duration {
+	newError := n.reason == ReasonErrored && ladder.Last.Action != AskPerson && n.checkIn.Since.After(ladder.Last.At)
+	if newError || n.newPrompt(ladder) {
+		return min(r.cooldown(n), time.Minute)
+	}
+	return r.cooldown(n)
 }
 
 // batchDue is when the board's next batch takes a question. The person gets questions together,
@@ -88,9 +100,9 @@ func (c *climber) nextRung(n *node, ladder *Ladder) choice {
 	switch {
 	case c.nudgeOrdered(n):
 		return choice{action: Nudge, to: holder}
-	case ladder.Asked:
+	case ladder.Asked && !n.newPrompt(ladder):
 		return ask(WhyReminder)
-	case n.reason == ReasonNeedsPerson:
+	case n.reason == ReasonNeedsPerson, n.reason == ReasonErrored:
 		return ask(Why(n.reason))
 	case ladder.reassigned():
 		return ask(WhyNotPickedUp)
@@ -194,8 +206,9 @@ func (c *climber) nextAt(n *node, ladder *Ladder) time.Time {
 		return time.Time{}
 	}
 	due, hours := c.now, c.policy.AgentHours
+	cooled := ladder.Last.At.Add(c.pause(n, ladder))
 	if !c.nudgeOrdered(n) {
-		due = latest(due, ladder.Last.At.Add(c.cooldown(n)))
+		due = latest(due, cooled, c.errorSettlesAt(n))
 	}
 	next := c.nextRung(n, ladder)
 	if next.action == None {
@@ -206,7 +219,10 @@ func (c *climber) nextAt(n *node, ladder *Ladder) time.Time {
 	}
 	if next.action == AskPerson {
 		batch := c.asked.batchDue(ladder, next.why, c.policy.cooldownFor(c.policy.Stall))
-		due, hours = latest(due, ladder.Last.At.Add(c.cooldown(n)), ladder.AskedAt.Add(day), batch), c.policy.PersonHours
+		due, hours = latest(due, cooled, batch), c.policy.PersonHours
+		if !n.newPrompt(ladder) {
+			due = latest(due, ladder.AskedAt.Add(day))
+		}
 	}
 	due = hours.Opens(due)
 	if !due.After(c.now) {

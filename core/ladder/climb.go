@@ -96,11 +96,15 @@ func (c *climber) take(n *node, ladder *Ladder, step choice) {
 	if c.keepsTitles {
 		ladder.Title = task.Cut(n.Title, task.MaxTitle)
 	}
-	if ladder.reminded() {
+	if ladder.reminded() && step.why == WhyReminder {
 		c.asked.round = c.now
 	}
 	if !ladder.begun() {
 		ladder.Began = c.now
+	}
+	// askedAbout may go by the last step, which is about to be replaced.
+	if n.reason == ReasonNeedsPerson && (step.action == AskPerson || ladder.askedAbout(n.checkIn)) {
+		ladder.Prompt = latest(ladder.Prompt, n.checkIn.Since).UTC()
 	}
 	ladder.Last = Step{At: c.now, Action: step.action, To: step.to, Why: step.why, Ordered: step.action == Nudge && c.nudgeOrdered(n)}
 	ladder.Failures, ladder.Moved, ladder.LostQuestion = n.failures(), false, false
@@ -119,7 +123,11 @@ func (c *climber) take(n *node, ladder *Ladder, step choice) {
 		c.jobs.add(n.record.Job, task.NameKey(step.to))
 		ladder.Offered = NewTask{Title: markedTitle(n.ID, n.Title, marker), AssignedTo: step.to, Notes: c.notes(n, ladder)}
 	default:
-		ladder.Asked, ladder.AskedAt, c.asked.question = true, c.now, c.now
+		ladder.Asked, ladder.AskedAt = true, c.now
+		// Prompts wait for no batch, so they start none: a stream of them would keep every other question from the person.
+		if step.why != Why(ReasonNeedsPerson) {
+			c.asked.question = c.now
+		}
 		switch step.why {
 		case WhyReminder:
 			c.asked.reminder = c.now

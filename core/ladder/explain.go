@@ -45,8 +45,9 @@ func (c *climber) explain(id string) *Explanation {
 			c.idleSpan(n), n.activitySource(), timestamp(n.activity), c.stallTime(n)))
 	}
 	if n.checkIn != nil {
-		lines = append(lines, fmt.Sprintf("Check-in: %s has been %s since %s, and last said so at %s%s.",
-			n.checkIn.Agent, n.checkIn.State, timestamp(n.checkIn.Since), timestamp(n.checkIn.At), agentsNote(n.checkIn)))
+		lines = append(lines, fmt.Sprintf("Check-in: %s has been %s%s since %s, and last said so at %s%s.",
+			n.checkIn.speaker(), n.checkIn.State, inBrackets(n.checkIn.Cause),
+			timestamp(n.checkIn.Since), timestamp(n.checkIn.At), agentsNote(n.checkIn)))
 	}
 	if turns := len(n.record.Turns); turns > 0 {
 		lines = append(lines, fmt.Sprintf("Turns: %d within a day. At %d it is churning.", turns, churnTurns))
@@ -97,9 +98,9 @@ func (r *rules) diagnosis(n *node) string {
 		held = ", with " + r.holderOf(n) + " as its default holder"
 	}
 	if n.troubled() {
-		return "is " + n.label() + held + ": it " + r.symptom(n) + "." + gateFindings(n)
+		return "is " + n.label() + held + ": it " + r.symptom(n) + "." + r.rateLimit(n) + gateFindings(n)
 	}
-	return "is " + n.label() + held + ": " + r.excuse(n) + "."
+	return "is " + n.label() + held + ": " + r.excuse(n) + "." + r.rateLimit(n)
 }
 
 var waitExcuses = map[Reason]string{

@@ -62,6 +62,7 @@ func Decide(tasks []task.Task, memory Memory, policy Policy, now time.Time) Outc
 	// Work out how each task is doing. Each stage fills in one part of every node, and reads those before it.
 	list.link()
 	measure(&rules, list, &warn)
+	findRetries(rules.clock, list)
 	out.Counts = judge(&rules, list, checkIns, &warn)
 	out.Counts.Unknown += unnamed
 	out.Waiting = listWaiting(list, out.Counts)

@@ -26,6 +26,10 @@ type node struct {
 	gone bool
 	// successors are the ids of the tasks that its job was handed on to.
 	successors []string
+	// heldBy is the check-in of the session that holds it, or nil.
+	heldBy *CheckIn
+	// retries are its children that make it churning, or nil.
+	retries []*node
 
 	links
 	moments

@@ -83,6 +83,8 @@ type Ladder struct {
 	Excused bool `json:"excused,omitzero"`
 	// AskedAt is when the person was last asked, on any climb.
 	AskedAt time.Time `json:"asked_at,omitzero"`
+	// Prompt is when the last prompt began that the person was asked about.
+	Prompt time.Time `json:"prompt,omitzero"`
 }
 
 // Climb is the part of a Ladder that a restart clears.

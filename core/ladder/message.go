@@ -8,6 +8,9 @@ import (
 	"handoffwatch/core/text"
 )
 
+// shownTitle is how many characters of a title or a name a sentence has.
+const shownTitle = 60
+
 var quoteEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 // quote shows users' text as data: on one line, between quotes that it cannot close.
@@ -17,7 +20,6 @@ func quote(words string, limit int) string {
 
 // Label names a task in a sentence, on one line.
 func Label(id, title string) string {
-	const shownTitle = 60
 	title = strings.TrimSpace(title)
 	if title == "" || title == id {
 		return text.Line(id)
@@ -31,7 +33,7 @@ func (c *climber) message(n *node, ladder *Ladder) string {
 	if n.Assignee != "" && (ladder.Last.Action != Nudge || len(n.Others) > 0) {
 		said += ", held by " + c.namedHolders(n) + ","
 	}
-	said += " " + c.symptom(n) + "." + gateFindings(n) + c.missedSteps(n, ladder)
+	said += " " + c.symptom(n) + "." + c.rateLimit(n) + gateFindings(n) + c.missedSteps(n, ladder)
 	switch ladder.Last.Action {
 	case Nudge:
 		said += c.listAge() + orderedNudge(n, ladder)
@@ -90,13 +92,14 @@ func (r *rules) symptom(n *node) string {
 	case ReasonBlocked:
 		return "is marked blocked, but by no open task" + lately
 	case ReasonChurning:
+		if n.retries != nil {
+			return "has had " + Count(len(n.retries), "task") + " titled " + quote(n.retries[0].Title, shownTitle) + " cancelled or failed within a day"
+		}
 		return "has changed hands or been sent back " + times(len(n.record.Turns)) + " within a day"
 	case ReasonBusyNoProgress:
 		return "has not moved for " + quiet + ", although its agent says that it is working"
-	case ReasonNeedsPerson:
-		return "is held up: " + n.checkIn.Agent + " has waited " + Span(r.now.Sub(n.checkIn.Since)) + " for a person" + agentsNote(n.checkIn)
-	case ReasonHolderGone:
-		return "is still in progress, but the session of " + n.checkIn.Agent + " ended " + Span(r.now.Sub(n.checkIn.Since)) + " ago"
+	case ReasonNeedsPerson, ReasonHolderGone, ReasonErrored, ReasonLooping:
+		return r.sessionSymptom(n.checkIn)
 	case ReasonUnverified:
 		return unverifiedSymptom(n) + lately
 	default:
@@ -105,6 +108,55 @@ func (r *rules) symptom(n *node) string {
 		}
 		return "has failed " + times(max(n.Failures, 1)) + lately
 	}
+}
+
+func (r *rules) sessionSymptom(checkIn *CheckIn) string {
+	who, span, cause := checkIn.speaker(), Span(r.now.Sub(checkIn.Since)), inBrackets(checkIn.Cause)
+	switch checkIn.State {
+	case AgentNeedsPerson:
+		return "is held up: " + who + " has waited " + span + " for a person" + cause + agentsNote(checkIn)
+	case AgentErrored:
+		return "is held up: an error" + cause + " stopped " + who + " " + span + " ago"
+	case AgentLooping:
+		return "is getting nowhere: " + who + " keeps making one call with one result" + cause
+	default:
+		if checkIn.Session == "" {
+			who = "the session of " + who
+		}
+		return "is still in progress, but " + who + " ended " + span + " ago" + cause
+	}
+}
+
+// speaker names a session in a sentence.
+func (c *CheckIn) speaker() string {
+	if c.Session == "" {
+		return c.Agent
+	}
+	return "session " + quote(c.Session, shownTitle) + " of " + c.Agent
+}
+
+func inBrackets(cause string) string {
+	if strings.TrimSpace(cause) == "" {
+		return ""
+	}
+	return " (" + quote(cause, MaxNote) + ")"
+}
+
+// rateLimit names the limit that a task has waited out since it last moved, so that nobody takes the wait for neglect.
+func (r *rules) rateLimit(n *node) string {
+	limit := n.record.Limit
+	if limit == nil {
+		return ""
+	}
+	said := " Its agent hit a rate limit" + inBrackets(limit.Cause)
+	if n.checkIn == nil || n.checkIn.State != AgentLimited {
+		return said + " " + Span(r.now.Sub(limit.From)) + " ago."
+	}
+	said += " " + Span(r.now.Sub(n.checkIn.Since)) + " ago"
+	if n.checkIn.Until.After(r.now) {
+		return said + ", which ends in " + Span(n.checkIn.Until.Sub(r.now)) + "."
+	}
+	return said + ", and has not gone on."
 }
 
 func unverifiedSymptom(n *node) string {
@@ -218,6 +270,7 @@ var questions = map[Why]string{
 	Why(ReasonReviewOverdue): "Who should review it?",
 	Why(ReasonChurning):      "It is going round in circles. Who should settle it?",
 	Why(ReasonNeedsPerson):   "Please answer it in its session.",
+	Why(ReasonErrored):       "It will not go on by itself. Please tell it to, in its session.",
 }
 
 // question tells the person why it came to them, and what they can do.
@@ -252,7 +305,7 @@ func (r *rules) question(n *node, ladder *Ladder) string {
 
 // notes brief the backup.
 func (r *rules) notes(n *node, ladder *Ladder) string {
-	cause := "Taken over from " + r.holderOf(n) + ": " + n.ID + " " + r.symptom(n) + "." + gateFindings(n) + r.missedSteps(n, ladder)
+	cause := "Taken over from " + r.holderOf(n) + ": " + n.ID + " " + r.symptom(n) + "." + r.rateLimit(n) + gateFindings(n) + r.missedSteps(n, ladder)
 	return brief(cause, r.policy.Criteria[n.ID])
 }
 

@@ -71,8 +71,10 @@ type Policy struct {
 	// Unarrived holds, by task id, those of Memory.Steps that have not reached their recipient, such as
 	// a message that waits in an inbox. They are neither credited with a recovery nor said not to have helped.
 	Unarrived map[string][]Step
-	// CheckIns are the agents' latest reports on this board.
+	// CheckIns are the latest reports on this board, one for each session.
 	CheckIns []CheckIn
+	// Holds are the tasks that those sessions have named.
+	Holds []Hold
 	// Routed reports whether an agent, named as written, has a route, which may restart it. Nil means that none has.
 	Routed func(agent string) bool
 	// Partial says that the list is known to be cut short. No task is then freed, and none has left, by being absent.

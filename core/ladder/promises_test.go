@@ -68,12 +68,13 @@ func newHistory(t *rapid.T) *history {
 }
 
 var agentStates = []ladder.AgentState{
-	ladder.AgentWorking, ladder.AgentIdle, ladder.AgentNeedsPerson, ladder.AgentEnded, ladder.AgentLimited,
+	ladder.AgentWorking, ladder.AgentIdle, ladder.AgentNeedsPerson, ladder.AgentEnded, ladder.AgentLimited, ladder.AgentErrored, ladder.AgentLooping,
 }
 
 func (h *history) anyCheckIn() {
 	t := h.rapid
-	checkIn := h.say(h.minute, pick(t, "agent", "ada", "cy", "crew"), pick(t, "state", agentStates...))
+	agent, session := pick(t, "agent", "ada", "cy", "crew"), pick(t, "session", "", "one", "two")
+	checkIn := h.sayIn(h.minute, agent, session, pick(t, "state", agentStates...), pick(t, "holds", nil, nil, []string{"T0"}, []string{"T1"})...)
 	checkIn.Until = at(h.minute + pick(t, "limit", 30.0, 300, 9*day))
 }
 
@@ -126,12 +127,33 @@ func (h *history) cooldown() float64 {
 	return max(h.policy.Stall.Minutes(), 1)
 }
 
+// takeNews reports whether a question is the first about its task that names some session's present prompt or error, and notes it.
+func (h *history) takeNews(step ladder.Finding, told map[string]bool) bool {
+	for _, c := range h.policy.CheckIns {
+		who := c.Agent
+		if c.Session != "" {
+			who = fmt.Sprintf("session %q of %s", c.Session, c.Agent)
+		}
+		prompt := c.State == ladder.AgentNeedsPerson && strings.Contains(step.Message, "held up: "+who+" has waited")
+		failure := c.State == ladder.AgentErrored && strings.Contains(step.Message, "an error stopped "+who)
+		if news := fmt.Sprint(step.ID, who, c.State, c.Since); (prompt || failure) && !told[news] {
+			told[news] = true
+			return true
+		}
+	}
+	return false
+}
+
 func TestNoTaskGetsTwoStepsWithinACooldown(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		h, last := newHistory(t), map[string]float64{}
+		h, last, told := newHistory(t), map[string]float64{}, map[string]bool{}
 		h.play(func(_ []task.Task, outcome ladder.Outcome) {
 			for _, step := range outcome.Steps() {
-				if before, ok := last[step.ID]; ok && h.minute-before < 0.99*h.cooldown()-1e-6 {
+				least := h.cooldown()
+				if step.Action == ladder.AskPerson && h.takeNews(step, told) {
+					least = 1
+				}
+				if before, ok := last[step.ID]; ok && h.minute-before < 0.99*least-1e-6 {
 					t.Fatalf("%s got steps at %v and %v", step.ID, before, h.minute)
 				}
 				last[step.ID] = h.minute

@@ -13,7 +13,7 @@ func judge(r *rules, l *list, checkIns checkIns, warn *warnings) (counts Counts)
 		r.followReply(n)
 		n.state, n.reason = r.stateOf(n)
 		if n.Status == task.InProgress && (n.state == OK || n.reason == ReasonSilent) {
-			n.checkIn = checkIns.speakingFor(n, r.policy.DefaultHolder)
+			n.checkIn = r.speakingFor(n, checkIns)
 			r.hear(n)
 		} else {
 			n.checkIn = nil
@@ -56,7 +56,7 @@ func (r *rules) stateOf(n *node) (State, Reason) {
 		return Waiting, ReasonDeferred
 	case aside != "":
 		return Waiting, aside
-	case len(n.record.Turns) >= churnTurns:
+	case len(n.record.Turns) >= churnTurns, n.retries != nil:
 		return Failing, ReasonChurning
 	default:
 		return r.stateByWork(n)
@@ -110,7 +110,7 @@ func (r *rules) holderOf(n *node) string {
 		return n.Assignee
 	}
 	switch n.reason {
-	case ReasonSilent, ReasonBlocked, ReasonFailed, ReasonBusyNoProgress, ReasonNeedsPerson, ReasonHolderGone:
+	case ReasonSilent, ReasonBlocked, ReasonFailed, ReasonBusyNoProgress, ReasonNeedsPerson, ReasonHolderGone, ReasonErrored, ReasonLooping:
 		return r.policy.DefaultHolder
 	default:
 	}

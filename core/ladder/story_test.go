@@ -93,10 +93,18 @@ func (m *team) watch(minute float64, tasks ...task.Task) ladder.Outcome {
 
 // say records a check-in as the service does, and returns it for further edits.
 func (m *team) say(minute float64, agent string, state ladder.AgentState) *ladder.CheckIn {
-	checkIn := ladder.CheckIn{Agent: agent, State: state, Since: at(minute), At: at(minute)}
+	return m.sayIn(minute, agent, "", state)
+}
+
+// sayIn is say for a named session, which comes to hold some tasks.
+func (m *team) sayIn(minute float64, agent, session string, state ladder.AgentState, holds ...string) *ladder.CheckIn {
+	for _, id := range holds {
+		m.policy.Holds = append(m.policy.Holds, ladder.Hold{TaskID: id, Agent: agent, Session: session, At: at(minute)})
+	}
+	checkIn := ladder.CheckIn{Agent: agent, Session: session, State: state, Since: at(minute), At: at(minute)}
 	var others []ladder.CheckIn
 	for _, last := range m.policy.CheckIns {
-		if last.Agent != agent {
+		if last.Agent != agent || last.Session != session {
 			others = append(others, last)
 		} else if last.State == state {
 			checkIn.Since = last.Since
