@@ -167,10 +167,11 @@ func (w *world) sawCommit(op *operation, now time.Time, writes []store.Write) {
 				w.kept = op
 			}
 		case "board":
-			if !board.IsAgentsKey(item.Key) {
-				w.sawBoardWrite(op, now)
-			} else if op.speaker != nil {
+			switch {
+			case board.IsSessionKey(item.Key) && write.Op == store.Put:
 				w.sawCheckIn(op, now)
+			case !board.IsSessionKey(item.Key) && !board.IsInboxKey(item.Key):
+				w.sawBoardWrite(op, now)
 			}
 		case board.LogKind:
 			w.sawLog(op, item)

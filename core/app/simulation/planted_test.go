@@ -108,8 +108,11 @@ func (l lively) Read(ctx context.Context, source spec.Source, options tracker.Op
 type mailless struct{ store.Items }
 
 func (m mailless) Commit(ctx context.Context, now time.Time, writes []store.Write) error {
-	isInbox := func(w store.Write) bool { return board.IsAgentsKey(w.Item.Key) }
-	if slices.ContainsFunc(writes, func(w store.Write) bool { return w.Item.Kind() == "board" && w.If != store.IfAbsent && !isInbox(w) }) {
+	isInbox := func(w store.Write) bool { return board.IsInboxKey(w.Item.Key) }
+	isBoard := func(w store.Write) bool {
+		return w.Item.Kind() == "board" && w.If != store.IfAbsent && !isInbox(w) && !board.IsSessionKey(w.Item.Key)
+	}
+	if slices.ContainsFunc(writes, isBoard) {
 		writes = slices.DeleteFunc(slices.Clone(writes), isInbox)
 	}
 	return m.Items.Commit(ctx, now, writes)

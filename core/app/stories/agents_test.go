@@ -140,7 +140,7 @@ func TestRacingCheckInsAndStepsLoseNothing(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		same(t, []int{len(r.checkIn(2, "ada", "idle")), len(b.Agents.CheckIns)}, []int{1, 9})
+		same(t, []int{len(r.checkIn(2, "ada", "idle")), len(b.Agents.Sessions)}, []int{1, 9})
 	})
 }
 

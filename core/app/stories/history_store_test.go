@@ -232,7 +232,8 @@ func TestBoardsComeInPagesWithTheirAgents(t *testing.T) {
 			for ; pages == 0 || page.NextCursor != ""; pages++ {
 				page = call[history.BoardList](r, 1, "boards", object{"limit": limit, "cursor": page.NextCursor})
 				for _, shown := range page.Boards {
-					same(t, shown.Agents, []history.Agent{{Agent: "agent-" + shown.Board, State: "idle", Since: at(0), LastCheckIn: at(0)}})
+					idle := history.Status{State: "idle", Since: at(0), LastCheckIn: at(0)}
+					same(t, shown.Agents, []history.Agent{{Agent: "agent-" + shown.Board, Status: idle, Sessions: []history.Session{{Status: idle}}}})
 					same(t, shown.Schedule != nil && !shown.Schedule.NextSweepAt.IsZero(), shown.Board == "c")
 					got = append(got, shown.Board)
 				}

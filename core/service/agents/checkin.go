@@ -21,7 +21,7 @@ const (
 	quotaPercent = 80
 	// usualPace is the time between check-ins where the quota allows it.
 	usualPace = time.Minute
-	// maxNote keeps the board's agents small. A longer note is cut, since a hook cannot ask its agent for a shorter one.
+	// maxNote and maxCause keep a session small. A longer text is cut, since a hook cannot ask its agent for a shorter one.
 	maxNote  = 300
 	maxCause = 100
 )
@@ -37,6 +37,17 @@ type Result struct {
 	Messages           []Message `json:"messages"`
 	NextCheckInSeconds int       `json:"next_check_in_seconds"`
 	tool.Warned
+}
+
+// Message is a step that waits for an agent.
+type Message struct {
+	ID      string        `json:"id"`
+	At      time.Time     `json:"at"`
+	Board   string        `json:"board"`
+	TaskID  string        `json:"task_id"`
+	Action  ladder.Action `json:"action"`
+	Message string        `json:"message"`
+	Call    *ladder.Call  `json:"call,omitzero"`
 }
 
 // CheckInArgs are the arguments of check_in.
@@ -67,7 +78,7 @@ func (a *CheckInArgs) CheckCall(call tool.Call, c *args.Checker) error {
 	return nil
 }
 
-func (a *CheckInArgs) checkIn(now time.Time) ladder.CheckIn {
+func (a *CheckInArgs) report(now time.Time) *board.Report {
 	checkIn := ladder.CheckIn{
 		Agent: a.Agent, Session: a.Session, State: a.State, At: now, TaskID: a.TaskID,
 		Cause: task.Cut(a.Cause, maxCause), Note: task.Cut(a.Note, maxNote),
@@ -75,7 +86,7 @@ func (a *CheckInArgs) checkIn(now time.Time) ladder.CheckIn {
 	if a.State == ladder.AgentLimited {
 		checkIn.Until = a.Until
 	}
-	return checkIn
+	return &board.Report{CheckIn: checkIn, TaskIDs: a.TaskIDs, Prompt: a.Prompt}
 }
 
 // Tools declares check_in.
@@ -99,17 +110,18 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *CheckInArgs) (
 	return func(ctx context.Context) (*Result, error) {
 		result := &Result{}
 		return result, s.Boards.Update(ctx, call.Now, first, func(b *board.Board, batch *store.Batch) (*board.Entry, error) {
-			b.Agents.Hear(a.checkIn(call.Now))
-			acknowledge(batch, b, a.Agent, a.Ack)
-			result.Messages = waiting(call.Now, b, a.Agent)
+			*result = Result{}
+			for _, m := range b.CheckIn(batch, a.report(call.Now), a.Ack) {
+				result.Messages = append(result.Messages, Message{m.ID(), m.At.Truncate(time.Second), b.Name, m.TaskID, m.Action, m.Message, m.Call})
+			}
 			result.NextCheckInSeconds = int(pace(call, b).Seconds())
-			b.Agents.Put(batch, call.Now)
+			result.Warn(b.Agents.Warnings()...)
 			return nil, nil
 		})
 	}, nil
 }
 
-// pace spreads what is left of the day's check-ins over the rest of the day, and over the board's agents.
+// pace spreads what is left of the day's check-ins over the rest of the day, and over the board's sessions.
 func pace(call tool.Call, b *board.Board) time.Duration {
 	const day = 24 * time.Hour
 	if call.Quota.Limit == 0 {
@@ -117,6 +129,6 @@ func pace(call tool.Call, b *board.Board) time.Duration {
 	}
 	dayLeft := call.Now.Truncate(day).Add(day).Sub(call.Now)
 	callsLeft := call.Quota.Limit*quotaPercent/100 - call.Quota.Used
-	agents := max(b.Agents.Active(call.Now.Add(-2*time.Hour)), 1)
-	return max(dayLeft/time.Duration(max(callsLeft/agents, 1)), usualPace)
+	sessions := max(b.Agents.Active(call.Now.Add(-2*time.Hour)), 1)
+	return max(dayLeft/time.Duration(max(callsLeft/sessions, 1)), usualPace)
 }

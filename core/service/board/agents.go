@@ -1,7 +1,10 @@
 package board
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,88 +16,230 @@ import (
 )
 
 const (
-	// maxAgents is how many agents a board remembers. Past it, the one heard from longest ago is forgotten.
-	maxAgents = 100
-	// inboxOpen is how long after its last check-in an agent still has an inbox.
-	inboxOpen    = 24 * time.Hour
-	agentsSuffix = "#agents"
+	// MaxSessions is how many sessions a board keeps. Past it the ended ones go, and then those heard from longest ago.
+	MaxSessions = 1000
+	// removedAtOnce bounds the sessions that one commit removes.
+	removedAtOnce = 50
+
+	// These follow the board's own key, so that one query reads a board with its inbox and its sessions.
+	inboxSuffix   = "#agents"
+	sessionMarker = "#session#"
 )
 
 // Agents is what a board knows of the agents that check in on it.
 type Agents struct {
-	// CheckIns has each agent's latest, oldest first.
-	CheckIns []ladder.CheckIn `json:"check_ins,omitempty"`
-	// Mail is all the agents' inboxes, oldest first.
-	Mail []Mail `json:"mail,omitempty"`
+	// Sessions are those that the board keeps.
+	Sessions []*Session
+	// Crowded says that there are more than MaxSessions, so that some are left out.
+	Crowded bool
 
-	meta store.Meta
+	// spare are stored but not kept: they ended long ago, are crowded out or are damaged. The next new session removes them.
+	spare []*Session
+	inbox Inbox
+	// read holds the ids of the stored inbox's messages that were acknowledged.
+	read map[string]bool
+	// inboxChanged says that the next commit is to write the inbox.
+	inboxChanged bool
+	inboxMeta    store.Meta
 }
 
-func agentsKey(account, name string) store.Key {
-	board := key(account, name)
-	board.Sort += agentsSuffix
+// IsInboxKey reports whether a key is that of a board's Inbox.
+func IsInboxKey(key store.Key) bool {
+	return key.Kind() == kind && strings.HasSuffix(key.Sort, inboxSuffix)
+}
+
+// IsSessionKey reports whether a key is that of a Session.
+func IsSessionKey(key store.Key) bool {
+	return key.Kind() == kind && strings.Contains(key.Sort, sessionMarker)
+}
+
+// isBoardKey tells a board from the items that sort just after it, under the same kind.
+func isBoardKey(key store.Key) bool { return key.Kind() == kind && strings.Count(key.Sort, "#") == 1 }
+
+func beside(board store.Key, suffix string) store.Key {
+	board.Sort += suffix
 	return board
 }
 
-// IsAgentsKey tells a board's Agents from the board, which sorts just before it under the same kind.
-func IsAgentsKey(key store.Key) bool {
-	return key.Kind() == kind && strings.HasSuffix(key.Sort, agentsSuffix)
-}
-
-// OpenAgents decodes an item. A damaged one reads as empty and the next check-in replaces it, since it must not stop the watch.
-func (s *Boards) OpenAgents(ctx context.Context, now time.Time, item store.Item) (agents Agents, err error) {
-	agents.meta, err = s.records.Open(ctx, now, item, &agents)
-	if fault.Is(err, fault.Internal) {
-		return Agents{meta: store.Meta{Key: item.Key, Version: item.Version}}, nil
+// openAgents decodes the items that lie beside a board. A damaged one must not stop the watch: it reads as empty,
+// is noted in the view, and is replaced by its next write.
+func (s *Boards) openAgents(ctx context.Context, now time.Time, board store.Key, items []store.Item, view *View) (Agents, error) {
+	a := Agents{inboxMeta: store.Meta{Key: beside(board, inboxSuffix)}}
+	for _, item := range items {
+		var err error
+		if id, isSession := strings.CutPrefix(item.Sort, board.Sort+sessionMarker); isSession {
+			session := &Session{id: id}
+			if session.meta, err = s.records.Open(ctx, now, item, session); err != nil {
+				session = &Session{id: id, meta: store.Meta{Key: item.Key, Version: item.Version}}
+			}
+			a.Sessions = append(a.Sessions, session)
+		} else if a.inboxMeta, err = s.records.Open(ctx, now, item, &a.inbox); err != nil {
+			a.inbox, a.inboxMeta, a.inboxChanged = Inbox{}, store.Meta{Key: item.Key, Version: item.Version}, true
+		}
+		if err = view.skipDamaged(item.Key, err); err != nil {
+			return a, fmt.Errorf("read the board's agents: %w", err)
+		}
 	}
-	return agents, err
+	a.adoptOldCheckIns(board)
+	a.findRead()
+	a.setSpareAside(now)
+	return a, nil
 }
 
-// Put adds the agents to a batch, under the version that was read.
-func (a *Agents) Put(batch *store.Batch, now time.Time) {
-	meta := a.meta
-	meta.Expires = now.Add(Keep)
-	batch.Put(meta, a)
+// adoptOldCheckIns makes an unnamed session of each check-in that format 2 kept with the inbox.
+func (a *Agents) adoptOldCheckIns(board store.Key) {
+	for _, checkIn := range a.inbox.CheckIns {
+		if id := sessionID(&checkIn); find(a.Sessions, id) == nil {
+			a.Sessions = append(a.Sessions, &Session{CheckIn: checkIn, id: id, meta: store.Meta{Key: beside(board, sessionMarker+id)}})
+		}
+	}
 }
 
-func (a *Agents) index(agent string) int {
+func find(sessions []*Session, id string) *Session {
+	if at := slices.IndexFunc(sessions, func(s *Session) bool { return s.id == id }); at >= 0 {
+		return sessions[at]
+	}
+	return nil
+}
+
+// setSpareAside leaves in Sessions only those that the board keeps.
+func (a *Agents) setSpareAside(now time.Time) {
+	a.Sessions = slices.DeleteFunc(a.Sessions, func(s *Session) bool {
+		over := !s.keptUntil().After(now)
+		if over {
+			a.spare = append(a.spare, s)
+		}
+		return over
+	})
+	if len(a.Sessions) <= MaxSessions {
+		return
+	}
+	slices.SortFunc(a.Sessions, func(one, other *Session) int {
+		switch {
+		case one.ended() == other.ended():
+			return cmp.Or(other.At.Compare(one.At), strings.Compare(one.id, other.id))
+		case one.ended():
+			return 1
+		default:
+			return -1
+		}
+	})
+	a.spare = append(a.spare, a.Sessions[MaxSessions:]...)
+	a.Sessions, a.Crowded = a.Sessions[:MaxSessions], true
+}
+
+// Warnings says so if the board has more sessions than it keeps.
+func (a *Agents) Warnings() []fault.Field {
+	if !a.Crowded {
+		return nil
+	}
+	return []fault.Field{{Path: "board", Message: fmt.Sprintf("has more than %d sessions, so some are forgotten: the ended ones, "+
+		"and then those heard from longest ago. End each session with the state ended, or use several boards.", MaxSessions)}}
+}
+
+// CheckIn adds a session's report to a batch, with its acknowledgements, and returns the messages that are for it.
+// It writes the session's own item, so it does not contend with other sessions or with a pass.
+func (b *Board) CheckIn(batch *store.Batch, report *Report, ack []string) []Mail {
+	a, now := &b.Agents, report.At
+	session := a.admit(b.Meta.Key, sessionID(&report.CheckIn), now)
+	session.hear(report)
+	a.setSpareAside(now)
+	b.acknowledge(batch, session, ack)
+	if !session.meta.Found() {
+		a.removeSpare(batch, session)
+		a.dropOldCheckIn(session)
+	}
+	mail := b.handOver(session, now)
+
+	session.Read = slices.DeleteFunc(session.Read, func(id string) bool { return !a.read[id] })
+	meta := session.meta
+	meta.Expires = session.keptUntil()
+	if len(session.Read) > 0 {
+		meta.Expires = now.Add(Keep) // The messages would come back if it went before they do.
+	}
+	batch.Put(meta, session)
+	return mail
+}
+
+// admit returns the session with an id, which it adds to Sessions if it is not there.
+func (a *Agents) admit(board store.Key, id string, now time.Time) *Session {
+	if session := find(a.Sessions, id); session != nil {
+		return session
+	}
+	session := find(a.spare, id)
+	a.spare = slices.DeleteFunc(a.spare, func(s *Session) bool { return s == session })
+	switch {
+	case session == nil:
+		session = &Session{id: id, meta: store.Meta{Key: beside(board, sessionMarker+id)}}
+	case !session.keptUntil().After(now):
+		session = &Session{id: id, meta: session.meta, Read: session.Read}
+	}
+	a.Sessions = append(a.Sessions, session)
+	return session
+}
+
+// removeSpare has a new session clear out the spare ones, and take over their acknowledgements.
+// The last of a crowd stays, so that later calls can see that the board is crowded.
+func (a *Agents) removeSpare(batch *store.Batch, heir *Session) {
+	const boardsOwn = 5 // The session and the inbox, and a new board with its count and its account.
+	spare := slices.DeleteFunc(slices.Clone(a.spare), func(s *Session) bool { return !s.meta.Found() })
+	if a.Crowded && len(spare) > 0 && a.spare[len(a.spare)-1] != heir {
+		spare = spare[:len(spare)-1]
+	}
+	for _, session := range spare[:min(len(spare), removedAtOnce, max(store.MaxCommitWrites-boardsOwn-batch.Len(), 0))] {
+		heir.Read = append(heir.Read, session.Read...)
+		batch.Delete(store.Meta{Key: session.meta.Key, Version: store.Always})
+	}
+}
+
+// dropOldCheckIn removes from the inbox what format 2 kept of a session that now has its own item.
+func (a *Agents) dropOldCheckIn(session *Session) {
+	before := len(a.inbox.CheckIns)
+	a.inbox.CheckIns = slices.DeleteFunc(a.inbox.CheckIns, func(c ladder.CheckIn) bool { return sessionID(&c) == session.id })
+	a.inboxChanged = a.inboxChanged || len(a.inbox.CheckIns) < before
+}
+
+// Inform gives a policy the sessions' check-ins and holds.
+func (a *Agents) Inform(policy *ladder.Policy) {
+	for _, session := range a.Sessions {
+		policy.CheckIns = append(policy.CheckIns, session.CheckIn)
+		for _, held := range session.Holds {
+			policy.Holds = append(policy.Holds, ladder.Hold{TaskID: held.TaskID, Agent: session.Agent, Session: session.Session, At: held.At})
+		}
+	}
+}
+
+// ByAgent returns each agent's sessions, in the order of the agents' names.
+func (a *Agents) ByAgent() (groups [][]*Session) {
+	byName := map[string][]*Session{}
+	for _, session := range a.Sessions {
+		name := task.NameKey(session.Agent)
+		byName[name] = append(byName[name], session)
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		groups = append(groups, byName[name])
+	}
+	return groups
+}
+
+// listening returns the sessions of an agent, named as written, that can be expected to fetch a message.
+func (a *Agents) listening(agent string, now time.Time) (sessions []*Session) {
 	name := task.NameKey(agent)
-	return slices.IndexFunc(a.CheckIns, func(c ladder.CheckIn) bool { return task.NameKey(c.Agent) == name })
-}
-
-// Hear makes a check-in its agent's latest. A state that is repeated keeps its Since.
-func (a *Agents) Hear(checkIn ladder.CheckIn) {
-	checkIn.Since = checkIn.At
-	if i := a.index(checkIn.Agent); i >= 0 {
-		last := a.CheckIns[i]
-		ahead := last.At.Sub(checkIn.At)
-		if ahead > 0 && ahead <= ladder.ClockSkew {
-			checkIn.At, checkIn.Since = last.At, last.At // Two servers' clocks differ; the order of arrival counts.
+	for _, session := range a.Sessions {
+		if session.listens(now) && task.NameKey(session.Agent) == name {
+			sessions = append(sessions, session)
 		}
-		if last.State == checkIn.State && ahead <= ladder.ClockSkew {
-			checkIn.Since = last.Since
-		}
-		a.CheckIns = slices.Delete(a.CheckIns, i, i+1)
 	}
-	a.CheckIns = slices.DeleteFunc(a.CheckIns, func(c ladder.CheckIn) bool { return checkIn.At.Sub(c.At) > Keep })
-	a.CheckIns = append(a.CheckIns, checkIn)
-	a.CheckIns = a.CheckIns[max(len(a.CheckIns)-maxAgents, 0):]
-}
-
-func listening(checkIn *ladder.CheckIn, now time.Time) bool {
-	return checkIn.State != ladder.AgentEnded && now.Sub(checkIn.At).Abs() < inboxOpen
+	return sessions
 }
 
 // HasInbox reports whether an agent, named as written, can be expected to fetch a message.
-func (a *Agents) HasInbox(agent string, now time.Time) bool {
-	i := a.index(agent)
-	return i >= 0 && listening(&a.CheckIns[i], now)
-}
+func (a *Agents) HasInbox(agent string, now time.Time) bool { return len(a.listening(agent, now)) > 0 }
 
-// Active counts the agents that have checked in since a time and have not ended.
+// Active counts the sessions that have checked in since a time and have not ended.
 func (a *Agents) Active(since time.Time) (count int) {
-	for _, checkIn := range a.CheckIns {
-		if checkIn.State != ladder.AgentEnded && !checkIn.At.Before(since) {
+	for _, session := range a.Sessions {
+		if !session.ended() && !session.At.Before(since) {
 			count++
 		}
 	}

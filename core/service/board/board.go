@@ -84,21 +84,19 @@ func key(account, name string) store.Key { return store.AccountKey(account, kind
 // Load reads a board, or starts one that is not stored yet.
 func (s *Boards) Load(ctx context.Context, now time.Time, caller tool.Caller, name string) (*Board, error) {
 	board := &Board{Meta: store.Meta{Key: key(caller.Account, name)}, Caller: caller}
-	board.Agents.meta.Key = agentsKey(caller.Account, name)
-	// The agents' key begins with the board's, so one request reads both.
-	items, err := s.records.Query(ctx, now, store.Query{Partition: board.Meta.Partition, Prefix: board.Meta.Sort, Limit: 2})
+	// The keys of its inbox and its sessions begin with the board's, so one request reads them all.
+	items, err := s.records.Query(ctx, now, store.Query{Partition: board.Meta.Partition, Prefix: board.Meta.Sort})
 	if err != nil {
 		return nil, fmt.Errorf("read board %q: %w", name, err)
 	}
-	for _, item := range items {
-		if item.Key == board.Meta.Key {
-			board.Record, board.Meta, err = s.open(ctx, now, item)
-		} else {
-			board.Agents, err = s.OpenAgents(ctx, now, item)
-		}
-		if err != nil {
+	if len(items) > 0 && items[0].Key == board.Meta.Key {
+		if board.Record, board.Meta, err = s.open(ctx, now, items[0]); err != nil {
 			return nil, err
 		}
+		items = items[1:]
+	}
+	if board.Agents, err = s.openAgents(ctx, now, board.Meta.Key, items, &View{}); err != nil {
+		return nil, err
 	}
 	if !board.Meta.Found() {
 		// A new board has no plan count to expose a stale cache. Starting under an old plan would repeat its first steps.
@@ -114,14 +112,31 @@ func (s *Boards) Load(ctx context.Context, now time.Time, caller tool.Caller, na
 
 // Forget removes a board with its agents and its schedule's records. It decodes none of them, so it also removes damaged ones.
 func (s *Boards) Forget(ctx context.Context, now time.Time, account, name string) error {
-	keys := append(scheduleKeys(account, name), key(account, name), agentsKey(account, name))
-	return store.Retry(ctx, func() error {
-		var batch store.Batch
-		if err := s.remove(ctx, now, &batch, keys...); err != nil {
+	board := key(account, name)
+	sessions, err := s.records.Query(ctx, now, store.Query{Partition: board.Partition, Prefix: board.Sort + sessionMarker})
+	if err != nil {
+		return fmt.Errorf("list the sessions of board %q: %w", name, err)
+	}
+	// The board goes in the first commit, so that nothing judges it by only some of its sessions.
+	keys := append(scheduleKeys(account, name), board, beside(board, inboxSuffix))
+	for len(keys)+len(sessions) > 0 {
+		some := sessions[:min(len(sessions), removedAtOnce)]
+		err := store.Retry(ctx, func() error {
+			var batch store.Batch
+			if err := s.remove(ctx, now, &batch, keys...); err != nil {
+				return err
+			}
+			for _, session := range some {
+				batch.Delete(store.Meta{Key: session.Key, Version: store.Always})
+			}
+			return s.records.Commit(ctx, now, &batch)
+		})
+		if err != nil {
 			return err
 		}
-		return s.records.Commit(ctx, now, &batch)
-	})
+		keys, sessions = nil, sessions[len(some):]
+	}
+	return nil
 }
 
 func (s *Boards) remove(ctx context.Context, now time.Time, batch *store.Batch, keys ...store.Key) error {

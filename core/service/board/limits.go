@@ -68,7 +68,7 @@ func (s *Boards) room(ctx context.Context, now time.Time, caller tool.Caller, wa
 	count.Boards = 0
 	err = s.records.Each(ctx, now, ofKind(caller.Account, kind), func(item store.Item) (bool, error) {
 		// Another call may just have made this same board. That ends in a version conflict, and must not count against the limit.
-		if item.Key != wanted && !IsAgentsKey(item.Key) {
+		if item.Key != wanted && isBoardKey(item.Key) {
 			count.Boards++
 		}
 		return true, nil

@@ -32,6 +32,8 @@ type Listing struct {
 	After string
 	// Expected is about how many boards the reader will take.
 	Expected int
+	// Agents says whether to fill in Listed.Agents.
+	Agents bool
 }
 
 // IsCursor reports whether a caller's text has the form of a Listed.Cursor.
@@ -50,25 +52,41 @@ func (s *Boards) Each(ctx context.Context, now time.Time, view *View, listing Li
 	if listing.Board != "" {
 		query.Prefix += store.Digest(listing.Board)
 	}
-	// A board is passed on only when the next item has shown whether it has agents.
-	var last *Listed
+	// A board is passed on only when the next item has shown that no more lie beside it.
+	var (
+		last   *Listed
+		itsOwn []store.Item
+	)
+	passOn := func() (more bool, err error) {
+		listed, items := last, itsOwn
+		last, itsOwn = nil, nil
+		if listed == nil {
+			return true, nil
+		}
+		listed.Agents, err = s.openAgents(ctx, now, key(view.Caller.Account, listed.Name), items, view)
+		return err == nil && visit(listed), err
+	}
 	err := s.inGroups(ctx, now, query, decodedAtOnce, func(items []store.Item) (bool, error) {
 		boards, err := s.openAll(ctx, now, view, items)
-		for i := 0; i < len(items) && err == nil; i++ {
-			switch {
-			case last != nil && items[i].Key == agentsKey(view.Caller.Account, last.Name):
-				_, err = s.openShown(ctx, now, view, items[i], &last.Agents)
-			case last != nil && !visit(last):
-				last = nil
-				return false, nil
-			default:
-				last = boards[i]
-			}
+		if err != nil {
+			return false, err
 		}
-		return true, err
+		for i, item := range items {
+			if last != nil && strings.HasPrefix(item.Sort, kind+"#"+last.Cursor) {
+				if listing.Agents {
+					itsOwn = append(itsOwn, item)
+				}
+				continue
+			}
+			if more, err := passOn(); !more {
+				return false, err
+			}
+			last = boards[i]
+		}
+		return true, nil
 	})
-	if err == nil && last != nil {
-		visit(last)
+	if err == nil {
+		_, err = passOn()
 	}
 	return err
 }
@@ -78,7 +96,7 @@ func (s *Boards) openAll(ctx context.Context, now time.Time, view *View, items [
 	boards := make([]*Listed, len(items))
 	var decoders errgroup.Group
 	for i, item := range items {
-		if IsAgentsKey(item.Key) {
+		if !isBoardKey(item.Key) {
 			continue
 		}
 		decoders.Go(func() (err error) {

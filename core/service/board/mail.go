@@ -7,6 +7,7 @@ import (
 
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/store"
+	"handoffwatch/core/task"
 )
 
 const (
@@ -15,12 +16,26 @@ const (
 	maxMailBytes = 1_000_000
 	// mailGrace keeps a new message although its ladder seems not to have begun: a query can see one item of a commit before another.
 	mailGrace = 10 * time.Minute
+	// maxHanded is how many messages one check-in hands over, and acknowledges: their receipts must fit one transaction.
+	maxHanded = 90
+	// maxAddressed is how many sessions a message names.
+	maxAddressed = 5
 )
+
+// Inbox holds the messages for all of a board's agents. Passes write it; an acknowledgement goes into its session's item.
+type Inbox struct {
+	// CheckIns are those of format 2, each until its agent's unnamed session checks in again.
+	CheckIns []ladder.CheckIn `json:"check_ins,omitempty"`
+	// Mail is oldest first.
+	Mail []Mail `json:"mail,omitempty"`
+}
 
 // Mail is a message in an agent's inbox.
 type Mail struct {
 	// To is the agent's task.NameKey.
 	To string `json:"to"`
+	// For holds the ids of the sessions that are to have it if none holds its task, best first.
+	For []string `json:"for,omitempty"`
 	// Entry and Step find the logged step.
 	Entry string `json:"entry"`
 	Step  int    `json:"step"`
@@ -52,13 +67,45 @@ func (m *Mail) size() int {
 	return size
 }
 
-// Post adds messages to the inboxes, and clears out those that are no longer wanted or do not fit.
-func (b *Board) Post(now time.Time, messages ...Mail) {
-	mail := slices.DeleteFunc(b.Agents.Mail, func(m Mail) bool {
+// findRead notes which of the inbox's messages some session has acknowledged.
+func (a *Agents) findRead() {
+	acknowledged := map[string]bool{}
+	for _, session := range a.Sessions {
+		for _, id := range session.Read {
+			acknowledged[id] = true
+		}
+	}
+	a.read = map[string]bool{}
+	for i := 0; i < len(a.inbox.Mail) && len(acknowledged) > 0; i++ {
+		if id := a.inbox.Mail[i].ID(); acknowledged[id] {
+			a.read[id] = true
+		}
+	}
+}
+
+func (a *Agents) isRead(m *Mail) bool { return len(a.read) > 0 && a.read[m.ID()] }
+
+// Post adds a message to the inbox, for the sessions of its agent that last used a tool.
+func (a *Agents) Post(m Mail) {
+	workers := slices.DeleteFunc(a.listening(m.To, m.At), func(s *Session) bool { return s.WorkedAt.IsZero() })
+	slices.SortStableFunc(workers, func(one, other *Session) int { return other.WorkedAt.Compare(one.WorkedAt) })
+	for _, worker := range workers[:min(len(workers), maxAddressed)] {
+		m.For = append(m.For, worker.id)
+	}
+	a.inbox.Mail, a.inboxChanged = append(a.inbox.Mail, m), true
+}
+
+// stageInbox adds the inbox to a batch if it has changed. While it or the board is being written anyway,
+// it clears out the messages that were read, are no longer wanted or do not fit.
+func (b *Board) stageInbox(batch *store.Batch, now time.Time, withBoard bool) {
+	a := &b.Agents
+	if !a.inboxChanged && !withBoard {
+		return
+	}
+	mail := slices.DeleteFunc(slices.Clone(a.inbox.Mail), func(m Mail) bool {
 		age := now.Sub(m.At)
-		return age > Keep || age > mailGrace && !b.Memory.Stands(m.TaskID, m.At)
+		return a.isRead(&m) || age > Keep || age > mailGrace && !b.Memory.Stands(m.TaskID, m.At)
 	})
-	mail = append(mail, messages...)
 	size := 0
 	for i := range mail {
 		size += mail[i].size()
@@ -67,12 +114,69 @@ func (b *Board) Post(now time.Time, messages ...Mail) {
 		size -= mail[0].size()
 		mail = mail[1:]
 	}
-	b.Agents.Mail = mail
+	if a.inboxChanged || len(mail) < len(a.inbox.Mail) {
+		a.inbox.Mail = mail
+		meta := a.inboxMeta
+		meta.Expires = now.Add(Keep)
+		batch.Put(meta, &a.inbox)
+	}
+}
+
+// acknowledge notes that a session's agent has read some messages, and logs them as delivered in the same commit.
+// An unknown id is ignored, so an acknowledgement is safe to repeat.
+func (b *Board) acknowledge(batch *store.Batch, session *Session, ids []string) {
+	a, to, taken := &b.Agents, task.NameKey(session.Agent), 0
+	for i := 0; i < len(a.inbox.Mail) && taken < min(len(ids), maxHanded); i++ {
+		m := &a.inbox.Mail[i]
+		if m.To != to || a.isRead(m) || !slices.Contains(ids, m.ID()) {
+			continue
+		}
+		taken++
+		a.read[m.ID()] = true
+		session.Read = append(session.Read, m.ID())
+		if !m.Copy {
+			meta := store.Meta{Key: m.ReceiptKey(b.Caller.Account), Version: store.Always, Expires: m.At.Add(Keep)}
+			batch.Put(meta, Delivery{Board: b.Name, Status: Delivered, Steps: []int{m.Step}})
+		}
+	}
+}
+
+// handOver returns the messages that are for a session and still matter, oldest first.
+func (b *Board) handOver(session *Session, now time.Time) (mail []Mail) {
+	a, to := &b.Agents, task.NameKey(session.Agent)
+	live := a.listening(to, now)
+	holders := Holders(live)
+	// An agent that names no sessions has no other to share with.
+	alone := session.Session == "" && !slices.ContainsFunc(live, func(other *Session) bool { return other != session })
+	for i := 0; i < len(a.inbox.Mail) && len(mail) < maxHanded; i++ {
+		m := &a.inbox.Mail[i]
+		if m.To != to || a.isRead(m) || !b.matters(m, now) {
+			continue
+		}
+		recipient := holders[m.TaskID]
+		for _, id := range m.For {
+			recipient = cmp.Or(recipient, find(live, id))
+		}
+		// Any live session will do. The first to ask takes it under the inbox's lock, so that no second one does.
+		if recipient == nil && !alone && !session.ended() {
+			recipient, m.For, a.inboxChanged = session, []string{session.id}, true
+		}
+		if recipient == session || alone {
+			mail = append(mail, *m)
+		}
+	}
+	return mail
+}
+
+// matters reports whether a message is still worth reading. Most lists drop what is done,
+// so one about a task that has left the list is not, until that is back.
+func (b *Board) matters(m *Mail, now time.Time) bool {
+	return now.Sub(m.At) <= Keep && b.Memory.Stands(m.TaskID, m.At) && !b.Memory.Tasks[m.TaskID].Trouble.Left
 }
 
 // MailStatus returns what became of an inbox step that was not acknowledged.
 func (b *Board) MailStatus(entry *Entry, index int) Status {
-	waits := slices.ContainsFunc(b.Agents.Mail, func(m Mail) bool { return m.Entry == entry.ID && m.Step == index && !m.Copy })
+	waits := slices.ContainsFunc(b.Agents.inbox.Mail, func(m Mail) bool { return m.Entry == entry.ID && m.Step == index && !m.Copy })
 	if waits && b.Memory.Stands(entry.Steps[index].TaskID, entry.At) {
 		return InInbox
 	}

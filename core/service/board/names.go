@@ -21,7 +21,7 @@ func (s *Boards) Hint(ctx context.Context, now time.Time, account string) string
 		return "The boards tool lists the boards."
 	}
 	var names []string
-	for _, item := range slices.DeleteFunc(slices.Clone(items), func(item store.Item) bool { return IsAgentsKey(item.Key) }) {
+	for _, item := range slices.DeleteFunc(slices.Clone(items), func(item store.Item) bool { return !isBoardKey(item.Key) }) {
 		record, _, err := s.open(ctx, now, item)
 		if err == nil && record.Watched() {
 			names = append(names, record.Name)
@@ -29,6 +29,8 @@ func (s *Boards) Hint(ctx context.Context, now time.Time, account string) string
 	}
 	slices.Sort(names)
 	switch {
+	case len(items) == read && len(names) == 0:
+		return "The boards tool lists the boards."
 	case len(items) == read:
 		return "The boards tool lists the boards, among them " + ladder.List(names, shown) + "."
 	case len(names) == 0:
@@ -44,8 +46,8 @@ func (r *Record) Watched() bool { return !r.Snapshot.AsOf.IsZero() || r.Schedule
 func (b *Board) KnownAgents(except string) []string {
 	settings := b.LastSettings.Over(&b.Record)
 	names := append(settings.RoutedAgents(), settings.BackupAgent)
-	for _, checkIn := range b.Agents.CheckIns {
-		names = append(names, checkIn.Agent)
+	for _, session := range b.Agents.Sessions {
+		names = append(names, session.Agent)
 	}
 	known := map[string]string{}
 	for _, name := range names {

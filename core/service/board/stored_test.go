@@ -12,8 +12,11 @@ import (
 func TestStoredRecordsFitTheirTypes(t *testing.T) {
 	stored.CheckRecords(t, "board", map[string]stored.Check{
 		"board": func(key store.Key, text jsontext.Value) error {
-			if IsAgentsKey(key) {
-				return stored.Fits[Agents](key, text)
+			if IsInboxKey(key) {
+				return stored.Fits[Inbox](key, text)
+			}
+			if IsSessionKey(key) {
+				return stored.Fits[Session](key, text)
 			}
 			return stored.Fits[Record](key, text)
 		},

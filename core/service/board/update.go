@@ -55,7 +55,7 @@ func (s *Boards) UpdateByName(ctx context.Context, now time.Time, caller tool.Ca
 // Changed reports whether the board differs from what is stored. Maps and slices that are still shared with it cost nothing to compare.
 func (b *Board) Changed() bool {
 	// A new board is stored with its first check-in, so that the limit on boards bounds their agents too.
-	if !b.Meta.Found() && len(b.Agents.CheckIns) > 0 {
+	if !b.Meta.Found() && len(b.Agents.Sessions) > 0 {
 		return true
 	}
 	return !reflect.DeepEqual(&b.Record, &b.stored)
@@ -75,7 +75,9 @@ func (s *Boards) stage(ctx context.Context, now time.Time, batch *store.Batch, b
 		return err
 	}
 	// The board is the lock for its log too.
-	if !b.Changed() && !entry.logged() {
+	writes := b.Changed() || entry.logged()
+	b.stageInbox(batch, now, writes)
+	if !writes {
 		return nil
 	}
 	if !b.Meta.Found() {

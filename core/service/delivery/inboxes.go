@@ -26,6 +26,6 @@ func (inboxes) accept(out *outbox, index int, to board.Recipient) int {
 			mail.Call = step.Call
 		}
 	}
-	out.mail = append(out.mail, mail)
+	out.board.Agents.Post(mail)
 	return mail.Via
 }

@@ -13,21 +13,17 @@ type outbox struct {
 	Ways
 	entry   *board.Entry
 	parcels []*parcel
-	mail    []board.Mail
 	// numbers counts the entry's deliveries.
 	numbers int
 }
 
-// plan finds a channel for each recipient of an entry's steps, and adds their deliveries and inbox messages to a batch.
+// plan finds a channel for each recipient of an entry's steps, and
+// adds their deliveries to a batch and their messages to the inbox.
 // It sets each step's Via, so it comes before the entry is logged.
 func plan(batch *store.Batch, ways Ways, entry *board.Entry) []*parcel {
 	out := outbox{Ways: ways, entry: entry}
 	for i := range entry.Steps {
 		out.add(i)
-	}
-	if len(out.mail) > 0 {
-		ways.board.Post(entry.At, out.mail...)
-		ways.board.Agents.Put(batch, entry.At)
 	}
 	for _, p := range out.parcels {
 		p.meta = batch.Put(p.meta, p.Delivery)

@@ -16,6 +16,8 @@ import (
 
 const (
 	maxBoardsPage = 1000
+	// sessionsInAPage ends a page early, which bounds the memory that a list of crowded boards takes.
+	sessionsInAPage = 5 * board.MaxSessions
 	// shownAside is how many tasks that were set aside a board shows.
 	shownAside = 20
 )
@@ -93,17 +95,6 @@ type LastStep struct {
 	Lost bool `json:"lost,omitzero"`
 }
 
-// Agent is an agent's latest check-in.
-type Agent struct {
-	Agent       string            `json:"agent"`
-	State       ladder.AgentState `json:"state"`
-	Since       time.Time         `json:"since"`
-	LastCheckIn time.Time         `json:"last_check_in"`
-	Until       time.Time         `json:"until,omitzero"`
-	TaskID      string            `json:"task_id,omitzero"`
-	Note        string            `json:"note,omitzero"`
-}
-
 // Shrink leaves out details from the last board backwards, and then boards. The cursor leads on to those.
 func (r *BoardList) Shrink(excess int) bool {
 	before := r.Omitted
@@ -159,18 +150,20 @@ func (s *Service) showBoards(ctx context.Context, call tool.Call, a *BoardsArgs)
 func (s *Service) listBoards(ctx context.Context, call tool.Call, a *BoardsArgs, list *BoardList) error {
 	limit := cmp.Or(a.Limit, maxBoardsPage)
 	// One more board tells whether there is a next page, and the item after that completes it.
-	listing := board.Listing{Board: a.Board, After: a.Cursor, Expected: limit + 2}
+	listing := board.Listing{Board: a.Board, After: a.Cursor, Expected: limit + 2, Agents: true}
 	view := board.NewView(call.Caller)
 	schedules := map[string]*board.Schedule{}
 	var scheduled []string
+	sessions := 0
 	err := s.boards.Each(ctx, call.Now, view, listing, func(listed *board.Listed) bool {
 		if a.TaskID != "" && !listed.Memory.Knows(a.TaskID) {
 			return true
 		}
-		if len(list.Boards) == limit {
-			list.NextCursor = list.Boards[limit-1].cursor
+		if len(list.Boards) == limit || sessions >= sessionsInAPage {
+			list.NextCursor = list.Boards[len(list.Boards)-1].cursor
 			return false
 		}
+		sessions += len(listed.Agents.Sessions)
 		list.Boards = append(list.Boards, showBoard(listed, call.Caller.Plan, call.Now))
 		if listed.Schedule != nil {
 			schedules[listed.Name] = listed.Schedule
@@ -207,7 +200,7 @@ func showBoard(listed *board.Listed, plan tool.Plan, now time.Time) Board {
 	needed, aside := listed.Memory.NeedPerson(), listed.Memory.SetAside(now)
 	shown := Board{
 		Board: listed.Name, AsOf: snapshot.AsOf, Counts: snapshot.Counts, NeedsPerson: len(needed),
-		SetAside: slices.Clone(aside[:min(len(aside), shownAside)]), Agents: showAgents(listed.Agents.CheckIns),
+		SetAside: slices.Clone(aside[:min(len(aside), shownAside)]), Agents: showAgents(&listed.Agents, new(last.Policy()), now),
 		NudgesBeforeReassign: snapshot.Nudges, Warnings: snapshot.Warnings, Notice: listed.Notice.Why,
 		Problem: problemOf(&listed.Record, plan, now), cursor: listed.Cursor,
 		Rules: Rules{
@@ -254,15 +247,4 @@ func lastStep(listed *board.Listed, id string) *LastStep {
 		Action: last.Action, To: last.To, Lost: last.Lost,
 		Shadow: listed.Plan != tool.Pro && !climbed.HeldOver, ByCaller: slices.Contains(listed.History.ByCaller, id),
 	}
-}
-
-func showAgents(checkIns []ladder.CheckIn) (agents []Agent) {
-	for _, c := range checkIns {
-		agents = append(agents, Agent{
-			Agent: c.Agent, State: c.State, Since: c.Since.Truncate(time.Second), LastCheckIn: c.At.Truncate(time.Second),
-			Until: c.Until.Truncate(time.Second), TaskID: c.TaskID, Note: c.Note,
-		})
-	}
-	slices.SortFunc(agents, func(a, b Agent) int { return strings.Compare(a.Agent, b.Agent) })
-	return agents
 }

@@ -159,7 +159,7 @@ func (p *Pass) policy(settings *board.Settings, ways delivery.Ways) ladder.Polic
 	policy.DryRun = p.DryRun
 	policy.Explain = p.Explain
 	policy.Paused = caller.Paused
-	policy.CheckIns = p.Board.Agents.CheckIns
+	p.Board.Agents.Inform(&policy)
 	policy.Routed = ways.Wakes
 	policy.Partial = p.List.MorePages
 	switch {

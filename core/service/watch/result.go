@@ -47,7 +47,7 @@ func resultOf(pass *Pass, outcome *ladder.Outcome) *Result {
 		Board: pass.Board.Name, Mode: WatchOnly, Projected: pass.Board.Caller.Keyless(), Now: pass.Now.Truncate(time.Second),
 		Format: pass.List.Format, Skipped: pass.List.Skipped, Summary: outcome.Summary, Counts: outcome.Counts,
 		Findings: outcome.Findings, Waiting: outcome.Waiting, Explanation: outcome.Explanation,
-		Warnings: slices.Concat(pass.List.Warnings, outcome.Warnings),
+		Warnings: slices.Concat(pass.List.Warnings, pass.Board.Agents.Warnings(), outcome.Warnings),
 	}
 	if pass.acts() {
 		result.Mode = Acting

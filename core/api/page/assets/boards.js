@@ -17,6 +17,9 @@ const AGENT_STATES = {
   working: ["good", "working"],
   needs_person: ["failing", "waits for a person"],
   limited: ["stalled", "rate limited"],
+  errored: ["stalled", "stopped by an error"],
+  looping: ["failing", "in a loop"],
+  silent: ["stalled", "silent"],
 };
 
 export const inTrouble = (board) => board.counts.stalled + board.counts.failing;
@@ -60,13 +63,29 @@ function asideRow({ id, title, reason, until, by }) {
   return el("li.small", el("strong", theirs(title || id)), ` · ${words[reason] ?? plain(reason)}`, by && [" · by ", theirs(by)]);
 }
 
-function agentRow(agent, now) {
-  const [tone, words] = AGENT_STATES[agent.state] ?? ["plain", plain(agent.state)];
-  const limit = agent.state === "limited" && agent.until && ` until ${moment(agent.until)}`;
-  return el("li.small",
-    el("strong", theirs(agent.agent)), " ", el(`span.pill.${tone}`, words), limit,
-    ` for ${lasted(agent.since, now)} · last heard ${ago(agent.last_check_in, now)}`,
-    agent.note && [" · ", theirs(agent.note)]);
+/** How a session is doing. */
+function status({ state, until, since, last_check_in: heard, cause, note }, now) {
+  const [tone, words] = AGENT_STATES[state] ?? ["plain", plain(state)];
+  return [
+    el(`span.pill.${tone}`, words), state === "limited" && until && ` until ${moment(until)}`,
+    ` for ${lasted(since, now)} · last heard ${ago(heard, now)}`,
+    [cause, note].filter(Boolean).map((said) => [" · ", theirs(said)]),
+  ];
+}
+
+function sessionRow(session, now) {
+  // A harness's id is a UUID, whose first part also begins the ids of its tasks.
+  const name = session.session.replace(/^([0-9a-f]{8})-[0-9a-f-]{27}$/, "$1");
+  return el("li",
+    name ? theirs(name) : "Unnamed session", " ", status(session, now),
+    session.task_ids.length > 0 && [" · holds ", theirs(session.task_ids.join(", "))]);
+}
+
+function agentRow({ agent, sessions }, now) {
+  const name = el("strong", theirs(agent));
+  if (sessions.length === 1 && !sessions[0].session) return el("li.small", name, " ", status(sessions[0], now));
+  return el("li.small", name, ` · ${count(sessions.length, "session", "sessions")}`,
+    firstFew(5, sessions, (some) => el("ul.lines.sessions", some.map((session) => sessionRow(session, now)))));
 }
 
 function group(name, heading, items, row) {

@@ -13,15 +13,18 @@ const REASONS = {
   failed: "keeps failing",
   blocked: "blocked, but by no open task",
   unverified: "called done, but not verified",
-  churning: "keeps changing hands or reopening",
+  churning: "keeps changing hands, reopening or being retried",
   busy_no_progress: "its agent is busy, but it does not move",
   needs_person: "its agent waits for a person",
   holder_gone: "its agent has ended",
+  errored: "an error stopped its agent",
+  looping: "its agent is in a loop",
 };
 
 /** Why no step was taken, where the ladder does not show it. */
 const HOLDS = {
   holder_busy: "Its holder is busy with other work",
+  settling: "Its agent may yet go on by itself",
   off_hours: "It is outside the set hours",
   left_to_caller: "No route can carry the next step",
 };

@@ -88,16 +88,25 @@ func setAside(out *screen.Screen, tasks []ladder.Aside) {
 	}
 }
 
+// agentStates prints a row for each session.
 func agentStates(out *screen.Screen, agents []history.Agent, now time.Time) {
+	// A harness's ids differ in their first characters, and its tasks' ids begin with as many.
+	const shownID = 8
+	columns := []screen.Column{
+		{Name: "Agent", Min: 15}, {Name: "Session", Min: shownID, Max: 20, Cut: true}, {Name: "Holds", Min: 10, Max: 30, Cut: true},
+		{Name: "State"}, {Name: "Since"}, {Name: "Last check-in"}, {Name: "Note", Min: 10, Max: 60, Cut: true},
+	}
 	var rows [][]any
 	for _, a := range agents {
-		since, last := screen.Relative(a.Since, now), screen.Relative(a.LastCheckIn, now)
-		rows = append(rows, []any{screen.Bold(a.Agent), inWords(a.State), since, last, a.Note})
+		for _, s := range a.Sessions {
+			since, last := screen.Relative(s.Since, now), screen.Relative(s.LastCheckIn, now)
+			holds, note := strings.Join(s.TaskIDs, ", "), cmp.Or(s.Note, s.Cause)
+			rows = append(rows, []any{screen.Bold(a.Agent), s.Session, holds, inWords(s.State), since, last, note})
+		}
 	}
 	if len(rows) > 0 {
 		out.Blank()
-		note := screen.Column{Name: "Note", Min: 10, Max: 60, Cut: true}
-		out.Table([]screen.Column{{Name: "Agent", Min: 15}, {Name: "State"}, {Name: "Since"}, {Name: "Last check-in"}, note}, rows)
+		out.Table(columns, rows)
 	}
 }
 
