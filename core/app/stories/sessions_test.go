@@ -63,6 +63,13 @@ func TestBoardsShowsEachSessionWithItsTasks(t *testing.T) {
 	})
 }
 
+func TestACheckInSaysItsAgentAndTheStallTime(t *testing.T) {
+	r := onSQLite(t)
+	r.watch(0, stalled, object{"stall_minutes": 20})
+	result := call[agents.Result](r, 1, "check_in", object{"agent": "ada"})
+	same(t, []any{result.Agent, result.StallMinutes}, []any{"ada", 20.0})
+}
+
 func TestAMessageIsForOneSessionAndThenForTheNext(t *testing.T) {
 	eachStore(t, func(t *testing.T, r *rig) {
 		r.say(-89, "holder", "idle", object{"task_id": "A"})

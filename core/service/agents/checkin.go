@@ -34,8 +34,12 @@ type Service struct {
 
 // Result is what check_in returns.
 type Result struct {
+	// Agent is the name that was checked in, which the holder of a bound key may not know.
+	Agent              string    `json:"agent"`
 	Messages           []Message `json:"messages"`
 	NextCheckInSeconds int       `json:"next_check_in_seconds"`
+	// StallMinutes is the stall time of the board's last call.
+	StallMinutes float64 `json:"stall_minutes"`
 	tool.Warned
 }
 
@@ -110,7 +114,8 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *CheckInArgs) (
 	return func(ctx context.Context) (*Result, error) {
 		result := &Result{}
 		return result, s.Boards.Update(ctx, call.Now, first, func(b *board.Board, batch *store.Batch) (*board.Entry, error) {
-			*result = Result{}
+			settings := b.LastSettings.Over(&b.Record)
+			*result = Result{Agent: a.Agent, StallMinutes: settings.Policy().Stall.Minutes()}
 			for _, m := range b.CheckIn(batch, a.report(call.Now), a.Ack) {
 				result.Messages = append(result.Messages, Message{m.ID(), m.At.Truncate(time.Second), b.Name, m.TaskID, m.Action, m.Message, m.Call})
 			}
