@@ -48,7 +48,9 @@ func (w *world) round() {
 	w.after(w.pace, w.round)
 	w.nextRound = w.now.Add(w.pace)
 	for _, s := range w.team.speakers {
-		w.after(w.soon(), func() { w.checkIn(s) })
+		for _, one := range s.sessions {
+			w.after(w.soon(), func() { w.checkIn(s, one) })
+		}
 	}
 	callers := 1
 	if w.weather.stormy() {

@@ -64,7 +64,10 @@ type taken struct {
 	// ordered says that it is a nudge which the person asked for.
 	ordered bool
 	// mailID is its id in its recipient's inbox, once that has been seen.
-	mailID     string
+	mailID string
+	// handedTo is the session that last got it from there, and passedOver has those that checked in and did not.
+	handedTo   *session
+	passedOver map[*session]bool
 	deliveries map[int]*outcome
 	posts      []*post
 }

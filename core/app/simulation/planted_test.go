@@ -143,6 +143,9 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 		{"the source's times are stale", func(c *app.Config) { c.Source = stale{c.Source} }, noFalseAlarm},
 		{"the store drops the inbox from a transaction", func(c *app.Config) { c.Items = mailless{c.Items} }, neverLost},
 		{"the store lets two answers pass each other", rewrite("board", unconditional), answeredOnce},
+		{"the store lets two sessions take one message", rewrite("board", func(w *store.Write) bool {
+			return !board.IsInboxKey(w.Item.Key) || unconditional(w)
+		}), oneSession},
 		{"the clock is in another time zone", wrongZone, withinHours},
 		{"a check-in counts as an update", func(c *app.Config) { c.Source = lively{c.Source} }, checkInsEnd},
 		{"each attempt has a new id", resend(func(sender delivery.Sender) sendFunc {

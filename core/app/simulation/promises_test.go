@@ -25,6 +25,7 @@ const (
 	withinQuota        rule = "the quota is never exceeded"
 	sweepsKeepBounds   rule = "a sweep takes only the steps that it may"
 	neverLost          rule = "a message is acknowledged, dropped or still waits"
+	oneSession         rule = "a message is for one session"
 	answeredOnce       rule = "an answer takes effect once"
 	withinHours        rule = "nobody is addressed outside their hours"
 	checkInsEnd        rule = "an agent that only checks in still reaches the person"
@@ -86,10 +87,13 @@ func (w *world) judgeStep(step *taken) {
 
 // judgeCooldown allows one early step for each time that the ladders were dropped, and no more.
 func (w *world) judgeCooldown(step *taken) {
-	early := 0
+	early, cooldown := 0, w.rules.cooldown()
+	if w.isNews(step) {
+		cooldown = min(cooldown, time.Minute)
+	}
 	for _, other := range slices.Backward(w.steps) {
 		gap := step.at.Sub(other.at)
-		if other.TaskID != step.TaskID || gap >= w.rules.cooldown()*99/100 {
+		if other.TaskID != step.TaskID || gap >= cooldown*99/100 {
 			continue
 		}
 		early++
@@ -123,8 +127,8 @@ func (w *world) judgeCause(step *taken) {
 	}
 	task, snoozed := rows[at], w.snoozed[step.TaskID]
 	quiet := min(step.at.Sub(task.UpdatedAt), step.at.Sub(snoozed))
-	// These two rest on what the agent said, and not on idle time.
-	byCheckIn := step.Reason == ladder.ReasonNeedsPerson || step.Reason == ladder.ReasonHolderGone
+	// These rest on what the agent said, and not on idle time.
+	byCheckIn := slices.Contains([]ladder.Reason{ladder.ReasonNeedsPerson, ladder.ReasonHolderGone, ladder.ReasonErrored}, step.Reason)
 	w.judgeCheckIn(step, task)
 	switch {
 	case task.Assignee == "pat" && !step.asks() && !step.ordered:
@@ -199,8 +203,12 @@ func (w *world) judgeOffer(step *taken) {
 
 func (w *world) judgeQuestion(step *taken, earlier []*taken) {
 	at := slices.IndexFunc(earlier, func(other *taken) bool { return other.asks() && other.status() != board.Failed })
+	newPrompt := step.Reason == ladder.ReasonNeedsPerson && w.isNews(step)
+	if newPrompt && at >= 0 {
+		w.seen["a question about a further prompt"]++
+	}
 	switch {
-	case at >= 0 && step.at.Sub(earlier[at].at) < day:
+	case at >= 0 && step.at.Sub(earlier[at].at) < day && !newPrompt:
 		w.breach(oneStepPerCooldown, "the person was asked about %s twice in %v", step.TaskID, step.at.Sub(earlier[at].at))
 	case at < 0 && step.Why == ladder.WhyReminder && len(w.resets) == 0:
 		w.breach(reachesAPerson, "the person was reminded of %s, and no question about it had arrived", step.TaskID)

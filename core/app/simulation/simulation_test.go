@@ -31,7 +31,7 @@ func expected() []string {
 	names := []string{
 		"post throttled", "post gone", "an event delivered twice", "a second copy", "a dry run", "a pending_call", "a call over the quota",
 		"a step from an old list", "a step compared with the free plan", "a step compared with the pro plan",
-		"an ordered nudge", "a give that waited for a pass",
+		"an ordered nudge", "a give that waited for a pass", "a question about a further prompt",
 	}
 	each := func(prefix string, endings ...string) {
 		for _, ending := range endings {
@@ -49,7 +49,7 @@ func expected() []string {
 	each("operation", "watch", "snooze", "schedule", "forget", "plan", "tick", "work", "run due", "check_in", "answer")
 	each("an answer", "of mine", "of give", "of nudge", "of snooze", "of ignore", "by link", "that was repeated")
 	each("a message shown as", "inbox", "delivered", "dropped")
-	each("reason", "busy_no_progress", "holder_gone")
+	each("reason", "busy_no_progress", "holder_gone", "errored", "looping")
 	each("lost a race for a", "board", "timer", "log", "arrival")
 	each("step", "nudge", "reassign", "ask_person", "would_nudge", "would_reassign", "would_ask_person")
 	each("why", "reminder", "not_picked_up", "no_assignee", "dependency_cycle", "dead_end", "review_overdue", "no_progress", "no_backup",

@@ -28,7 +28,8 @@ func (w *world) judgeOtherPlan() {
 
 	// Routes decide a step only for an agent that has ended, and after a give. Elsewhere they would only take time.
 	var carriers hooks
-	if w.seen["a task "+endsItsSession] > 0 || w.seen["an answer of give"] > 0 {
+	ended := w.seen["a task "+endsItsSession] + w.seen["a task "+losesItsHolder] + w.seen["a task "+outlivesAShort]
+	if ended > 0 || w.seen["an answer of give"] > 0 {
 		carriers = w.hooks
 	}
 	calls := slices.DeleteFunc(slices.Clone(w.operations), func(op *operation) bool {
