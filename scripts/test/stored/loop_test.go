@@ -46,6 +46,7 @@ func tellLoop(s *story, items store.Items) *loop {
 	l.lead = s.newKey(accounts.KeyRequest{Account: "crew", Plan: tool.Pro, Label: "the lead", ExpiresInDays: new(30)})
 	l.ada = s.newKey(accounts.KeyRequest{Account: "crew", Role: tool.Worker, Agent: "ada"})
 	l.checkInAndAnswer()
+	l.runSessions()
 	// The step command takes one of these steps, and the other is dropped.
 	s.call(185, l.lead, "watch", object{"board": "scripted", "tasks": []object{job("run", "ada", -90, nil), job("finished", "bo", -90, nil)}})
 	l.passGates()
@@ -98,6 +99,33 @@ func (l *loop) checkInAndAnswer() {
 	} {
 		l.call(185, l.lead, "answer", with(crew, answer))
 	}
+}
+
+// runSessions leaves a session with each member, a message for one of them, an acknowledgement, a prompt that was asked about and a limit.
+func (l *loop) runSessions() {
+	fleet := object{"board": "fleet", "agent": "ada"}
+	for _, checkIn := range []object{
+		{"session": "worker", "state": "working"},
+		{"session": "worker", "state": "idle", "task_ids": []string{"left", "forgotten"}},
+		{"session": "asker", "state": "needs_person", "task_id": "asked", "prompt": "p1", "cause": "billing_error"},
+		{"session": "capped", "state": "limited", "task_id": "capped", "until": at(300), "cause": "five_hour"},
+		{"session": "broken", "state": "errored", "task_id": "broken", "cause": "server_error"},
+		{"session": "short", "state": "ended"},
+	} {
+		l.call(170, l.lead, "check_in", with(fleet, checkIn))
+	}
+	l.call(185, l.lead, "watch", fleetList())
+	worker := with(fleet, object{"session": "worker", "state": "idle"})
+	inbox := decoded[agents.Result](l.t, l.call(185, l.lead, "check_in", worker)["reply"])
+	l.call(185, l.lead, "check_in", with(worker, object{"ack": []string{inbox.Messages[0].ID}}))
+}
+
+func fleetList() object {
+	var tasks []object
+	for _, id := range []string{"left", "forgotten", "asked", "capped", "broken"} {
+		tasks = append(tasks, object{"id": id, "status": "in_progress", "assignedTo": "ada", "updatedAt": at(100)})
+	}
+	return object{"board": "fleet", "tasks": tasks}
 }
 
 // passGates leaves criteria that judge, and a verdict that needs review.
@@ -170,6 +198,10 @@ func (l *loop) probes() (probes []probe) {
 	add("", "GET "+l.link, nil)
 	add(l.ada, "check_in", object{"board": "crew", "state": "idle"})
 	add(l.ada, "check_in", object{"board": "crew", "agent": "bo"})
+	for _, session := range []string{"worker", "stranger"} {
+		add(l.ada, "check_in", object{"board": "fleet", "session": session, "state": "idle"})
+	}
+	add(l.lead, "watch", fleetList())
 	add(l.lead, "watch", crewList())
 	add(l.lead, "watch_source", object{"board": "tagged"})
 	add(l.lead, "verify_done", with(work("rewritten", "pass"), object{"board": "crew", "accepted": "The importer had to change."}))
