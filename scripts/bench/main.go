@@ -30,6 +30,7 @@ var benchmarks = []benchmark{
 	{"scale", benchScale},
 	{"replay", benchReplay},
 	{"hook", benchHook},
+	{"sessions", benchSessions},
 	{"uploads", benchUploads},
 	{"quiet", benchQuiet},
 	{"cold", benchColdStart},
