@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"unicode/utf8"
 
@@ -99,10 +101,33 @@ func TestAPlainListIsReadWithNoWarning(t *testing.T) {
 
 func TestRowsTakeNoAllocationsOfTheirOwn(t *testing.T) {
 	for name, list := range map[string][]byte{"plain": plainList(200), "beads": beadsList(200)} {
-		if allocations := testing.AllocsPerRun(20, func() { _, _ = Read(list, Options{Now: now}) }); allocations > 10 {
+		allocations := math.Inf(1)
+		for range 20 { // The least, because the race detector empties pools at random.
+			allocations = min(allocations, testing.AllocsPerRun(1, func() { _, _ = Read(list, Options{Now: now}) }))
+		}
+		if allocations > 10 {
 			t.Errorf("200 %s tasks take %v allocations", name, allocations)
 		}
 	}
+}
+
+func TestReadsAtOnceKeepTheirOwnTasks(t *testing.T) {
+	var readers sync.WaitGroup
+	for reader := range 8 {
+		input := []byte(numbered(reader+2, `{"id":"`+strconv.Itoa(reader)+`-%d","blocked_by":["a"]}`, "\n"))
+		readers.Go(func() {
+			first, _ := Read(input, Options{})
+			want := describe(first)
+			same(t, "count", len(want), reader+2)
+			for range 50 {
+				_, _ = Read([]byte(cleanCSV), Options{})
+				again, _ := Read(input, Options{})
+				same(t, "a later read", describe(again), want)
+			}
+			same(t, "the first read, afterwards", describe(first), want)
+		})
+	}
+	readers.Wait()
 }
 
 func TestANameMatchesInEverySpelling(t *testing.T) {

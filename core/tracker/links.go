@@ -105,7 +105,7 @@ func (r *reading) splitIDs(text string) []string {
 	if r.listed(text) || r.known[text] != "" {
 		return []string{text}
 	}
-	var ids []string
+	ids := make([]string, 0, strings.Count(text, ",")+1)
 	for piece := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune(",;|\n", c) }) {
 		piece = strings.TrimSpace(piece)
 		if !r.listed(piece) {
