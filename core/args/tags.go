@@ -28,7 +28,7 @@ type rule struct {
 	id       bool // A task's id. It may be a number even where nothing else is coerced.
 	sha256   bool // 64 hexadecimal digits.
 	bare     bool // A text in place of the whole object stands for this field: "https://..." for {"url": "https://..."}.
-	hidden   bool // It is not shown to callers. A tool declares it only to refuse it.
+	hidden   bool // It is not shown to callers. It is for our own commands, or is declared only to be refused.
 	opaque   bool // Its schema does not list its members, which keeps the list of tools short.
 	// A jsontext.Value is any JSON. With rows it is shown as a list of objects. With object it is shown as one, and may come as text.
 	rows, object bool

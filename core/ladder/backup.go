@@ -75,6 +75,9 @@ func (c *climber) backupFor(n *node) string {
 	if n.reason == ReasonUnverified {
 		return "" // The work is claimed to be done. What is missing is its check, not another agent.
 	}
+	if n.isTurn() {
+		return "" // Nobody else knows what its session was asked to do.
+	}
 	if c.stuck == nil {
 		c.stuck = c.stuckAgents()
 	}

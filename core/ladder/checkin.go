@@ -41,6 +41,8 @@ type CheckIn struct {
 	// Since is when the agent entered this state, and At is when it last said so.
 	Since time.Time `json:"since"`
 	At    time.Time `json:"at"`
+	// Worked is when the session stopped work, if it has ever worked and is not Busy.
+	Worked time.Time `json:"worked,omitzero"`
 	// Until is when a rate limit ends.
 	Until time.Time `json:"until,omitzero"`
 	// TaskID is a task that the session holds. With no Session it is the only one that it speaks for.

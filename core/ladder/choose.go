@@ -21,7 +21,7 @@ func ask(why Why) choice  { return choice{action: AskPerson, why: why} }
 
 // choose decides what this call does about a task in trouble.
 func (c *climber) choose(n *node, ladder *Ladder) choice {
-	cooling := c.within(ladder.Last.At, almost(c.pause(n, ladder)))
+	cooling := c.within(c.afterSleep(ladder.Last.At), almost(c.pause(n, ladder)))
 	switch {
 	case c.nudgeOrdered(n):
 	case ladder.HeldOver && c.policy.Mode == Shadow: // A reminder that is only described must not put off the next real one.
@@ -106,7 +106,7 @@ func (c *climber) nextRung(n *node, ladder *Ladder) choice {
 		return ask(Why(n.reason))
 	case ladder.reassigned():
 		return ask(WhyNotPickedUp)
-	case n.reason == ReasonReviewOverdue, n.reason == ReasonChurning:
+	case n.reason == ReasonReviewOverdue, n.reason == ReasonChurning, n.reason == ReasonWorkLeft:
 		return ask(Why(n.reason))
 	case n.record.needsReview():
 		return ask(WhyNeedsReview)
@@ -206,7 +206,7 @@ func (c *climber) nextAt(n *node, ladder *Ladder) time.Time {
 		return time.Time{}
 	}
 	due, hours := c.now, c.policy.AgentHours
-	cooled := ladder.Last.At.Add(c.pause(n, ladder))
+	cooled := c.afterSleep(ladder.Last.At).Add(c.pause(n, ladder))
 	if !c.nudgeOrdered(n) {
 		due = latest(due, cooled, c.errorSettlesAt(n))
 	}

@@ -143,6 +143,9 @@ func (c *climber) finding(n *node, ladder *Ladder, chosen choice) Finding {
 		ID: n.ID, Title: task.Cut(n.Title, task.MaxTitle), Assignee: n.Assignee, State: n.state, Reason: n.reason,
 		Holder: c.holderOf(n), IdleMinutes: n.shownIdle(), Action: None, Why: chosen.why,
 	}
+	if n.heldBy != nil {
+		found.Session = n.heldBy.Session
+	}
 	if chosen.action == Nudge {
 		found.Holder = chosen.to
 	}

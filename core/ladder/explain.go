@@ -118,10 +118,14 @@ var waitExcuses = map[Reason]string{
 // excuse says why a task is not in trouble.
 func (r *rules) excuse(n *node) string {
 	switch {
+	case n.state == Done && !n.finished():
+		return "its session speaks for another task"
 	case n.state == Done:
 		return "its status is " + string(n.Status)
 	case n.state == Backlog:
 		return "nobody holds it, so nobody is late"
+	case n.state == OK && n.isNext():
+		return "it is next in its plan, and its agent has been at work within the stall time"
 	case n.state == OK && !r.idleFor(n, r.stall(n)):
 		return "it was active within its stall time"
 	case n.state == OK && r.atWork(n):
@@ -144,6 +148,10 @@ func (n *node) activitySource() string {
 	switch {
 	case at(n.own) && n.gone:
 		return "it was closed"
+	case n.heard && !at(n.progress) && n.record.Limit == nil:
+		return "its agent last worked"
+	case at(n.own) && n.isNext():
+		return "its plan last changed"
 	case at(n.own) && n.record.Print != "":
 		return "it was first seen in its present form, as it has no usable time"
 	case at(n.own):
@@ -231,6 +239,9 @@ func (c *climber) outlook(n *node, ladder *Ladder) (string, time.Time) {
 	switch {
 	case n.state == OK:
 		step := c.nextRung(n, ladder).String()
+		if n.isNext() && !c.atWork(n) {
+			step = ask(Why(ReasonWorkLeft)).String()
+		}
 		return at(c.stallsAt(n), "it is stalled unless it shows activity, and the step is then to "+step)
 	case n.state == Backlog && n.awaited && !n.activity.IsZero():
 		return at(c.idleAt(n, c.stall(n)), "the person is asked who should take it, since held work waits for it")
@@ -243,7 +254,7 @@ func (c *climber) outlook(n *node, ladder *Ladder) (string, time.Time) {
 	case n.reason == ReasonBudget && n.record.Limit != nil && n.record.Limit.Until.After(c.now):
 		return at(n.record.Limit.Until, "the rate limit ends, and it has a full stall time")
 	case n.reason == ReasonBudget:
-		return at(c.policy.Paused[task.NameKey(cmp.Or(n.Assignee, c.policy.DefaultHolder))], "the budget resets, and it is watched again")
+		return at(c.policy.Paused[task.NameKey(cmp.Or(n.Assignee, c.defaultHolder(n)))], "the budget resets, and it is watched again")
 	case n.reason == ReasonDeferred && n.Status != task.Deferred:
 		return at(n.DeferUntil, "it becomes due, and has a full stall time")
 	case !c.mayLeadNowhere(n) || n.activity.IsZero():
@@ -266,7 +277,7 @@ func (r *rules) stallsAt(n *node) time.Time {
 	switch {
 	case r.atWork(n):
 		return earliest(latest(due, r.policy.AgentHours.add(n.checkIn.At, r.stall(n))), r.idleAt(n, r.maxQuiet(n)))
-	case n.checkIn != nil && (n.checkIn.State == AgentNeedsPerson || n.checkIn.State == AgentEnded):
+	case n.checkIn != nil && (n.checkIn.State == AgentNeedsPerson || n.checkIn.State == AgentEnded && !n.isNext()):
 		return earliest(due, n.checkIn.Since.Add(settleTime))
 	default:
 		return due

@@ -85,7 +85,7 @@ func firstFindings(findings []string) string {
 
 // unverified spares tasks that were already done when first seen: nobody promised to verify those.
 func (r *rules) unverified(n *node) bool {
-	if !r.policy.RequireVerification || n.Status != task.Done || n.record.verified() {
+	if !r.policy.RequireVerification || n.Status != task.Done || n.record.verified() || n.isTurn() {
 		return false
 	}
 	return n.gone || n.record.Unfinished || n.record.Trouble.State != ""
@@ -98,7 +98,7 @@ func (r *rules) followVerdict(n *node) {
 	case n.gone || n.Status == task.Unknown || record.Gate != nil && r.precedes(record.Gate.ClosedAt):
 		return
 	case !n.finished():
-		record.Unfinished = record.Unfinished || r.policy.RequireVerification
+		record.Unfinished = record.Unfinished || r.policy.RequireVerification && !n.isTurn()
 		record.reopen(n.own)
 		return
 	case n.Status == task.Cancelled:

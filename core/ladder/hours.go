@@ -27,6 +27,8 @@ type Hours struct {
 	spans []opening
 	// weekly is the length of all spans.
 	weekly time.Duration
+	// slept are in order, and apart. Decide sets them on the agents' hours.
+	slept []Sleep
 }
 
 // opening is measured from Monday 00:00. Its start is in, and its end is out.
@@ -153,7 +155,7 @@ func (h Hours) Opens(moment time.Time) time.Time {
 	if h.spans == nil {
 		return moment
 	}
-	return h.add(moment, 0)
+	return h.addOpen(moment, 0)
 }
 
 // period returns a moment's place in its week, and when the zone's offset may next change, or limit if that is sooner.
@@ -194,8 +196,8 @@ func (h Hours) placeOf(open time.Duration) time.Duration {
 	return place
 }
 
-// Between is the open time from one moment to another. It looks back ten years at most.
-func (h Hours) Between(from, to time.Time) time.Duration {
+// openBetween is Between by the timetable alone.
+func (h Hours) openBetween(from, to time.Time) time.Duration {
 	if h.spans == nil {
 		return to.Sub(from)
 	}
@@ -209,8 +211,8 @@ func (h Hours) Between(from, to time.Time) time.Duration {
 	return open
 }
 
-// add returns the moment at which a span of open time has passed. It looks ten years ahead at most.
-func (h Hours) add(from time.Time, span time.Duration) time.Time {
+// addOpen is add by the timetable alone. It looks ten years ahead at most.
+func (h Hours) addOpen(from time.Time, span time.Duration) time.Time {
 	if h.spans == nil {
 		return from.Add(span)
 	}

@@ -27,6 +27,9 @@ func measure(r *rules, l *list, warn *warnings) {
 	}
 	for n := range l.all {
 		n.own = r.ownTime(n, counted[n.index], warn)
+		if n.isNext() {
+			n.own = r.atMostNow(n.List.Changed)
+		}
 	}
 	for n := range l.all {
 		n.unseen = r.unseenWait(l, n)
@@ -37,6 +40,10 @@ func measure(r *rules, l *list, warn *warnings) {
 		}
 	}
 	for n := range l.all {
+		// What freed a plan's next task was a change of the plan, however late we saw it.
+		if n.isNext() {
+			n.activity = latest(n.own, r.passed(n.DeferUntil), r.passed(n.record.Snoozed))
+		}
 		n.progress = n.activity
 		if !n.record.SnoozedAt.IsZero() && !n.record.Snoozed.After(r.now) {
 			n.record.SnoozedAt = time.Time{}

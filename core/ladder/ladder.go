@@ -47,6 +47,7 @@ func Decide(tasks []task.Task, memory Memory, policy Policy, now time.Time) Outc
 		warn warnings
 	)
 	rules := newRules(policy, now.UTC())
+	rules.policy.AgentHours.slept = JoinSleeps(memory.Slept, now)
 	list, unnamed := newList(tasks, rules.spareNodes(memory))
 	defer list.release()
 
@@ -57,10 +58,12 @@ func Decide(tasks []task.Task, memory Memory, policy Policy, now time.Time) Outc
 	relistUnverified(&rules, list, past.absent)
 	countTurns(rules.clock, list, &roster)
 	checkIns := latestCheckIns(&rules, list, &warn)
+	tieToLists(list, checkIns)
 	offers := followSuccessors(rules.clock, list, &past)
 
 	// Work out how each task is doing. Each stage fills in one part of every node, and reads those before it.
 	list.link()
+	findNext(&rules, list, checkIns)
 	measure(&rules, list, &warn)
 	findRetries(rules.clock, list)
 	out.Counts = judge(&rules, list, checkIns, &warn)

@@ -28,6 +28,8 @@ type node struct {
 	successors []string
 	// heldBy is the check-in of the session that holds it, or nil.
 	heldBy *CheckIn
+	// workers are the sessions that are to go on with it, if it is the next task of a plan.
+	workers []*CheckIn
 	// retries are its children that make it churning, or nil.
 	retries []*node
 
@@ -61,6 +63,8 @@ type moments struct {
 type judgment struct {
 	state  State
 	reason Reason
+	// heard says that it is in a state in which check-ins count.
+	heard bool
 	// checkIn is the one that speaks for it, or nil.
 	checkIn     *CheckIn
 	idleMinutes int // since activity, rounded down; -1 where there is none

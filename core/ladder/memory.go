@@ -25,6 +25,8 @@ type Memory struct {
 	RosterAt time.Time `json:"roster_at,omitzero"`
 	// Sample holds a few other ids of the last list, while a ladder is begun.
 	Sample []string `json:"sample,omitempty"`
+	// Slept are the latest times for which the agents' machine was asleep.
+	Slept []Sleep `json:"slept,omitempty"`
 }
 
 // Record is what is remembered of one task.
@@ -57,6 +59,8 @@ type Facts struct {
 	Snoozed   time.Time `json:"snoozed,omitzero"`
 	SnoozedAt time.Time `json:"snoozed_at,omitzero"`
 	Trouble   Trouble   `json:"trouble,omitzero"`
+	// Told is when a turn's stopped session was seen to speak for another task, which then had that trouble.
+	Told time.Time `json:"told,omitzero"`
 	// Job names its list in Memory.Tried, which it shares with its original and successors.
 	Job string `json:"job,omitzero"`
 	// Unfinished says that it was seen unfinished while verification was required.

@@ -38,10 +38,13 @@ func (c *climber) message(n *node, ladder *Ladder) string {
 	case Nudge:
 		said += c.listAge() + orderedNudge(n, ladder)
 		// It asks, and never orders a retry: a re-run can destroy work in progress.
-		if acts {
-			said += " Please post a status: what has been done, and what is in the way? "
-		} else {
+		switch {
+		case !acts:
 			said += " " + ladder.Last.To + " would be asked for a status. "
+		case n.reason == ReasonWorkLeft:
+			said += " Please go on with it, or say what is in the way. "
+		default:
+			said += " Please post a status: what has been done, and what is in the way? "
 		}
 		said += c.warning(n, ladder)
 	case Reassign:
@@ -96,6 +99,8 @@ func (r *rules) symptom(n *node) string {
 			return "has had " + Count(len(n.retries), "task") + " titled " + quote(n.retries[0].Title, shownTitle) + " cancelled or failed within a day"
 		}
 		return "has changed hands or been sent back " + times(len(n.record.Turns)) + " within a day"
+	case ReasonWorkLeft:
+		return "is next in its plan, but " + r.holderOf(n) + " stopped " + Span(r.now.Sub(lastWork(n.workers))) + " ago"
 	case ReasonBusyNoProgress:
 		return "has not moved for " + quiet + ", although its agent says that it is working"
 	case ReasonNeedsPerson, ReasonHolderGone, ReasonErrored, ReasonLooping:
@@ -270,6 +275,7 @@ var questions = map[Why]string{
 	Why(ReasonReviewOverdue): "Who should review it?",
 	Why(ReasonChurning):      "It is going round in circles. Who should settle it?",
 	Why(ReasonNeedsPerson):   "Please answer it in its session.",
+	Why(ReasonWorkLeft):      "Should it go on? Answer nudge to tell it to.",
 	Why(ReasonErrored):       "It will not go on by itself. Please tell it to, in its session.",
 }
 
@@ -296,6 +302,9 @@ func (r *rules) question(n *node, ladder *Ladder) string {
 		tried = Count(arrived, "nudge") + " did not help. "
 	} else if arrived > 0 {
 		tried = Count(arrived, "nudge") + " would have been sent by now. "
+	}
+	if n.isTurn() {
+		return tried + "Please look at that session."
 	}
 	if n.reason == ReasonUnverified {
 		return tried + "Please verify the work, or reopen the task."

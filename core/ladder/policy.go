@@ -79,6 +79,8 @@ type Policy struct {
 	Routed func(agent string) bool
 	// Partial says that the list is known to be cut short. No task is then freed, and none has left, by being absent.
 	Partial bool
+	// NoTracker says that the board has only sessions and their lists. Those come and go, so no export is suspected when they do.
+	NoTracker bool
 	// Sweep is set when there is no caller to pass a message on.
 	Sweep *Sweep
 	// Explain is the id of a task to explain. Empty means none.

@@ -22,7 +22,7 @@ func (r *rules) movedOn(n *node, ladder *Ladder) bool {
 func (r *rules) noteDefaultHolder(n *node, ladder *Ladder) {
 	ladder.DefaultHolder = ""
 	if n.holder == "" {
-		ladder.DefaultHolder = r.policy.DefaultHolder
+		ladder.DefaultHolder = r.defaultHolder(n)
 	}
 }
 

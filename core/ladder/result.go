@@ -46,6 +46,7 @@ const (
 	ReasonReviewOverdue  Reason = "review_overdue"
 	ReasonDeadEnd        Reason = "dead_end"
 	// These follow a CheckIn.
+	ReasonWorkLeft       Reason = "work_left"
 	ReasonBusyNoProgress Reason = "busy_no_progress"
 	ReasonNeedsPerson    Reason = "needs_person"
 	ReasonHolderGone     Reason = "holder_gone"
@@ -151,8 +152,10 @@ type Finding struct {
 	Assignee string `json:"assignee,omitzero"`
 	// Holder is whom the ladder treats as the holder: the Assignee, or the default holder where that applies.
 	Holder string `json:"-"`
-	State  State  `json:"state"`
-	Reason Reason `json:"reason"`
+	// Session is the one that holds it, by a claim or because it is in that session's own list.
+	Session string `json:"-"`
+	State   State  `json:"state"`
+	Reason  Reason `json:"reason"`
 	// IdleMinutes is nil where no idle time can be had.
 	IdleMinutes *int   `json:"idle_minutes,omitzero"`
 	Action      Action `json:"action"`

@@ -80,7 +80,7 @@ func compareRoster(r *rules, l *list, before *Memory, warn *warnings) rosterDiff
 	}
 	diff.unfamiliar = known > 0 && !shared
 	switch {
-	case diff.partial || !diff.unfamiliar && len(l.nodes) > 0 || !before.climbing(r.now):
+	case diff.partial || r.policy.NoTracker || !diff.unfamiliar && len(l.nodes) > 0 || !before.climbing(r.now):
 	case len(l.nodes) == 0:
 		warn.add("tasks", "is empty, although tasks of this board were in trouble. "+
 			"If they are not all finished, check the export: a task that is not listed is not watched.")

@@ -27,6 +27,8 @@ type sessions struct {
 	// voices are the ones that may speak for a task that no session holds.
 	voices []*CheckIn
 	alive  bool
+	// holding has the sessions that have claimed a task.
+	holding map[*CheckIn]bool
 }
 
 // checkIns holds each agent's sessions, by NameKey.
@@ -38,6 +40,11 @@ func (c checkIns) of(agent string) []*CheckIn {
 		return found.all
 	}
 	return nil
+}
+
+// holdsWork reports whether a session has claimed a task.
+func (c checkIns) holdsWork(session *CheckIn) bool {
+	return c[task.NameKey(session.Agent)].holding[session]
 }
 
 type sessionID struct{ agent, session string }
@@ -115,6 +122,7 @@ func (r *rules) mayHold(checkIn *CheckIn, n *node) bool {
 
 // chooseVoices takes the live sessions that hold no task, else all.
 func (s *sessions) chooseVoices(holding map[*CheckIn]bool) {
+	s.holding = holding
 	s.alive = slices.ContainsFunc(s.all, func(c *CheckIn) bool { return c.State != AgentEnded })
 	candidates := slices.DeleteFunc(slices.Clone(s.all), func(c *CheckIn) bool { return holding[c] || c.State == AgentEnded || c.forOneTask() })
 	if len(candidates) == 0 {
@@ -153,7 +161,7 @@ func (r *rules) speakingFor(n *node, c checkIns) *CheckIn {
 		return nil
 	}
 	found := n.heldBy
-	if found == nil {
+	if found == nil && !n.ownedBySession() {
 		for _, name := range append([]string{cmp.Or(n.Assignee, r.policy.DefaultHolder)}, n.Others...) {
 			if agent := c[task.NameKey(name)]; agent != nil {
 				found = r.foremost(n, found, agent.voices)

@@ -12,13 +12,9 @@ func judge(r *rules, l *list, checkIns checkIns, warn *warnings) (counts Counts)
 		r.followVerdict(n)
 		r.followReply(n)
 		n.state, n.reason = r.stateOf(n)
-		if n.Status == task.InProgress && (n.state == OK || n.reason == ReasonSilent) {
-			n.checkIn = r.speakingFor(n, checkIns)
-			r.hear(n)
-		} else {
-			n.checkIn = nil
-		}
+		r.listen(n, checkIns)
 	}
+	dropSpokenFor(r, l, checkIns)
 	r.surfaceDeadEnds(l)
 	for n := range l.all {
 		// An agent that is out of budget cannot answer, so a nudge would only be noise.
@@ -29,9 +25,27 @@ func judge(r *rules, l *list, checkIns checkIns, warn *warnings) (counts Counts)
 			r.countIdleMinutes(n)
 		}
 		warnOfTwoAgents(l, n, warn)
-		counts.add(n.state)
+		if !n.isTurn() || n.state != Done {
+			counts.add(n.state)
+		}
 	}
 	return counts
+}
+
+// listen looks again at a task that only time could have put in trouble, in the light of its sessions.
+func (r *rules) listen(n *node, checkIns checkIns) {
+	running := n.Status == task.InProgress && (n.state == OK || n.reason == ReasonSilent)
+	n.heard = running || n.isNext() && (n.state == OK || n.state == Backlog || n.state == Stalled)
+	switch {
+	case !n.heard:
+	case n.isNext():
+		r.hearWorkers(n, checkIns)
+	case n.isTurn():
+		r.hearTurn(n)
+	default:
+		n.checkIn = r.speakingFor(n, checkIns)
+		r.hear(n)
+	}
 }
 
 // stateOf is the table of states: the first case that matches decides.
@@ -95,7 +109,7 @@ func (r *rules) stateByIdleTime(n *node) (State, Reason) {
 		return Unknown, ""
 	case !r.idleFor(n, r.stalledAfter(n)):
 		return OK, ""
-	case n.Status == task.InProgress:
+	case n.Status == task.InProgress, n.isNext():
 		return Stalled, ReasonSilent
 	default:
 		return Stalled, ReasonUntouched
@@ -111,12 +125,12 @@ func (r *rules) holderOf(n *node) string {
 	}
 	switch n.reason {
 	case ReasonSilent, ReasonBlocked, ReasonFailed, ReasonBusyNoProgress, ReasonNeedsPerson, ReasonHolderGone, ReasonErrored, ReasonLooping:
-		return r.policy.DefaultHolder
+		return r.defaultHolder(n)
 	default:
 	}
 	// A healthy task would be silent next. The person's nudge goes to the default holder whatever the reason.
-	if n.state == OK && n.Status == task.InProgress || n.record.answered(ChoiceNudge) {
-		return r.policy.DefaultHolder
+	if n.state == OK && n.Status == task.InProgress || n.isNext() || n.record.answered(ChoiceNudge) {
+		return r.defaultHolder(n)
 	}
 	return ""
 }

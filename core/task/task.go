@@ -76,6 +76,8 @@ type Task struct {
 	Unreadable bool
 	// Row is the row's index in the list as it was given, for warnings.
 	Row int
+	// List is nil for a task of the board's tracker, unless that is a plan. Tasks may share one.
+	List *List
 }
 
 // Held reports whether somebody is expected to be working on the task.

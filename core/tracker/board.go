@@ -52,7 +52,7 @@ func readBoard(list *listing, o Options) (Board, error) {
 	if err != nil {
 		return Board{}, err
 	}
-	if err := checkUnfinished(r.board.Tasks, o.MaxUnfinished); err != nil {
+	if err := CheckUnfinished(r.board.Tasks, o.MaxUnfinished); err != nil {
 		return Board{}, err
 	}
 	r.board.Skipped += list.notes
@@ -201,7 +201,8 @@ func (r *reading) dropSuperseded() {
 	r.board.Tasks = slices.Clip(kept)
 }
 
-func checkUnfinished(tasks []task.Task, limit int) error {
+// CheckUnfinished refuses a list with more unfinished tasks than a limit. Zero means no limit.
+func CheckUnfinished(tasks []task.Task, limit int) error {
 	unfinished := 0
 	for i := range tasks {
 		if !tasks[i].Status.Finished() {

@@ -101,6 +101,9 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *AnswerArgs) (t
 	if err != nil {
 		return nil, err
 	}
+	if asked.taskID, err = board.OneTask("task_id", a.TaskID, first.Memory.Meant(a.TaskID)); err != nil {
+		return nil, err
+	}
 	settings := board.Settings{OfferVia: a.OfferVia}.Or(&first.LastSettings).Over(&first.Record)
 	asked.toBackup = settings.OffersToBackup()
 	// A trial on the board as read refuses a wrong answer before the call is metered.

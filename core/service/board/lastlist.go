@@ -40,6 +40,7 @@ type row struct {
 	HandedOver   bool        `json:"handed_over,omitzero"`
 	Running      bool        `json:"running,omitzero"`
 	Waits        bool        `json:"waits,omitzero"`
+	List         *task.List  `json:"list,omitzero"`
 }
 
 func listKeys(account, name string) (arrival, list store.Key) {
@@ -60,7 +61,7 @@ func (s *Boards) KeepLastList(ctx context.Context, now time.Time, board *Board, 
 		rows[i] = row{
 			t.ID, task.Cut(t.Title, task.MaxTitle), t.Status, t.Assignee, t.UpdatedAt.UTC(), t.Failures,
 			t.Backup, t.BlockedBy, t.Parent, t.DeferUntil.UTC(), (*int64)(t.Stall), t.Unreadable,
-			t.Others, t.HeldByPerson, t.HandedOver, t.Running, t.Waits,
+			t.Others, t.HeldByPerson, t.HandedOver, t.Running, t.Waits, t.List,
 		}
 	}
 	text, err := json.Marshal(rows, jsontext.AllowInvalidUTF8(true))
@@ -110,7 +111,7 @@ func (s *Boards) LastList(ctx context.Context, now time.Time, board *Board) ([]t
 			ID: r.ID, Title: r.Title, Status: r.Status, Assignee: r.Assignee, UpdatedAt: r.UpdatedAt, Failures: r.Failures, Backup: r.Backup,
 			BlockedBy: r.BlockedBy, Parent: r.Parent, DeferUntil: r.DeferUntil, Stall: (*time.Duration)(r.StallNanos),
 			Unreadable: r.Unreadable,
-			Others:     r.Others, HeldByPerson: r.HeldByPerson, HandedOver: r.HandedOver, Running: r.Running, Waits: r.Waits, Row: i,
+			Others:     r.Others, HeldByPerson: r.HeldByPerson, HandedOver: r.HandedOver, Running: r.Running, Waits: r.Waits, Row: i, List: r.List,
 		}
 	}
 	return tasks, nil

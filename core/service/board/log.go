@@ -63,6 +63,8 @@ type Step struct {
 	Inbox bool `json:"inbox,omitzero"`
 	// Holder is the default holder of a task that has no Assignee.
 	Holder string `json:"holder,omitzero"`
+	// Session is the one that holds the task. It only addresses the inbox's message, so it is not stored.
+	Session string `json:"-"`
 	// Choice, By and Note belong to the action Answered.
 	Choice ladder.Choice `json:"choice,omitzero"`
 	By     string        `json:"by,omitzero"`

@@ -85,6 +85,11 @@ func (a *Agents) findRead() {
 
 func (a *Agents) isRead(m *Mail) bool { return len(a.read) > 0 && a.read[m.ID()] }
 
+// AddressTo makes a message one for a session of its agent, before any other.
+func (m *Mail) AddressTo(session string) {
+	m.For = []string{sessionID(&ladder.CheckIn{Agent: m.To, Session: session})}
+}
+
 // Post adds a message to the inbox, for the sessions of its agent that last used a tool.
 func (a *Agents) Post(m Mail) {
 	workers := slices.DeleteFunc(a.listening(m.To, m.At), func(s *Session) bool { return s.WorkedAt.IsZero() })

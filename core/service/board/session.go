@@ -73,6 +73,15 @@ func (s *Session) hear(report *Report) {
 	if last.State == next.State && prompt == s.Prompt && ahead <= ladder.ClockSkew {
 		next.Since = last.Since
 	}
+	switch {
+	case next.State.Busy():
+	case !last.State.Busy():
+		next.Worked = last.Worked
+	case next.State == ladder.AgentEnded: // It may have died long before anybody saw.
+		next.Worked = last.At
+	default:
+		next.Worked = next.At
+	}
 	s.CheckIn, s.Prompt = next, prompt
 	if next.State.Busy() {
 		s.WorkedAt = next.At

@@ -19,6 +19,9 @@ func (inboxes) accept(out *outbox, index int, to board.Recipient) int {
 		To: task.NameKey(to.Agent), Entry: entry.ID, Step: index, Copy: to.Copy,
 		At: entry.At, TaskID: step.TaskID, Action: step.Action, Message: step.Message,
 	}
+	if step.Session != "" {
+		mail.AddressTo(step.Session)
+	}
 	if !to.Copy {
 		mail.Via = out.nextNumber()
 		step.Via, step.Inbox = mail.Via, true

@@ -156,7 +156,7 @@ func (s *Service) listBoards(ctx context.Context, call tool.Call, a *BoardsArgs,
 	var scheduled []string
 	sessions := 0
 	err := s.boards.Each(ctx, call.Now, view, listing, func(listed *board.Listed) bool {
-		if a.TaskID != "" && !listed.Memory.Knows(a.TaskID) {
+		if a.TaskID != "" && len(listed.Memory.Meant(a.TaskID)) == 0 {
 			return true
 		}
 		if len(list.Boards) == limit || sessions >= sessionsInAPage {

@@ -24,6 +24,8 @@ type Pass struct {
 	// Unattended says that no caller will pass messages on, so only steps that have a way can be taken.
 	Unattended bool
 	Mode
+	// Machine is nil unless the list comes from up.
+	Machine *Machine
 	// Wake is set to when the first step that waits for its hours can be taken. Zero means that none waits.
 	Wake time.Time
 }
@@ -100,6 +102,9 @@ func (s *Service) judge(ctx context.Context, pass *Pass) (j judgment, err error)
 		j.result = &Result{}
 		return j, nil
 	}
+	if pass.Machine != nil {
+		pass.Board.Memory = pass.Board.Memory.AfterSleep(pass.Machine.Slept, pass.Now)
+	}
 	policy := pass.policy(&j.settings, j.ways)
 	j.gives = pass.takeGives(j.ways, &policy)
 	if j.outcome, err = s.decide(ctx, pass, policy); err != nil {
@@ -150,7 +155,11 @@ func (p *Pass) settings() board.Settings {
 	if p.Explain != "" {
 		settings = settings.Or(&p.Board.LastSettings)
 	}
-	return settings.Over(&p.Board.Record)
+	settings = settings.Over(&p.Board.Record)
+	if p.Machine != nil && settings.DefaultHolder == "" {
+		settings.DefaultHolder = onlyAgent(p.Board.Agents.Sessions)
+	}
+	return settings
 }
 
 func (p *Pass) policy(settings *board.Settings, ways delivery.Ways) ladder.Policy {
@@ -162,6 +171,7 @@ func (p *Pass) policy(settings *board.Settings, ways delivery.Ways) ladder.Polic
 	p.Board.Agents.Inform(&policy)
 	policy.Routed = ways.Wakes
 	policy.Partial = p.List.MorePages
+	policy.NoTracker = p.Machine != nil && p.Machine.NoTracker
 	switch {
 	case caller.Keyless():
 		policy.Mode = ladder.Projected
@@ -228,7 +238,7 @@ func loggedSteps(findings []ladder.Finding) []board.Step {
 		f := &findings[i]
 		steps[i] = board.Step{
 			TaskID: f.ID, Title: f.Title, Assignee: f.Assignee, State: f.State, Reason: f.Reason,
-			Action: f.Action, To: f.To, Nudge: f.Nudge, Why: f.Why, Message: f.Message, Call: f.Call,
+			Action: f.Action, To: f.To, Nudge: f.Nudge, Why: f.Why, Message: f.Message, Call: f.Call, Session: f.Session,
 		}
 		if f.Assignee == "" {
 			steps[i].Holder = f.Holder

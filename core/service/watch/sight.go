@@ -58,7 +58,8 @@ func (s *Service) see(ctx context.Context, pass *Pass, batch *store.Batch) error
 	}
 	// A fresh list shows that its caller is alive and can read it, but a caller's own says nothing of a schedule's source.
 	b.EndNotice(board.WhyBoardSilent)
-	if b.Schedule == nil || b.KeepsList() || pass.FromSource {
+	whole := pass.Machine == nil || !pass.Machine.Partial
+	if whole && (b.Schedule == nil || b.KeepsList() || pass.FromSource) {
 		b.EndNotice(board.WhySourceDown)
 	}
 	if !b.KeepsList() {

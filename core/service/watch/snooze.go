@@ -13,6 +13,8 @@ import (
 
 // Snoozed is what snooze returns.
 type Snoozed struct {
+	// TaskID is the whole id, if a shorter one was given.
+	TaskID string `json:"task_id,omitzero"`
 	// Until is nil when the snooze was cancelled.
 	Until *time.Time `json:"until"`
 	tool.Warned
@@ -52,10 +54,17 @@ func (s *Service) snooze(ctx context.Context, call tool.Call, a *SnoozeArgs) (*S
 	}
 	var unseen fault.Field
 	err := s.Boards.UpdateByName(ctx, call.Now, call.Caller, a.Board, func(b *board.Board, _ *store.Batch) (*board.Entry, error) {
-		unseen = unseenBy(b, a.TaskID)
+		id, err := board.OneTask("task_id", a.TaskID, b.Memory.Meant(a.TaskID))
+		if err != nil {
+			return nil, err
+		}
+		if id != a.TaskID {
+			result.TaskID = id
+		}
+		unseen = unseenBy(b, id)
 		// Cancelling is no reason to make a board.
 		if span > 0 || b.Meta.Found() {
-			b.Memory = b.Memory.Snooze(a.TaskID, span, call.Now)
+			b.Memory = b.Memory.Snooze(id, span, call.Now)
 		}
 		return nil, nil
 	})

@@ -2,15 +2,14 @@ package watch
 
 import (
 	"context"
-	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
+	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/tool"
-	"handoffwatch/core/task"
 	"handoffwatch/core/tracker"
 )
 
@@ -18,6 +17,7 @@ import (
 type Args struct {
 	Tasks jsontext.Value `json:"tasks" arg:"required,rows" doc:"The tasks, finished ones included. A task has id, and may have title, status (open, in_progress, blocked, failed, need_review, deferred, done, cancelled), assignedTo, updatedAt or idle_minutes, failures, backup, blocked_by, parent, defer_until and stall_minutes. A tracker's own rows or whole reply work as they are, as does text of JSON, JSON Lines or CSV."`
 	Options
+	Machine *Machine `json:"machine" arg:"hidden"`
 }
 
 // Options are all of them but the list.
@@ -59,16 +59,25 @@ func (s *Service) watchTool() tool.Tool {
 	}, s.prepareWatch)
 }
 
-// CheckExplain refuses to explain a task that is not in the List.
-func (p *Pass) CheckExplain() error {
-	if p.Explain != "" && !slices.ContainsFunc(p.List.Tasks, func(t task.Task) bool { return t.ID == p.Explain }) {
+// CheckExplain makes the id to explain that of one task of the List, or refuses it.
+func (p *Pass) CheckExplain() (err error) {
+	if p.Explain == "" {
+		return nil
+	}
+	ids := make([]string, len(p.List.Tasks))
+	for i := range p.List.Tasks {
+		ids[i] = p.List.Tasks[i].ID
+	}
+	meant := ladder.Meant(p.Explain, ids)
+	if len(meant) == 0 {
 		return fault.At(fault.Invalid, "explain", "no task of this list has the id %q", p.Explain)
 	}
-	return nil
+	p.Explain, err = board.OneTask("explain", p.Explain, meant)
+	return err
 }
 
 func (s *Service) prepareWatch(ctx context.Context, call tool.Call, a *Args) (tool.Work[Result], error) {
-	pass := &Pass{Now: call.Now, Settings: a.Settings, Mode: a.Mode}
+	pass := &Pass{Now: call.Now, Settings: a.Settings, Mode: a.Mode, Machine: a.Machine}
 	pass.Board = &board.Board{Record: board.Record{Name: a.Board}, Caller: call.Caller}
 	var err error
 	if !call.Caller.Keyless() {
@@ -82,6 +91,9 @@ func (s *Service) prepareWatch(ctx context.Context, call tool.Call, a *Args) (to
 		return nil, err
 	}
 	list, err := tracker.ReadArgument(a.Tasks, reading)
+	if err == nil && a.Machine != nil {
+		err = a.Machine.Join(&list, reading)
+	}
 	if err != nil {
 		return nil, err
 	}

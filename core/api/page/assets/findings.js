@@ -16,6 +16,7 @@ const REASONS = {
   churning: "keeps changing hands, reopening or being retried",
   busy_no_progress: "its agent is busy, but it does not move",
   needs_person: "its agent waits for a person",
+  work_left: "is next, but its agent has stopped",
   holder_gone: "its agent has ended",
   errored: "an error stopped its agent",
   looping: "its agent is in a loop",

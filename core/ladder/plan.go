@@ -1,0 +1,116 @@
+package ladder
+
+import (
+	"cmp"
+	"time"
+
+	"handoffwatch/core/task"
+)
+
+// findNext marks the next task of each live plan that has nothing in progress: its first ready one, if an agent has worked since
+// the plan changed. A backlog is no plan, so nobody is woken to take the next of its tasks.
+func findNext(r *rules, l *list, checkIns checkIns) {
+	if checkIns == nil {
+		return
+	}
+	var settled map[task.List]bool
+	settle := func(n *node) {
+		if settled == nil {
+			settled = map[task.List]bool{}
+		}
+		settled[*n.List] = true
+	}
+	var hasChildren map[*node]bool
+	for n := range l.all {
+		if !r.inLivePlan(n) {
+			continue
+		}
+		if n.Status == task.InProgress {
+			settle(n)
+		}
+		if n.parent != nil && !n.finished() {
+			if hasChildren == nil {
+				hasChildren = map[*node]bool{}
+			}
+			hasChildren[n.parent] = true
+		}
+	}
+	for n := range l.all {
+		if r.inLivePlan(n) && !settled[*n.List] && r.ready(n) && !hasChildren[n] {
+			settle(n)
+			n.workers = r.workersOn(n, checkIns)
+		}
+	}
+}
+
+func (r *rules) inLivePlan(n *node) bool {
+	return n.List != nil && r.within(n.List.Changed, r.policy.MaxWait) && !r.ahead(n.List.Changed)
+}
+
+func (r *rules) ready(n *node) bool {
+	return n.status() == task.Open && !n.unreadable() && !r.deferred(n) && len(n.blockers) == 0 && !n.Waits &&
+		!n.HeldByPerson && !r.people[n.holder]
+}
+
+// workersOn returns the sessions that are to go on with a plan's first ready task, or nil if none has worked since the plan changed.
+func (r *rules) workersOn(n *node, checkIns checkIns) []*CheckIn {
+	workers := checkIns.of(cmp.Or(n.Assignee, r.policy.DefaultHolder))
+	switch {
+	case n.heldBy != nil:
+		workers = []*CheckIn{n.heldBy}
+	case n.ownedBySession():
+		return nil
+	case n.Assignee == "" && lastWork(workers).Before(n.List.Changed):
+		for _, agent := range checkIns {
+			if cmp.Or(lastWork(agent.all).Compare(lastWork(workers)), cmp.Compare(nameOf(agent.all), nameOf(workers))) > 0 {
+				workers = agent.all
+			}
+		}
+	}
+	if lastWork(workers).Before(n.List.Changed) {
+		return nil
+	}
+	return workers
+}
+
+func lastWork(sessions []*CheckIn) (last time.Time) {
+	for _, checkIn := range sessions {
+		last = latest(last, checkIn.lastWork())
+	}
+	return last
+}
+
+func (c *CheckIn) lastWork() time.Time {
+	if c.State.Busy() {
+		return c.At
+	}
+	return c.Worked
+}
+
+func nameOf(sessions []*CheckIn) string {
+	if len(sessions) == 0 {
+		return ""
+	}
+	return task.NameKey(sessions[0].Agent)
+}
+
+// isNext reports whether a task is the next one of a plan.
+func (n *node) isNext() bool { return n.workers != nil }
+
+// hearWorkers judges a plan's next task by the sessions that are to go on with it.
+func (r *rules) hearWorkers(n *node, checkIns checkIns) {
+	n.checkIn = r.foremost(n, nil, n.workers)
+	n.state, n.reason = OK, ""
+	switch state := n.checkIn.State; {
+	case state == AgentIdle || state == AgentEnded:
+		// Starting a session is no work, so one that is started again and again hides nothing.
+		n.activity = latest(n.activity, lastWork(n.workers))
+		if r.idleFor(n, r.stall(n)) {
+			n.state, n.reason = Stalled, ReasonWorkLeft
+		}
+	// The trouble of a session that holds another task is that task's.
+	case state == AgentWorking && r.atWork(n) || !checkIns.holdsWork(n.checkIn):
+		n.state, n.reason = r.stateByIdleTime(n)
+		r.hear(n)
+	}
+}

@@ -1,0 +1,127 @@
+package ladder
+
+import (
+	"cmp"
+	"time"
+
+	"handoffwatch/core/task"
+)
+
+// isTurn reports whether a task only stands for a session's turn.
+func (n *node) isTurn() bool { return n.List != nil && n.List.Turn }
+
+// ownedBySession reports whether a task is one session's, by the list that it is in, even if that session is not known.
+// In a team's list, a task may name a teammate that has a session of its own.
+func (n *node) ownedBySession() bool {
+	return n.List != nil && n.List.Session != "" && (n.holder == "" || n.holder == task.NameKey(n.List.Agent))
+}
+
+// tieToLists gives each task that nobody has claimed to the session whose own list it is in. So a new session hides no old one's task.
+func tieToLists(l *list, checkIns checkIns) {
+	var bySession map[string][]*CheckIn
+	for n := range l.all {
+		if n.List == nil || n.List.Session == "" || n.heldBy != nil || n.finished() {
+			continue
+		}
+		if bySession == nil {
+			bySession = map[string][]*CheckIn{}
+			for _, agent := range checkIns {
+				for _, checkIn := range agent.all {
+					bySession[checkIn.Session] = append(bySession[checkIn.Session], checkIn)
+				}
+			}
+		}
+		// Teammates in one process share their lead's session.
+		agent := cmp.Or(n.holder, task.NameKey(n.List.Agent))
+		for _, checkIn := range bySession[n.List.Session] {
+			if agent == "" || agent == task.NameKey(checkIn.Agent) {
+				n.heldBy = newer(n.heldBy, checkIn)
+			}
+		}
+	}
+}
+
+// hearTurn judges a turn. It has no row that could move, so its session's work is its activity.
+func (r *rules) hearTurn(n *node) {
+	n.checkIn = n.heldBy
+	if n.checkIn != nil {
+		n.activity = latest(n.activity, r.atMostNow(n.checkIn.lastWork()))
+	}
+	n.state, n.reason = r.stateByIdleTime(n)
+	r.hear(n)
+}
+
+// dropSpokenFor makes Done each turn whose session speaks for another task. Its trouble is then that task's, and is told once.
+func dropSpokenFor(r *rules, l *list, checkIns checkIns) {
+	var turns []*node
+	for n := range l.all {
+		if n.isTurn() && !n.finished() && n.heldBy != nil {
+			turns = append(turns, n)
+		} else {
+			n.record.Told = time.Time{}
+		}
+	}
+	if len(turns) == 0 {
+		return
+	}
+	bySession, byAgent := r.speakingUntil(l)
+	for _, n := range turns {
+		session := n.heldBy
+		until := bySession[session]
+		if !checkIns.holdsWork(session) {
+			until = latest(until, byAgent[task.NameKey(session.Agent)])
+		}
+		// A crash is no news again once its task has been closed, or taken over.
+		stopped := session.State == AgentEnded || session.State == AgentErrored
+		if !stopped || n.record.Told.Before(session.lastWork()) || n.record.Told.Before(n.own) {
+			n.record.Told = time.Time{}
+		}
+		if until.Before(n.own) && n.record.Told.IsZero() {
+			continue
+		}
+		n.state, n.reason, n.checkIn = Done, "", nil
+		if stopped && n.record.Told.IsZero() {
+			n.record.Told = r.now
+		}
+	}
+}
+
+// speakingUntil says until when each session, and the free sessions of each agent, spoke for some task.
+// That is now for a task that is judged by its check-ins. For one that waits it is when it last had a step, or was set aside.
+func (r *rules) speakingUntil(l *list) (bySession map[*CheckIn]time.Time, byAgent map[string]time.Time) {
+	bySession, byAgent = map[*CheckIn]time.Time{}, map[string]time.Time{}
+	for n := range l.all {
+		if n.isTurn() || n.Status != task.InProgress && !n.isNext() {
+			continue
+		}
+		until := r.now
+		if !n.heard {
+			until = latest(n.record.lastStep(), n.record.SnoozedAt)
+		}
+		switch {
+		case n.heldBy != nil:
+			bySession[n.heldBy] = latest(bySession[n.heldBy], until)
+		case !n.ownedBySession():
+			for _, name := range append([]string{cmp.Or(n.Assignee, r.defaultHolder(n))}, n.Others...) {
+				byAgent[task.NameKey(name)] = latest(byAgent[task.NameKey(name)], until)
+			}
+		}
+	}
+	return bySession, byAgent
+}
+
+// defaultHolder is whose a task is if it names nobody.
+func (r *rules) defaultHolder(n *node) string {
+	switch {
+	case n.isNext():
+		return n.workers[0].Agent
+	case r.policy.DefaultHolder != "" && !n.isTurn():
+		return r.policy.DefaultHolder
+	case n.heldBy != nil && n.heldBy.Session != "":
+		return n.heldBy.Agent
+	case n.List != nil:
+		return n.List.Agent
+	default:
+		return ""
+	}
+}
