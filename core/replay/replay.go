@@ -179,8 +179,13 @@ func (g *game) relevant() []task.Task {
 	// A wait for one of these has an end that only a call can see.
 	pending := map[string]bool{}
 	for i := range g.board.Tasks {
-		if t := &g.board.Tasks[i]; !t.Status.Finished() || t.UpdatedAt.IsZero() {
+		t := &g.board.Tasks[i]
+		if !t.Status.Finished() || t.UpdatedAt.IsZero() {
 			pending[t.ID] = true
+		}
+		// A child with no time gets that of the first call that sees it with its parent.
+		if t.Parent != "" && t.UpdatedAt.IsZero() {
+			remembered[t.Parent] = true
 		}
 	}
 	isPending := func(id string) bool { return pending[id] }

@@ -50,6 +50,16 @@ func drawTask(t *rapid.T, ids []string, now int) task.Task {
 	return row
 }
 
+func TestAChildWithNoTimeIsSeenAlthoughItsParentIsInTheBacklog(t *testing.T) {
+	parent := task.Task{ID: "a", Status: task.Open, UpdatedAt: at(0), Parent: "a", BlockedBy: []string{"c"}}
+	child := task.Task{ID: "b", Status: task.Done, Parent: "a", BlockedBy: []string{"a"}}
+	begun := task.Task{ID: "d", Status: task.InProgress, UpdatedAt: at(0), Parent: "a", BlockedBy: []string{"a"}}
+	got := play(ladder.DefaultPolicy(), versionAt(0, parent, child), versionAt(1, parent, child, begun), versionAt(120, parent, child, begun))
+	if len(got.Steps) == 0 || !got.Steps[0].At.Equal(at(60)) {
+		t.Errorf("got %+v", got.Steps)
+	}
+}
+
 func TestLeavingTasksOutChangesNoStep(t *testing.T) {
 	ids := []string{"a", "b", "c", "d", "e", "f", "g"}
 	rapid.Check(t, func(t *rapid.T) {
