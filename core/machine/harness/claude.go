@@ -1,36 +1,256 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
+	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"handoffwatch/core/ladder"
+	"handoffwatch/core/machine/process"
 )
 
-// ClaudeIsHeadless reports whether Claude Code runs with -p or under its SDK. There a waiting hook is in the way: a one-shot
-// run waits for the hook for ever, and a session that takes a stream of prompts waits 30 seconds before it exits.
-func ClaudeIsHeadless(getenv func(string) string) bool {
-	return getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0" || strings.HasPrefix(getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk")
+// Claude is Claude Code, the one harness that can wake an idle agent and verify a completed task.
+var Claude = &Harness{
+	Name: "claude", Title: "Claude Code", ProjectVariable: "CLAUDE_PROJECT_DIR",
+	SettingsFile: ".claude/settings.local.json", TeamFile: ".claude/settings.json",
+	Advice:  "Restart Claude Code if it is running.",
+	timeout: 5,
+	events: []eventKind{
+		{name: "SessionStart", kind: Started, carrier: asContext},
+		{name: "UserPromptSubmit", kind: Prompted, carrier: asContext},
+		{name: "PostToolUse", kind: UsedTool, carrier: asContext},
+		{name: "PostToolUseFailure", kind: UsedTool, carrier: asContext},
+		{name: "Stop", kind: Stopped, carrier: asBlock, waits: true},
+		{name: "SubagentStop", kind: Stopped, carrier: asBlock, recent: true},
+		{name: "TeammateIdle", kind: Stopped, recent: true},
+		{name: "PermissionRequest", kind: Asked, waits: true, recent: true},
+		{name: "Notification", kind: Announced},
+		{name: "StopFailure", kind: Failed},
+		{name: "SessionEnd", kind: Closed},
+	},
+	read: readClaude,
+	look: lookAtClaude,
 }
 
-// ClaudeIsGone reports whether Claude Code has died with no SessionEnd, as when it is killed.
-func ClaudeIsGone(getenv func(string) string) bool {
-	pid, err := strconv.Atoi(getenv("CLAUDE_PID"))
-	if err != nil {
-		return false
+// claudePrompts has the types of Notification that mean that the agent cannot go on without a person.
+var claudePrompts = map[string]string{
+	"permission_prompt":        permissionNote,
+	"worker_permission_prompt": permissionNote,
+	"elicitation_dialog":       questionNote,
+	"elicitation_url_dialog":   questionNote,
+}
+
+func readClaude(event *Event, sent object, getenv func(string) string) {
+	id, _ := strconv.Atoi(getenv("CLAUDE_PID")) // No process has the id 0.
+	event.Process = process.Find(id)
+	if folder := ClaudeFolder(getenv); folder != "" && id > 0 {
+		event.StatusFile = filepath.Join(folder, "sessions", strconv.Itoa(id)+".json")
 	}
-	process, err := os.FindProcess(pid)
-	if err != nil {
-		return true
+	event.PermissionMode = sent.text("permission_mode")
+	event.Headless = getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0" || strings.HasPrefix(getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk")
+	event.Lists = ClaudeLists(getenv, event.Session)
+	readClaudeTeam(event, sent, getenv)
+
+	switch event.name {
+	case "SessionStart":
+		if sent.text("source") == "compact" {
+			event.Kind = Continued
+		}
+		event.Succeeds = sent.text("source") == "clear"
+	case "PostToolUse", "PostToolUseFailure":
+		readClaudeCall(event, sent)
+	case "Stop":
+		readClaudeWaits(event, sent)
+	case "SubagentStop":
+		if event.Subagent == "" {
+			event.Kind = Nothing
+		}
+	case "PermissionRequest":
+		readClaudeRequest(event, sent)
+	case "Notification":
+		event.announce(claudePrompts[sent.text("notification_type")])
+	case "StopFailure":
+		event.Failure = claudeFailure(event, sent)
 	}
-	defer func() { _ = process.Release() }() // It was only looked at.
-	return errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
+}
+
+// readClaudeTeam tells a teammate from a plain subagent, and names a teammate that is a session of its own, as under tmux.
+func readClaudeTeam(event *Event, sent object, getenv func(string) string) {
+	name, team := sent.text("teammate_name"), sent.text("team_name")
+	if event.Subagent != "" {
+		// Both have an agent_type. A teammate's is its name, which is in its id too, and which it gives as a task's owner.
+		name = cmp.Or(name, sent.text("agent_type"))
+		if event.name == "TeammateIdle" || strings.HasPrefix(event.Subagent, "a"+name+"-") || sent.object("tool_input").text("owner") == name {
+			event.Teammate = name
+		}
+		return
+	}
+	if name == "" && getenv("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS") != "" {
+		// No event names it until it is idle, but each line of its transcript does.
+		line := lastLine(event.Transcript, nearEnd, `"agentName"`)
+		name, team = line.text("agentName"), line.text("teamName")
+	}
+	if name == "" || team == "" {
+		return
+	}
+	event.Name = name
+	if getenv(claudeListVariable) == "" {
+		list := ClaudeList(getenv, team)
+		list.Prefix = strings.TrimPrefix(team, claudeTeamPrefix)
+		event.Lists = []TaskList{list}
+	}
+}
+
+func readClaudeCall(event *Event, sent object) {
+	tool, input := sent.text("tool_name"), sent.object("tool_input")
+	failed := event.name == "PostToolUseFailure"
+	if failed && sent.flag("is_interrupt") {
+		event.Kind = Interrupted
+		event.carrier = none
+		return
+	}
+	if tool == "TaskUpdate" && !failed && string(sent.object("tool_response")["success"]) != "false" {
+		status := input.text("status")
+		event.Claim = Claim{Task: input.id("taskId"), Owner: input.text("owner"), Takes: status == "in_progress"}
+		event.Claim.Drops = status != "" && !event.Claim.Takes
+		event.Claim.AsLead = event.Claim.Owner == "team-lead"
+	}
+	if tool == "Bash" {
+		delete(input, "description") // The model words it anew each time.
+	}
+	event.Call = newCall(tool, input, failed, sent["tool_response"], sent["error"])
+}
+
+// readClaudeWaits finds what a turn has left running. A teammate is listed as running while it is idle too.
+func readClaudeWaits(event *Event, sent object) {
+	event.Waits = len(sent.list("session_crons")) > 0
+	for _, job := range sent.list("background_tasks") {
+		switch {
+		case slices.Contains([]string{"completed", "failed", "killed"}, job.text("status")):
+		case job.text("type") == "teammate":
+			event.TeamSize++
+		default:
+			event.Waits = true
+		}
+	}
+}
+
+func readClaudeRequest(event *Event, sent object) {
+	// With nobody to ask, the request is refused at once. A host that does ask somebody sends a Notification.
+	if event.Headless {
+		event.Kind = Nothing
+		return
+	}
+	input := sent.object("tool_input")
+	event.Prompt = Prompt{Note: permissionNote, Command: commandOf(sent.text("tool_name"), input)}
+	if questions := input.list("questions"); len(questions) > 0 {
+		event.Prompt = Prompt{Note: questionNote, Command: questions[0].text("question")}
+	}
+}
+
+// claudeNeeds has the errors that no further try can mend.
+var claudeNeeds = map[string]string{
+	"authentication_failed":  signInNote,
+	"oauth_org_not_allowed":  signInNote,
+	"cloud_credential_error": signInNote,
+	"billing_error":          billingNote,
+	"account_on_hold":        billingNote,
+	"invalid_request":        refusedNote,
+	"model_not_found":        refusedNote,
+}
+
+func claudeFailure(event *Event, sent object) Failure {
+	cause := errorCode(sent.text("error"))
+	// A request that the API refuses in words that Claude Code does not know has no code of its own.
+	if cause == unknownError && strings.HasPrefix(sent.text("last_assistant_message"), "API Error: 400 ") {
+		cause = "invalid_request"
+	}
+	switch {
+	case cause == "rate_limit" && event.Subagent != "":
+		return claudeLimit(filepath.Join(strings.TrimSuffix(event.Transcript, ".jsonl"), "subagents", "agent-"+event.Subagent+".jsonl"))
+	case cause == "rate_limit":
+		return claudeLimit(event.Transcript)
+	case claudeNeeds[cause] != "":
+		return Failure{State: ladder.AgentNeedsPerson, Cause: cause, Note: claudeNeeds[cause]}
+	default:
+		return Failure{State: ladder.AgentErrored, Cause: cause}
+	}
+}
+
+// claudeLimit reads which limit was hit, and when it ends, from the transcript's last answer. The event has neither.
+func claudeLimit(transcript string) Failure {
+	limits := lastLine(transcript, nearEnd, `"quotaLimits"`, `"type":"assistant"`).object("quotaLimits")
+	failure := Failure{State: ladder.AgentLimited, Cause: "rate_limit"}
+	if window := errorCode(limits.text("rateLimitType")); window != unknownError {
+		failure.Cause = window + " limit"
+	}
+	if seconds := limits.number("resetsAt"); seconds > 0 {
+		failure.Until = time.Unix(seconds, 0).UTC()
+	}
+	return failure
+}
+
+// lookAtClaude reads the status that Claude Code keeps for each process. It has no event for Esc, or for a prompt's answer.
+func lookAtClaude(at Whereabouts, session string) Sighting {
+	content, _ := os.ReadFile(at.StatusFile) // With no status, nothing is known.
+	status := parse(content)
+	if at.Headless || status.text("sessionId") != session {
+		return Sighting{}
+	}
+	return Sighting{
+		Busy: status.text("status") == "busy", Idle: status.text("status") == "idle",
+		Since: time.UnixMilli(status.number("statusUpdatedAt")),
+	}
+}
+
+const (
+	claudeListVariable = "CLAUDE_CODE_TASK_LIST_ID"
+	claudeTeamPrefix   = "session-"
+)
+
+// Claude Code writes a dash for each of these characters in the name of a task list.
+var notInListName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^A-Za-z0-9_-]`) })
+
+// ClaudeFolder is where Claude Code keeps a user's settings, transcripts and tasks, or "".
+func ClaudeFolder(getenv func(string) string) string {
+	folder, home := getenv("CLAUDE_CONFIG_DIR"), cmp.Or(getenv("HOME"), getenv("USERPROFILE"))
+	if folder == "" && home != "" {
+		return filepath.Join(home, ".claude")
+	}
+	return folder
+}
+
+// ClaudeList is the list of a name, with bare ids.
+func ClaudeList(getenv func(string) string, name string) TaskList {
+	return TaskList{Folder: filepath.Join(ClaudeFolder(getenv), "tasks", notInListName().ReplaceAllString(name, "-"))}
+}
+
+// ClaudeLists returns where a session keeps its tasks: in the list that the user named, else in its own or its team's.
+func ClaudeLists(getenv func(string) string, session string) []TaskList {
+	switch named := getenv(claudeListVariable); {
+	case ClaudeFolder(getenv) == "":
+		return nil
+	case named != "":
+		return []TaskList{ClaudeList(getenv, named)}
+	case session == "":
+		return nil
+	}
+	short := ShortID(session)
+	return []TaskList{
+		{Folder: ClaudeList(getenv, session).Folder, Prefix: short},
+		{Folder: ClaudeList(getenv, claudeTeamPrefix+short).Folder, Prefix: short},
+	}
 }
 
 // InheritedModel is Claude Code's name for the model of the parent session, which a hook event does not carry.

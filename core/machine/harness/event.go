@@ -1,49 +1,148 @@
 package harness
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/args"
+	"handoffwatch/core/ladder"
+	"handoffwatch/core/machine/process"
 	"handoffwatch/core/text"
 )
 
 // maxEvent is generous because an event holds a tool's whole output.
 const maxEvent = 64 << 20
 
-// Event is all that is kept of a harness's event. It holds no prompt, tool input or output.
+// Kind is what an event says of a session, whatever the harness calls it.
+type Kind int
+
+// The kinds of event.
+const (
+	// Nothing is an event that says nothing of the session.
+	Nothing Kind = iota
+	Started
+	// Continued is a session that goes on as it was, with its context compacted.
+	Continued
+	Prompted
+	UsedTool
+	// Asked is a request for a person's permission or answer.
+	Asked
+	// Announced is the harness's notice that a person is needed. It may follow an Asked.
+	Announced
+	// Stopped, Interrupted and Failed end a turn.
+	Stopped
+	Interrupted
+	Failed
+	Closed
+)
+
+// Event is what is read from a harness's event. Of a tool's input and output it has only a digest.
 type Event struct {
-	// State is "" for an event that says nothing of the agent's state.
-	State string
-	// Note is one of this package's own sentences, since a harness's wording may quote a command.
-	Note string
+	Kind    Kind
+	Session string
+	// Subagent is the id of the subagent that the event comes from, and Teammate its name if it is one of a team.
+	Subagent, Teammate string
+	// Name is the session's own name, if it is a teammate in another session's team.
+	Name string
+	// Succeeds says that a session which has Started takes the place of another in its process.
+	Succeeds bool
 	// Folder is the agent's working directory.
 	Folder string
+	Whereabouts
+	Lists []TaskList
+
+	// Call and Claim are those of UsedTool.
+	Call  Call
+	Claim Claim
+	// Prompt is that of Asked and Announced.
+	Prompt Prompt
+	// Failure is that of Failed, and of a Closed that a failure caused.
+	Failure Failure
+	// Words are the last of a turn that Stopped.
+	Words string
+	// Waits says that the turn has left a job or a timer that will start the next. TeamSize is how many teammates it has left.
+	Waits    bool
+	TeamSize int
 
 	name    string
 	carrier carrier
 }
 
+// Whereabouts say where and how a session runs. They stay on this machine.
+type Whereabouts struct {
+	Process    process.Process `json:"process,omitzero"`
+	Transcript string          `json:"transcript,omitzero"`
+	// StatusFile is where the harness says what the session is doing.
+	StatusFile     string `json:"status_file,omitzero"`
+	PermissionMode string `json:"permission_mode,omitzero"`
+	// Headless says that no person sits at the session.
+	Headless bool `json:"headless,omitzero"`
+}
+
+// Call is a tool call with its result.
+type Call struct {
+	// Digest is the same for the same tool, input and result. It is "" if the event names no tool.
+	Digest string
+	Failed bool
+}
+
+// Claim is a change to a task of the harness's own list.
+type Claim struct {
+	// Task is the id in that list, and Owner the name that the task was given, if any.
+	Task, Owner string
+	// AsLead says that Owner is the harness's word for the lead of a team.
+	AsLead bool
+	// Takes and Drops say that the task is now in progress, or is no longer.
+	Takes, Drops bool
+}
+
+// Prompt is what a session waits for.
+type Prompt struct {
+	// Note is one of this package's own sentences, and so may leave the machine. Command may not.
+	Note    string `json:"note"`
+	Command string `json:"command,omitzero"`
+}
+
+// Failure is why a turn could not go on. It holds no wording of the harness, which may quote a command.
+type Failure struct {
+	State ladder.AgentState `json:"state"`
+	Cause string            `json:"cause"`
+	Note  string            `json:"note,omitzero"`
+	// Until is when a limit ends, if that is known.
+	Until time.Time `json:"until,omitzero"`
+}
+
 const (
 	permissionNote = "It is waiting at a permission prompt."
 	questionNote   = "It is waiting for the answer to a question."
+	signInNote     = "It has to be signed in again."
+	billingNote    = "Its account cannot pay for another request."
+	refusedNote    = "Its model's API refuses the request, and would do so again."
 )
 
-// promptNotes has the types of Notification that mean that the agent cannot go on without a person.
-var promptNotes = map[string]string{
-	"permission_prompt":      permissionNote,
-	"ToolPermission":         permissionNote,
-	"elicitation_dialog":     questionNote,
-	"elicitation_url_dialog": questionNote,
+// Sighting is what a session was seen to do between two events. If it is neither busy nor idle, nothing is known.
+type Sighting struct {
+	Busy, Idle bool
+	Since      time.Time
 }
 
-// ReadEvent reads the JSON that the harness gives a hook.
-func (h *Harness) ReadEvent(input io.Reader) (Event, error) {
+// Look finds out what a session is doing, where the harness shows that.
+func (h *Harness) Look(at Whereabouts, session string) Sighting {
+	if h.look == nil {
+		return Sighting{}
+	}
+	return h.look(at, session)
+}
+
+// ReadEvent reads the JSON that the harness gives a hook, and what the hook's environment adds to it.
+func (h *Harness) ReadEvent(input io.Reader, getenv func(string) string) (Event, error) {
 	data, err := io.ReadAll(io.LimitReader(input, maxEvent+1))
 	if err != nil {
 		return Event{}, fmt.Errorf("cannot read the event: %w", err)
@@ -51,41 +150,58 @@ func (h *Harness) ReadEvent(input io.Reader) (Event, error) {
 	if len(data) > maxEvent {
 		return Event{}, errors.New("the event is larger than 64 MiB")
 	}
-	var sent struct {
-		Name             string `json:"hook_event_name"`
-		Folder           string `json:"cwd"`
-		Subagent         string `json:"agent_id"`
-		StopHookActive   bool   `json:"stop_hook_active"`
-		NotificationType string `json:"notification_type"`
-		Error            any    `json:"error"`
-	}
-	// A tool's output may have been cut in the middle of a character.
-	err = json.Unmarshal(text.UTF8(data), &sent, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	if err != nil {
+	var sent object
+	if err := json.Unmarshal(text.UTF8(data), &sent, lenient); err != nil {
 		return Event{}, fmt.Errorf("standard input is not an event of %s: %s", h.Title, args.SyntaxCause(err))
 	}
-	i := slices.IndexFunc(h.events, func(kind eventKind) bool { return kind.name == sent.Name })
+	name := sent.text("hook_event_name")
+	i := slices.IndexFunc(h.events, func(kind eventKind) bool { return kind.name == name })
 	if i < 0 {
-		return Event{}, fmt.Errorf("hook_event_name %s is not an event that is used from %s", args.ShowKey(sent.Name), h.Title)
+		return Event{}, fmt.Errorf("hook_event_name %s is not an event that is used from %s", args.ShowKey(name), h.Title)
 	}
 
-	event := Event{State: h.events[i].state, Folder: sent.Folder, name: sent.Name, carrier: h.events[i].carrier}
-	switch {
-	case sent.Name == "Notification":
-		event.Note = promptNotes[sent.NotificationType]
-		if event.Note == "" {
-			event.State = ""
-		}
-	case sent.Name == "PermissionRequest":
-		event.Note = permissionNote
-	case sent.Name == "StopFailure" && sent.Error == "rate_limit":
-		event.State = Limited
-	case sent.StopHookActive && event.carrier == asBlock:
-		event.carrier = none // Blocking twice in a row could keep the agent from ever stopping.
-	case sent.Subagent != "":
-		event.carrier = none // A subagent's context is thrown away, and the task is not its own.
+	event := Event{
+		Kind: h.events[i].kind, Session: sent.text("session_id"), Subagent: sent.text("agent_id"), Folder: sent.text("cwd"),
+		Whereabouts: Whereabouts{Transcript: sent.text("transcript_path")}, Words: sent.text("last_assistant_message"),
+		name: name, carrier: h.events[i].carrier,
 	}
+	if event.carrier == asBlock && sent.flag("stop_hook_active") {
+		event.carrier = none // Blocking twice in a row could keep the agent from ever stopping.
+	}
+	h.read(&event, sent, getenv)
 	return event, nil
+}
+
+// announce gives a notice its note. One with none needs no person.
+func (e *Event) announce(note string) {
+	e.Prompt.Note = note
+	if note == "" {
+		e.Kind = Nothing
+	}
+}
+
+func newCall(tool string, input object, failed bool, results ...[]byte) Call {
+	if tool == "" {
+		return Call{}
+	}
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%q", tool)
+	_ = json.MarshalWrite(digest, input, lenient, json.Deterministic(true)) // It was JSON, and a digest takes all that it is given.
+	for _, result := range results {
+		digest.Write(result)
+	}
+	return Call{Digest: fmt.Sprintf("%.8x", digest.Sum(nil)), Failed: failed}
+}
+
+const unknownError = "unknown"
+
+// errorCode lets only a plain code leave the machine, and never a sentence.
+func errorCode(code string) string {
+	const longest = 40
+	if code == "" || len(code) > longest || strings.Trim(code, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
+		return unknownError
+	}
+	return code
 }
 
 // Carries reports whether the reply to this event can bring the agent a message.

@@ -1,4 +1,5 @@
 // Package harness knows the hooks of the programs that run coding agents: their events, replies and settings files.
+// What is particular to a harness is in the file of its name.
 package harness
 
 import (
@@ -7,15 +8,6 @@ import (
 	"strings"
 
 	"handoffwatch/core/machine/project"
-)
-
-// The states of check_in.
-const (
-	Working     = "working"
-	Idle        = "idle"
-	NeedsPerson = "needs_person"
-	Limited     = "limited"
-	Ended       = "ended"
 )
 
 // Harness is one program that runs an agent.
@@ -37,12 +29,21 @@ type Harness struct {
 	// comments says that the harness reads a settings file that has comments.
 	comments bool
 	events   []eventKind
+	// read adds to an event what only this harness says, or says in its own way.
+	read func(event *Event, sent object, getenv func(string) string)
+	// look, if the harness has it, finds out what a session does between two events.
+	look func(at Whereabouts, session string) Sighting
 }
 
-// eventKind says what an event means for the agent's state, and how the event can carry a message.
+// eventKind is one of the harness's events that has a hook.
 type eventKind struct {
-	name, state string
-	carrier     carrier
+	name    string
+	kind    Kind
+	carrier carrier
+	// waits says that a background hook starts too.
+	waits bool
+	// recent says that an install of an earlier release lacks the hook.
+	recent bool
 }
 
 type carrier int
@@ -55,55 +56,7 @@ const (
 	asBlock
 )
 
-// Claude is Claude Code, the one harness that can wake an idle agent and verify a completed task.
-var Claude = &Harness{
-	Name: "claude", Title: "Claude Code", ProjectVariable: "CLAUDE_PROJECT_DIR",
-	SettingsFile: ".claude/settings.local.json", TeamFile: ".claude/settings.json",
-	Advice:  "Restart Claude Code if it is running.",
-	timeout: 5,
-	events: []eventKind{
-		{"SessionStart", Working, asContext},
-		{"UserPromptSubmit", Working, asContext},
-		{"PostToolUse", Working, asContext},
-		{"PostToolUseFailure", Working, none},
-		{"Stop", Idle, asBlock},
-		{"Notification", NeedsPerson, none},
-		{"StopFailure", Ended, none},
-		{"SessionEnd", Ended, none},
-	},
-}
-
-var all = []*Harness{
-	Claude,
-	{
-		Name: "codex", Title: "Codex", SettingsFile: ".codex/hooks.json",
-		Advice:  "Codex skips hooks until you trust them: start it in this project and review them with /hooks.",
-		timeout: 3,
-		events: []eventKind{
-			{"SessionStart", Working, asContext},
-			{"UserPromptSubmit", Working, asContext},
-			{"PostToolUse", Working, asContext},
-			{"Stop", Idle, asBlock},
-			{"Interrupt", Idle, none},
-			{"PermissionRequest", NeedsPerson, none},
-			{"SessionEnd", Ended, none},
-		},
-	},
-	{
-		Name: "gemini", Title: "Gemini CLI", SettingsFile: ".gemini/settings.json", ProjectVariable: "GEMINI_PROJECT_DIR",
-		KeptPrefix: "GEMINI_CLI_",
-		Advice:     "Restart Gemini CLI if it is running. It runs a project's hooks only in a folder that you trust.",
-		timeout:    5000, comments: true,
-		events: []eventKind{
-			{"SessionStart", Working, asContext},
-			{"BeforeAgent", Working, asContext},
-			{"AfterTool", Working, asContext},
-			{"AfterAgent", Idle, asBlock},
-			{"Notification", NeedsPerson, none},
-			{"SessionEnd", Ended, none},
-		},
-	},
-}
+var all = []*Harness{Claude, codex, gemini}
 
 // Names lists the harnesses.
 func Names() (names []string) {

@@ -50,9 +50,9 @@ func (h *Harness) handlers(install Install) (events []string, byEvent map[string
 	}
 	for _, event := range h.events {
 		add(event.name, "hook --harness "+h.Name, handler{Timeout: h.timeout}, install.Agent, install.Shared)
-	}
-	if h == Claude {
-		add("Stop", "hook wait", handler{Timeout: int(LongestWait.Seconds()), AsyncRewake: true}, install.Agent, install.Shared)
+		if event.waits {
+			add(event.name, "hook wait", handler{Timeout: int(LongestWait.Seconds()), AsyncRewake: true}, install.Agent, install.Shared)
+		}
 	}
 	if install.Verify {
 		add("PreToolUse", "verify --hook", handler{Timeout: h.timeout, If: "TaskUpdate"}, install.Shared)

@@ -25,7 +25,7 @@ func programOf(command string) string {
 func (h *Harness) ours(installed map[string][]handler) func(handler) bool {
 	whole := func(program string) bool {
 		return !slices.ContainsFunc(h.events, func(event eventKind) bool {
-			return !slices.ContainsFunc(installed[event.name], func(hook handler) bool {
+			return !event.recent && !slices.ContainsFunc(installed[event.name], func(hook handler) bool {
 				return hook.Timeout == h.timeout && strings.HasPrefix(hook.Command+" ", program+" hook --harness "+h.Name+" ")
 			})
 		})

@@ -5,63 +5,67 @@ import (
 	"crypto/rand"
 	"time"
 
+	"handoffwatch/core/ladder"
 	"handoffwatch/core/machine/harness"
 )
 
-// pollEvery is how often an idle agent's inbox is looked at. A deployment is called only when a check-in is due.
+// pollEvery is how often a waiting session is looked at. A deployment is called only when a check-in is due.
 const pollEvery = 5 * time.Second
 
-// Waiter is the background hook of an idle agent.
+// Waiter is the background hook of a session that waits.
 type Waiter struct {
-	// Gone reports whether the harness has died.
-	Gone func() bool
 	// Wake gives the agent a message.
 	Wake func(message string) error
-	// PollLimit is how long one poll may hold the inbox, and so keep the agent's next event waiting.
+	// PollLimit is how long one poll may hold the inbox, and so keep the session's next event waiting.
 	PollLimit time.Duration
 }
 
-// Wait polls until it has woken the agent, or a later event or waiter has taken its place.
-func (b *Inbox) Wait(ctx context.Context, waiter Waiter) (woken bool, err error) {
+// Wait follows a session while it sends no events. After a turn, it polls until it has woken the session, or a later
+// event or waiter has taken its place. At a prompt, it polls until that is over, since a long command may follow the answer.
+func (b *Inbox) Wait(ctx context.Context, event harness.Event, waiter Waiter) (woken bool, err error) {
 	self := rand.Text()
-	err = b.locked(ctx, func() error {
-		b.memory.Waiter = self
-		return nil
-	})
-	if err != nil {
+	waits := func() bool { return b.session.Waiter == self }
+	job := errand{alive: true, handOver: func(message string) error {
+		err := waiter.Wake(message)
+		woken = err == nil
+		return err
+	}}
+	if event.Kind == harness.Stopped {
+		event.Words = "" // They are for the hook that runs beside this one, which may be handing over a message by now.
+		_, err = b.hear(ctx, event, func(s *Session) { s.Waiter = self })
+	} else {
+		b.locate(event)
+		waits = func() bool { return len(b.session.Prompts) > 0 }
+		job = errand{}
+	}
+	if err != nil || b.forgetful {
 		return false, err
 	}
-	// The first pause lets the Stop hook, which runs beside this one, have the messages that are already there.
+
+	// The first pause lets the hook that runs beside this one have the messages that are already there.
 	for pause := Limit; ; pause = pollEvery {
 		select {
 		case <-ctx.Done():
 			return false, nil
 		case <-time.After(pause):
 		}
-		if woken, over := b.poll(ctx, self, waiter); over {
+		if b.session = readSession(b.session.path); !waits() {
+			return false, nil
+		}
+		b.poll(ctx, job, waiter.PollLimit)
+		if woken || b.session.State == ladder.AgentEnded {
 			return woken, nil
 		}
 	}
 }
 
-func (b *Inbox) poll(ctx context.Context, self string, waiter Waiter) (woken, over bool) {
-	ctx, cancel := context.WithTimeout(ctx, waiter.PollLimit)
+// poll leaves a failure to the next poll. It is not printed, since all of standard error would reach the agent.
+func (b *Inbox) poll(ctx context.Context, job errand, limit time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	// A failure is tried again at the next poll. It is not printed, since all of standard error would reach the agent.
-	_ = b.locked(ctx, func() error {
-		if b.memory.Waiter != self || b.memory.path == "" {
-			over = true
-			return nil
-		}
-		if waiter.Gone() {
-			over = true
-			return b.checkIn(ctx, harness.Ended, "", nil)
-		}
-		return b.checkIn(ctx, harness.Idle, "", func(message string) error {
-			err := waiter.Wake(message)
-			woken, over = err == nil, true
-			return err
-		})
-	})
-	return woken, over
+	_ = b.change(ctx, func(s *Session) { s.observe(b.Now()) })
+	if b.session.State == ladder.AgentEnded {
+		job = errand{}
+	}
+	_ = b.checkIn(ctx, job)
 }

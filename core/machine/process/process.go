@@ -26,13 +26,13 @@ type status struct {
 // errGone says that there is no such process, or only its zombie.
 var errGone = errors.New("no such process")
 
-// Find returns the living process with an id, or the zero Process.
+// Find returns the process with an id. One that has ended already has no start, and is Gone.
 func Find(id int) Process {
 	if id <= 0 {
 		return Process{}
 	}
 	found, err := look(id)
-	if err != nil {
+	if err != nil && !errors.Is(err, errGone) {
 		return Process{}
 	}
 	return Process{ID: id, Started: found.started, Space: space()}

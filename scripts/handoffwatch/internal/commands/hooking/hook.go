@@ -37,8 +37,8 @@ No prompt, tool input or tool output is sent. "hook install" sets it up.`
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), hook.CallLimit+s.Patience)
 		defer cancel()
-		event, err := h.ReadEvent(s.In)
-		if err != nil || event.State == "" || h.Superseded(s.Args, s.Getenv) {
+		event, err := h.ReadEvent(s.In, s.Getenv)
+		if err != nil || event.Kind == harness.Nothing || h.Superseded(s.Args, s.Getenv) {
 			return err
 		}
 		inbox, err := openInbox(ctx, s, *who, h, event)
@@ -54,17 +54,18 @@ func waitCommand(s *frame.Session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wait",
 		Short: "Wait in the background for a message, and wake Claude Code with it",
-		Long: `Claude Code runs this in the background when a turn ends. It checks in as idle
-until a message comes, prints that on standard error and exits 2, which wakes the
-agent. It exits 0 once the agent works again, and whatever goes wrong.`,
+		Long: `Claude Code runs this in the background when a turn ends. It checks in until a
+message comes, prints that on standard error and exits 2, which wakes the session.
+It exits 0 once the session works again, and whatever goes wrong. At a permission
+prompt it only waits to report that the person has answered.`,
 		Args: frame.Words(0, 0),
 	}
 	who := addIdentityFlags(cmd)
 	headless := cmd.Flags().Bool("wake-headless", false, "Also wait in a headless session. A one-shot claude -p would then hang.")
 	s.Harmless(cmd, harness.LongestWait)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		event, err := harness.Claude.ReadEvent(s.In)
-		if err != nil || harness.ClaudeIsHeadless(s.Getenv) && !*headless || harness.Claude.Superseded(s.Args, s.Getenv) {
+		event, err := harness.Claude.ReadEvent(s.In, s.Getenv)
+		if err != nil || event.Kind == harness.Nothing || event.Headless && !*headless || harness.Claude.Superseded(s.Args, s.Getenv) {
 			return err
 		}
 		ctx, stop := frame.UntilSignal(cmd.Context())
@@ -73,8 +74,7 @@ agent. It exits 0 once the agent works again, and whatever goes wrong.`,
 		if err != nil {
 			return err
 		}
-		woken, err := inbox.Wait(ctx, hook.Waiter{
-			Gone:      func() bool { return harness.ClaudeIsGone(s.Getenv) },
+		woken, err := inbox.Wait(ctx, event, hook.Waiter{
 			PollLimit: hook.CallLimit + s.Patience,
 			Wake: func(message string) error {
 				for line := range strings.SplitSeq(message, "\n") {
@@ -102,14 +102,13 @@ func addIdentityFlags(cmd *cobra.Command) *identity {
 }
 
 func openInbox(ctx context.Context, s *frame.Session, who identity, h *harness.Harness, event harness.Event) (_ *hook.Inbox, err error) {
-	boards := s.Boards()
+	boards, in := s.Boards(), s.Project(h.SessionFolder(event.Folder, s.Getenv))
 	if who.board == "" {
-		who.board, err = boards.Of(ctx, s.Project(h.SessionFolder(event.Folder, s.Getenv)))
+		who.board, err = boards.Of(ctx, in)
 	}
 	s.SpellAsFlags("agent", "board")
 	return &hook.Inbox{
 		Agent: who.agent, Board: who.board, Harness: h,
-		Data: boards.Data, URL: s.URL(), Key: s.Key(), Table: s.Table(),
-		Call: s.Call, Now: s.Now, Warn: s.Warn,
+		Project: in, Boards: boards, Remote: s.URL() != "", Now: s.Now,
 	}, err
 }

@@ -46,18 +46,31 @@ func nudgeWaits(sh *shell.Shell, board string) *shell.Shell {
 func TestWhatEachEventSaysAndCarries(t *testing.T) {
 	const context, block, stays = `"additionalContext"`, `"decision":"block"`, ""
 	for _, c := range []struct{ harness, event, state, output string }{
-		{"claude", event("SessionStart"), "working", context},
+		{"claude", event("SessionStart"), "idle", context},
+		{"claude", event("SessionStart", `"source": "compact"`), "idle", context},
 		{"claude", "\ufeff" + event("UserPromptSubmit"), "working", context},
 		{"claude", event("PostToolUse", `"tool_response": "\ud83d`+strings.Repeat("x", 5<<20)+`"`), "working", context},
 		{"claude", event("PostToolUse", `"agent_id": "a1"`), "working", stays},
-		{"claude", event("PostToolUseFailure", `"error": "exit 1"`), "working", stays},
+		{"claude", event("PostToolUseFailure", `"error": "exit 1"`), "working", context},
+		{"claude", event("PostToolUseFailure", `"is_interrupt": true`), "idle", stays},
+		{"claude", event("PostToolUse", `"tool_name": 7, "tool_input": [], "agent_type": {}, "transcript_path": null`), "working", context},
+		{"claude", event("Stop", `"background_tasks": [{"type": "shell", "status": "running"}]`), "working", block},
+		{"claude", event("Stop", `"background_tasks": [{"type": "shell", "status": "completed"}], "session_crons": []`), "idle", block},
+		{"claude", event("Stop", `"session_crons": [{"id": "c"}]`), "working", block},
+		{"claude", event("SubagentStop", `"agent_id": "a1"`), "idle", stays},
+		{"claude", event("PermissionRequest"), "needs_person", stays},
+		{"claude", event("Notification", `"notification_type": "worker_permission_prompt"`), "needs_person", stays},
 		{"claude", event("Stop"), "idle", block},
 		{"claude", event("Stop", `"stop_hook_active": true`), "idle", stays},
 		{"claude", event("Notification", `"notification_type": "permission_prompt"`), "needs_person", stays},
 		{"claude", event("Notification", `"notification_type": "elicitation_dialog"`), "needs_person", stays},
 		{"claude", event("Notification", `"notification_type": "idle_prompt"`), "idle", stays},
 		{"claude", event("StopFailure", `"error": "rate_limit"`), "limited", stays},
-		{"claude", event("StopFailure", `"error": "billing_error"`), "ended", stays},
+		{"claude", event("StopFailure", `"error": "billing_error"`), "needs_person", stays},
+		{"claude", event("StopFailure", `"error": "server_error"`), "errored", stays},
+		{"claude", event("StopFailure", `"error": "unknown"`), "errored", stays},
+		{"claude", event("StopFailure", `"error": "unknown", "last_assistant_message": "API Error: 400 bad"`), "needs_person", stays},
+		{"claude", event("StopFailure", `"error": "server_error", "agent_id": "a1"`), "idle", stays},
 		{"claude", event("SessionEnd"), "ended", stays},
 		{"codex", event("PermissionRequest"), "needs_person", stays},
 		{"codex", event("Interrupt"), "idle", stays},
@@ -297,14 +310,27 @@ func TestTheBackgroundHookEndsWhenTheAgentWorksAgain(t *testing.T) {
 	}
 }
 
+// startHarness gives the shell's events a process that stands for Claude Code.
+func startHarness(sh *shell.Shell) (kill func()) {
+	harness := sh.Process("sleep", "600")
+	if err := harness.Start(); err != nil {
+		sh.T.Fatal(err)
+	}
+	sh.Env["CLAUDE_PID"] = fmt.Sprint(harness.Process.Pid)
+	kill = func() {
+		_ = harness.Process.Kill() // It may be dead already, and its end is no success either way.
+		_ = harness.Wait()
+	}
+	sh.T.Cleanup(kill)
+	return kill
+}
+
 func TestTheBackgroundHookReportsAHarnessThatWasKilled(t *testing.T) {
 	t.Parallel()
 	sh := nudgeWaits(shell.New(t), shell.StuckBoard)
-	gone := sh.Process("true")
-	if err := gone.Run(); err != nil {
-		t.Fatal(err)
-	}
-	sh.Env["CLAUDE_PID"] = fmt.Sprint(gone.Process.Pid)
+	kill := startHarness(sh)
+	fire(sh, event("Notification", `"notification_type": "permission_prompt"`))
+	kill()
 	sh.OK(event("Stop"), "hook", "wait", "--agent", "ada")
 	shell.MustContain(t, sh.OK("", "boards", "--json"), `"state":"ended"`)
 	shell.MustLack(t, sh.OK("", "actions"), "delivered")

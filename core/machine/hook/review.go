@@ -1,0 +1,78 @@
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"handoffwatch/core/ladder"
+	"handoffwatch/core/machine/harness"
+	"handoffwatch/core/machine/project"
+)
+
+// noticeTime is how long a harness may take to show a request to the person and send its notice.
+const noticeTime = 10 * time.Second
+
+// Review is Sessions, after it has checked in for what no event tells: a process that has gone, a turn that a person
+// has stopped, or a prompt that has been answered. An error comes with the sessions, and the next review tries again.
+func Review(ctx context.Context, boards *project.Boards, board string, now time.Time) ([]Session, error) {
+	sessions, err := Sessions(boards, board)
+	for i, s := range sessions {
+		b := &Inbox{Board: board, Boards: boards, Now: func() time.Time { return now }, session: s}
+		if failure := b.review(ctx); failure != nil {
+			err = errors.Join(err, fmt.Errorf("checking in for the session %s: %w", harness.ShortID(s.ID), failure))
+		}
+		sessions[i] = b.session
+	}
+	if boards.Data != "" {
+		sweep(boards.Data, now)
+	}
+	return sessions, err
+}
+
+func (b *Inbox) review(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*Limit)
+	defer cancel()
+	// Most sessions have no news, which a look at a copy shows with no lock.
+	if copied := b.session; copied.observe(b.Now()) {
+		if err := b.change(ctx, func(s *Session) { s.observe(b.Now()) }); err != nil {
+			return err
+		}
+	}
+	if told, _ := read[mailboxes](b.session.path + inboxEnding); len(b.news(told)) == 0 {
+		return nil
+	}
+	return b.checkIn(ctx, errand{})
+}
+
+// observe notes what has become of a session since its last event, and reports whether that is anything.
+func (s *Session) observe(now time.Time) (changed bool) {
+	h, err := harness.Named(s.Harness)
+	if err != nil || s.Doing == ladder.AgentEnded {
+		return false
+	}
+	if s.Process.Gone() {
+		s.Doing = ladder.AgentEnded
+		s.Died = true
+		s.Seen = now
+		s.Prompts = nil
+		return true
+	}
+	seen := h.Look(s.Whereabouts, s.ID)
+	if !seen.Busy && !seen.Idle {
+		return false
+	}
+	open := len(s.Prompts)
+	s.Prompts = slices.DeleteFunc(slices.Clone(s.Prompts), func(p openPrompt) bool {
+		// A request that never had a notice was settled with no person, as by another hook.
+		return seen.Since.After(p.Since) || !p.Announced && now.Sub(p.Since) >= noticeTime
+	})
+	// A turn that has ended with no event was stopped by the person.
+	stopped := seen.Idle && !s.Began.IsZero() && seen.Since.After(s.Began) && s.Failure.State == ""
+	if stopped {
+		s.hearOwn(harness.Event{Kind: harness.Interrupted}, now)
+	}
+	return stopped || len(s.Prompts) != open
+}
