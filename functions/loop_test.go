@@ -18,15 +18,18 @@ func (d *deployment) nudgeThroughAnInbox(t *testing.T) {
 	lead := d.newKey(t)
 	ada, err := d.accounts.CreateKey(t.Context(), time.Now(), accounts.KeyRequest{Account: lead.Account, Role: "worker", Agent: "ada"})
 	must(t, err)
-	d.call(t, ada.Key, "check_in", `{"state": "idle"}`, `"messages":[]`)
+	d.call(t, ada.Key, "check_in", `{"session": "one", "state": "idle", "task_id": "A"}`, `"messages":[]`)
 	d.send(t, newRequest("POST", "/v1/check_in", ada.Key, `{"agent": "bo"}`)).expect(t, 403)
 	d.call(t, lead.Key, "watch", `{"tasks": `+stalled+`}`, `"delivery":"inbox"`)
 
+	d.call(t, ada.Key, "check_in", `{"session": "two", "state": "errored", "cause": "server_error"}`, `"messages":[]`)
 	var inbox agents.Result
-	must(t, json.Unmarshal([]byte(d.call(t, ada.Key, "check_in", `{}`, `"action":"nudge"`).Body), &inbox))
-	d.call(t, ada.Key, "check_in", `{"ack": ["`+inbox.Messages[0].ID+`"]}`, `"messages":[]`)
+	must(t, json.Unmarshal([]byte(d.call(t, ada.Key, "check_in", `{"session": "one"}`, `"action":"nudge"`).Body), &inbox))
+	d.call(t, ada.Key, "check_in", `{"session": "one", "ack": ["`+inbox.Messages[0].ID+`"]}`, `"messages":[]`)
 	d.call(t, lead.Key, "actions", `{}`, `"delivery":"delivered"`)
-	d.call(t, lead.Key, "boards", `{}`, `"agent":"ada"`)
+	d.call(t, lead.Key, "boards", `{}`, `"agent":"ada"`, `"task_ids":["A"]`, `"cause":"server_error"`)
+	d.call(t, lead.Key, "forget", `{"board": "default"}`, `"forgotten":true`)
+	d.call(t, lead.Key, "watch", `{"tasks": `+stalled+`}`, `"delivery":"caller"`)
 }
 
 // answerByLink asks in this process, since only there can a question reach loopback. The emulated function takes the answer.
