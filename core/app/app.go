@@ -112,9 +112,16 @@ func (a *App) health(ctx context.Context) error {
 }
 
 // Handler serves every route.
-func (a *App) Handler() http.Handler {
-	home := page.Handler(a.Accounts.Public())
+func (a *App) Handler() http.Handler { return a.handler(page.Handler(a.Accounts.Public())) }
+
+// HandlerWith is Handler for up, whose page also shows the agents' own words.
+func (a *App) HandlerWith(words *page.Words) http.Handler {
+	return a.handler(words.Page(), words.Route())
+}
+
+func (a *App) handler(home http.Handler, more ...rest.Route) http.Handler {
 	return rest.Handler(rest.Options{Log: a.config.Log, Hosts: a.config.Hosts, PublicURL: a.config.PublicURL}, slices.Concat(
+		more,
 		rest.ToolRoutes(a.Table),
 		mcpserver.Routes(a.Table, tool.Watch, a.config.Version),
 		mcpserver.Routes(a.Table, tool.Gates, a.config.Version),

@@ -11,6 +11,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"handoffwatch/core/api/page"
+	"handoffwatch/core/app"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/scripts/test/env/browser"
@@ -158,4 +160,16 @@ func signingInAndOut(t *testing.T, chromium browser.Chromium) {
 		p.Do(chromedp.Navigate(s.url))
 		p.See("#sign-in", "Open your boards")
 	}
+}
+
+func anAgentsOwnWords(t *testing.T, chromium browser.Chromium) {
+	said := object{"agent": "ada", "words": "Blocked: <b>Postgres</b> or SQLite?", "at": "2047-03-04T08:00:00Z", "command": "rm -rf build"}
+	words := &page.Words{Read: func() any { return object{"board": "default", "tasks": object{"T-1": said}} }}
+	s := newSiteWith(t, accounts.Settings{}, func(a *app.App) http.Handler { return a.HandlerWith(words) })
+	words.Key = s.newKey(tool.Pro)
+	tasks := []object{row("T-1", "Fix login", "ada", 95), row("constructor", "Fix cart", "bo", 95)}
+	s.call(words.Key, "watch", object{"tasks": tasks, "nudges_before_reassign": 0})
+	p := s.open(chromium, words.Key)
+	p.See("#needs", "Fix login", "Fix cart", "ada said", "Blocked: <b>Postgres</b> or SQLite?", "ada asks about: rm -rf build")
+	p.Shoot("own-words")
 }

@@ -55,10 +55,15 @@ func asset(name string) ([]byte, error) {
 
 // Handler serves GET / and GET /assets/. On a public deployment the page also offers a free key.
 func Handler(public bool) http.Handler {
-	home := index
 	if public {
-		home = bytes.Replace(index, []byte(`data-deployment="private"`), []byte(`data-deployment="public"`), 1)
+		return handler("public")
 	}
+	return handler("private")
+}
+
+// handler tells the page's scripts what kind of deployment serves them.
+func handler(deployment string) http.Handler {
+	home := bytes.Replace(index, []byte(`data-deployment="private"`), []byte(`data-deployment="`+deployment+`"`), 1)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name, content := "index.html", home
 		if r.URL.Path != "/" {

@@ -39,6 +39,7 @@ func TestInChromium(t *testing.T) {
 		"loading and failing":                     loadingAndFailing,
 		"a source goes down":                      aSourceGoesDown,
 		"the store is deleted":                    theStoreIsDeleted,
+		"an agent's own words":                    anAgentsOwnWords,
 		"a caller stops":                          aCallerStops,
 		"a question never arrives":                aQuestionNeverArrives,
 		"answering from the page":                 answeringFromThePage,

@@ -36,6 +36,10 @@ type site struct {
 }
 
 func newSite(t *testing.T, settings accounts.Settings) *site {
+	return newSiteWith(t, settings, (*app.App).Handler)
+}
+
+func newSiteWith(t *testing.T, settings accounts.Settings, serve func(*app.App) http.Handler) *site {
 	s := &site{t: t}
 	var handler http.Handler
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -57,7 +61,7 @@ func newSite(t *testing.T, settings accounts.Settings) *site {
 	}
 	t.Cleanup(func() { _ = items.Close() })
 	s.app = app.New(app.Config{Items: items, Clock: s.clock.Now, Accounts: settings, AllowLocalURLs: true, PublicURL: s.url})
-	handler = s.app.Handler()
+	handler = serve(s.app)
 	server.Start()
 	t.Cleanup(server.Close)
 	return s

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -43,30 +42,11 @@ func TestAFolderIsKnownByItsFiles(t *testing.T) {
 		}
 	}
 	_, err := boardfile.At(create(t, t.TempDir(), "package.json", "index.js"), noVariables)
-	for _, part := range []string{"found no board", "beads", "Claude Code"} {
+	for _, part := range []string{"found no tracker", "beads", "prd.json"} {
 		if !strings.Contains(fmt.Sprint(err), part) {
 			t.Errorf("no %q in %v", part, err)
 		}
 	}
-}
-
-func TestClaudeCodesListIsTheNamedOneElseTheProjectsElseItsSessions(t *testing.T) {
-	project, variables := filepath.Join(t.TempDir(), "my.app"), map[string]string{"HOME": t.TempDir()}
-	config := filepath.Join(variables["HOME"], ".claude")
-	want := func(list string) {
-		t.Helper()
-		found, err := boardfile.Find(project, func(name string) string { return variables[name] })
-		if err != nil || found != (boardfile.Found{Kind: boardfile.ClaudeCode, Path: filepath.Join(config, "tasks", list)}) {
-			t.Errorf("got %v, %v; want the list %s", found, err, list)
-		}
-	}
-	sessions := "projects/" + regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(project, "-")
-	create(t, config, sessions+"/s1.jsonl", sessions+"/s2.jsonl", "tasks/s1/1.json", "tasks/another-projects/1.json")
-	want("s1")
-	create(t, config, "tasks/my-app/.lock")
-	want("my-app")
-	variables["CLAUDE_CODE_TASK_LIST_ID"] = "../team"
-	want("---team")
 }
 
 // endless is a stream that never ends.

@@ -2,19 +2,18 @@ package boardfile
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"handoffwatch/core/machine/project"
 )
 
-// ClaudeCode is the Kind of Claude Code's task lists. Their folder is made with the first task, so until then it is an empty board.
-const ClaudeCode = "Claude Code's tasks"
+// ErrNoTracker says that a project keeps no board of its own. Its sessions may still have task lists.
+var ErrNoTracker = errors.New("found no tracker: looked for beads (.beads), Task Master (.taskmaster), Backlog.md (backlog), " +
+	"prd.json, tasks.json and tasks.csv")
 
 // Found is a board, and how to read it.
 type Found struct {
@@ -42,8 +41,7 @@ var signs = []struct{ path, kind, command string }{
 	{"tasks.csv", "a task list", ""},
 }
 
-// Find looks for the board of a project: a tracker's files, or else Claude Code's tasks. It tries a folder, then those above
-// it in its repository, then the main checkout.
+// Find looks for a project's tracker: in a folder, then those above it in its repository, then the main checkout.
 func Find(dir string, getenv func(string) string) (Found, error) {
 	folders := project.Of(dir, getenv("HOME")).Folders()
 	folders[0] = dir // Paths are shown as they were typed.
@@ -52,13 +50,7 @@ func Find(dir string, getenv func(string) string) (Found, error) {
 			return found, nil
 		}
 	}
-	for _, folder := range folders {
-		if list := claudeList(folder, getenv); list != "" {
-			return Found{Kind: ClaudeCode, Path: list}, nil
-		}
-	}
-	return Found{}, fmt.Errorf("found no board in %s: looked for beads (.beads), Task Master (.taskmaster), Backlog.md (backlog), "+
-		"prd.json, tasks.json, tasks.csv and Claude Code's tasks. Name the board's file or folder", dir)
+	return Found{}, ErrNoTracker
 }
 
 // At says what a path that the user named is: a board's file, a folder with a JSON file a task, or a project's folder.
@@ -128,43 +120,4 @@ func holdsOnlyJSON(dir string) bool {
 		}
 		return !strings.EqualFold(filepath.Ext(entry.Name()), ".json")
 	})
-}
-
-// Claude Code writes a dash for each of these characters, in the name of a task list and in that of a project.
-var (
-	notInListName    = regexp.MustCompile(`[^A-Za-z0-9_-]`)
-	notInProjectName = regexp.MustCompile(`[^A-Za-z0-9]`)
-)
-
-// claudeList returns the folder of the list that CLAUDE_CODE_TASK_LIST_ID names, else of the one named as the
-// project's folder, else of the project's latest session that has tasks. It is "" if there is none.
-func claudeList(dir string, getenv func(string) string) string {
-	config := getenv("CLAUDE_CONFIG_DIR")
-	if home := cmp.Or(getenv("HOME"), getenv("USERPROFILE")); config == "" && home != "" {
-		config = filepath.Join(home, ".claude")
-	}
-	project, err := filepath.Abs(dir)
-	if config == "" || err != nil {
-		return ""
-	}
-	list := func(name string) string {
-		return filepath.Join(config, "tasks", notInListName.ReplaceAllString(name, "-"))
-	}
-	if name := getenv("CLAUDE_CODE_TASK_LIST_ID"); name != "" {
-		return list(name)
-	}
-	if named := list(filepath.Base(project)); isFolder(named) {
-		return named
-	}
-	// A session's transcript is named by its id, and so is its list. Only the names are read.
-	sessions, _ := os.ReadDir(filepath.Join(config, "projects", notInProjectName.ReplaceAllString(project, "-")))
-	var latest string
-	var latestAt time.Time
-	for _, session := range sessions {
-		folder := list(strings.TrimSuffix(session.Name(), ".jsonl"))
-		if info, err := session.Info(); err == nil && isFolder(folder) && info.ModTime().After(latestAt) {
-			latest, latestAt = folder, info.ModTime()
-		}
-	}
-	return latest
 }

@@ -1,30 +1,25 @@
 package boardfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"handoffwatch/core/machine/harness"
 	"handoffwatch/core/machine/project"
 )
-
-// ErrNoBoardYet is what a Source returns while there is nothing to watch. It is no failure.
-var ErrNoBoardYet = errors.New("there is no board yet")
 
 // Options say how a Source finds and reads its board.
 type Options struct {
 	// Command, if there is one, prints the board. Messages call it CommandName, since it may hold a token.
 	Command, CommandName string
 	Timeout              time.Duration
-	// Waits lets a project of Claude Code have no board yet, as before its first task.
-	Waits  bool
-	Getenv func(string) string
+	Getenv               func(string) string
 }
 
 // Source is a board that is read again and again.
@@ -36,10 +31,8 @@ type Source struct {
 	// mutex lets String run beside Read, which may change found.
 	mutex sync.Mutex
 	found Found
-	// follows says that the board is looked for again at each read: Claude Code starts a new list with each session.
-	follows bool
-	// lastRead is the path that was last read well.
-	lastRead string
+	// named says that the user named the board, by its path or a command.
+	named bool
 }
 
 // Open finds the board at a path: a project's folder, or the board's own file or folder.
@@ -52,21 +45,56 @@ func Open(path string, options Options) (*Source, error) {
 		if !info.IsDir() {
 			return nil, errors.New("PATH and " + options.CommandName + " each name a board: give only one")
 		}
-		return &Source{Folder: path, options: options, found: Found{Command: options.Command, Folder: path}}, nil
+		return &Source{Folder: path, options: options, found: Found{Command: options.Command, Folder: path}, named: true}, nil
 	}
 
-	source := &Source{Folder: ".", options: options}
-	source.found, err = At(path, options.Getenv)
-	if !info.IsDir() || sameFile(path, source.found.Path) {
-		return source, err
+	found, err := At(path, options.Getenv)
+	if err != nil && !errors.Is(err, ErrNoTracker) {
+		return nil, err
 	}
-	source.Folder = path
-	if err != nil && options.Waits && harness.Claude.UsedIn(project.Of(path, options.Getenv("HOME")).Folders()...) {
-		source.follows = true
-		return source, nil
+	if info.IsDir() && !sameFile(path, found.Path) {
+		return &Source{Folder: path, options: options, found: found}, nil
 	}
-	source.follows = source.found.Kind == ClaudeCode
-	return source, err
+	own, _ := Find(".", options.Getenv) // With no tracker, the file is not that.
+	isOwn := sameFile(own.Path, found.Path) || found.Command != "" && project.Real(own.Folder) == project.Real(found.Folder)
+	return &Source{Folder: ".", options: options, found: found, named: !isOwn}, nil
+}
+
+// WholeProject reports whether the board is a project's own tracker, or that of a project with none.
+func (s *Source) WholeProject() bool { return !s.named }
+
+// Found reports whether there is a board to read.
+func (s *Source) Found() bool { return s.current() != Found{} }
+
+// Path is the board's file or folder. It is "" for a command's output, and while there is no tracker.
+func (s *Source) Path() string { return s.current().Path }
+
+func (s *Source) current() Found {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.found
+}
+
+// In returns the same board as another of its project's worktrees has it. It is nil if that has no copy of its own.
+func (s *Source) In(p project.Project, checkout string) *Source {
+	found := s.current()
+	place := project.Real(cmp.Or(found.Path, found.Folder, s.Folder))
+	home := project.Of(place, s.options.Getenv("HOME"))
+	inside, err := filepath.Rel(home.Checkout, place)
+	// All worktrees share the database of beads, and a user's command is run only where they said.
+	if err != nil || home.Root != p.Root || home.Checkout == checkout || found.Command == beadsExport || s.options.Command != "" {
+		return nil
+	}
+	twin := filepath.Join(checkout, inside)
+	if found.Path == "" {
+		found, _ = inProject(twin)
+	} else {
+		found.Path = twin
+	}
+	if !exists(twin) || found.Kind == "" || found.Command == beadsExport {
+		return nil
+	}
+	return &Source{options: s.options, found: found}
 }
 
 func sameFile(a, b string) bool {
@@ -77,48 +105,31 @@ func sameFile(a, b string) bool {
 
 // String says what is read.
 func (s *Source) String() string {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	switch {
-	case s.found.Kind != "":
-		return s.found.String()
-	case s.found.Command != "":
+	switch found := s.current(); {
+	case found.Kind != "":
+		return found.String()
+	case found.Command != "":
 		return "the output of " + s.options.CommandName
 	default:
-		return "Claude Code's tasks (none yet)"
+		return "this project's sessions"
 	}
 }
 
 // Read returns the board as the tasks argument. A read that fails is an error, and never an empty board.
+// Until the project has a tracker, each read looks for one, and may return ErrNoTracker.
 func (s *Source) Read(ctx context.Context) (jsontext.Value, error) {
-	if s.follows {
-		found, err := Find(s.Folder, s.options.Getenv)
-		if err != nil && s.found.Kind == "" {
-			return nil, ErrNoBoardYet
-		}
-		if err != nil {
+	found := s.current()
+	if found == (Found{}) {
+		var err error
+		if found, err = Find(s.Folder, s.options.Getenv); err != nil {
 			return nil, err
 		}
 		s.mutex.Lock()
 		s.found = found
 		s.mutex.Unlock()
-		s.follows = found.Kind == ClaudeCode
 	}
-	if s.found.Path != "" {
-		return s.readPath()
+	if found.Path != "" {
+		return readPath(nil, found.Path)
 	}
-	return s.found.run(ctx, s.options.Timeout)
-}
-
-func (s *Source) readPath() (jsontext.Value, error) {
-	tasks, err := readPath(nil, s.found.Path)
-	if err == nil {
-		s.lastRead = s.found.Path
-	}
-	// Claude Code makes a list's folder with its first task. One that was there and has gone is a failed read.
-	_, missing := os.Stat(s.found.Path)
-	if errors.Is(missing, fs.ErrNotExist) && s.found.Kind == ClaudeCode && s.lastRead != s.found.Path {
-		return jsontext.Value("[]"), nil
-	}
-	return tasks, err
+	return found.run(ctx, s.options.Timeout)
 }

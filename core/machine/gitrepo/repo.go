@@ -10,8 +10,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Repo is a repository with a work tree.
@@ -227,4 +229,17 @@ func (r Repo) WorkTrees(ctx context.Context) ([]string, error) {
 		}
 	}
 	return roots, err
+}
+
+// Committed returns the time of a file's last commit. It is zero unless git has the file just as it is.
+func Committed(ctx context.Context, path string) time.Time {
+	here, name := Repo{Root: filepath.Dir(path)}, filepath.Base(path)
+	// An agent may be running git at this moment, so its index is not locked.
+	changes, err := here.line(ctx, "--no-optional-locks", "status", "--porcelain", "--ignored", "--untracked-files=all", "--", name)
+	if err != nil || changes != "" {
+		return time.Time{}
+	}
+	text, _ := here.line(ctx, "log", "-1", "--no-show-signature", "--format=%cI", "--", name) // No time is no commit.
+	committed, _ := time.Parse(time.RFC3339, text)
+	return committed.UTC()
 }

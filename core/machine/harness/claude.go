@@ -106,9 +106,7 @@ func readClaudeTeam(event *Event, sent object, getenv func(string) string) {
 	}
 	event.Name = name
 	if getenv(claudeListVariable) == "" {
-		list := ClaudeList(getenv, team)
-		list.Prefix = strings.TrimPrefix(team, claudeTeamPrefix)
-		event.Lists = []TaskList{list}
+		event.Lists = []TaskList{claudeTeamList(getenv, team)}
 	}
 }
 
@@ -246,11 +244,7 @@ func ClaudeLists(getenv func(string) string, session string) []TaskList {
 	case session == "":
 		return nil
 	}
-	short := ShortID(session)
-	return []TaskList{
-		{Folder: ClaudeList(getenv, session).Folder, Prefix: short},
-		{Folder: ClaudeList(getenv, claudeTeamPrefix+short).Folder, Prefix: short},
-	}
+	return claudeOwnLists(getenv, session)
 }
 
 // InheritedModel is Claude Code's name for the model of the parent session, which a hook event does not carry.

@@ -27,6 +27,7 @@ type Completion struct {
 	Session  string `json:"session_id"`
 	Task     any    `json:"task_id"`
 	Teammate string `json:"teammate_name"`
+	Team     string `json:"team_name"`
 	Tool     string `json:"tool_name"`
 	Input    struct {
 		Task   any `json:"taskId"`

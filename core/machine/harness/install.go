@@ -101,16 +101,6 @@ func (h *Harness) installedIn(folder string) (hooks []handler) {
 	return hooks
 }
 
-// UsedIn reports whether any of the folders has settings for this harness.
-func (h *Harness) UsedIn(folders ...string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		return slices.ContainsFunc([]string{h.SettingsFile, h.TeamFile}, func(file string) bool {
-			_, err := os.Stat(filepath.Join(folder, file))
-			return file != "" && err == nil
-		})
-	})
-}
-
 // Program is this command's bare name if PATH finds it, so that the settings work for the whole team. Otherwise it is its path.
 func Program() (string, error) {
 	self, err := os.Executable()

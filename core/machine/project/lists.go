@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -15,10 +16,12 @@ const (
 	maxMarks = 500
 )
 
-// list is what a board was last given by watch.
+// list is what a board was last given.
 type list struct {
 	Store string `json:"store,omitzero"`
 	Board string `json:"board"`
+	// Project is the project's board if up watched the list, and "" if watch did.
+	Project string `json:"project,omitzero"`
 	// File is "" for a pipe.
 	File string `json:"file"`
 	// Marks are digests of some tasks, each of an id and its title.
@@ -29,7 +32,27 @@ type list struct {
 // one with which it shares a task, else "default" if that is free, else a new one, such as "b/tasks.json".
 // A pipe always has "default".
 func (b *Boards) OfFile(ctx context.Context, file string, tasks []task.Task) (name string, err error) {
-	given := list{Store: b.storeID()}
+	return b.ofFile(ctx, list{Store: b.storeID()}, file, tasks)
+}
+
+// OfProjectFile is OfFile for a file that up watches in a project. The project's board stands in for "default".
+func (b *Boards) OfProjectFile(ctx context.Context, project, file string, tasks []task.Task) (string, error) {
+	return b.ofFile(ctx, list{Store: b.storeID(), Project: project}, file, tasks)
+}
+
+// KeepForTracker notes that a project's board has the project's own tracker, so that no other file gets it.
+func (b *Boards) KeepForTracker(ctx context.Context, project, path string) error {
+	own := list{Store: b.storeID(), Project: project, File: validText(Real(path))}
+	return update(ctx, b, listsFile, func(lists []list) []list {
+		if i := own.indexOf(lists, project); i >= 0 && lists[i].File != own.File {
+			lists[i].Marks = nil // They are another list's.
+		}
+		return own.saveAs(lists, project)
+	})
+}
+
+func (b *Boards) ofFile(ctx context.Context, given list, file string, tasks []task.Task) (name string, err error) {
+	usual := given.usualBoard()
 	if info, err := os.Stat(file); file != "-" && err == nil && (info.IsDir() || info.Mode().IsRegular()) {
 		given.File = validText(Real(file))
 	}
@@ -48,17 +71,17 @@ func (b *Boards) OfFile(ctx context.Context, file string, tasks []task.Task) (na
 	}
 	var stored occupant
 	if given.formerBoard(lists) == "" {
-		stored = b.occupantOfDefault(ctx, given)
+		stored = b.occupantOfUsual(ctx, given)
 	}
 	var isNew bool
-	defaultBefore := given.fileOf(lists, board.DefaultName)
+	before := given.fileOf(lists, usual)
 	err = update(ctx, b, listsFile, func(lists []list) []list {
 		name = given.formerBoard(lists)
-		// Another process may have taken "default" since the store was asked.
-		now := given.fileOf(lists, board.DefaultName)
-		free := now == defaultBefore && (stored == vacant || stored == unknown && now == "")
+		// Another process may have taken that board since the store was asked.
+		now := given.fileOf(lists, usual)
+		free := now == before && (stored == vacant || stored == unknown && now == "")
 		if name == "" && (free || stored == sameList) {
-			name = board.DefaultName
+			name = usual
 		}
 		if name == "" {
 			name = freeName(given.File, 2, func(name string) bool { return claimed(claims, name) || given.indexOf(lists, name) >= 0 })
@@ -66,11 +89,13 @@ func (b *Boards) OfFile(ctx context.Context, file string, tasks []task.Task) (na
 		isNew = given.indexOf(lists, name) < 0
 		return given.saveAs(lists, name)
 	})
-	if err == nil && isNew && name != board.DefaultName {
-		b.Warn("%s shares no task with the list on the board default, so it has a board of its own: %s", file, name)
+	if err == nil && isNew && name != usual {
+		b.Warn("%s shares no task with the list on the board %s, so it has a board of its own: %s", file, usual, name)
 	}
 	return name, err
 }
+
+func (l list) usualBoard() string { return cmp.Or(l.Project, board.DefaultName) }
 
 func (b *Boards) storeID() string {
 	if b.Store == "" {
@@ -105,13 +130,16 @@ func (l list) fileOf(lists []list, name string) string {
 // formerBoard is the board that this file had, else the first with which it shares a task, else "".
 func (l list) formerBoard(lists []list) (name string) {
 	if l.File == "" {
-		return board.DefaultName
+		return l.usualBoard()
 	}
 	for _, other := range lists {
-		if other.Store == l.Store && other.File == l.File {
+		if other.Store != l.Store || other.Project != l.Project {
+			continue
+		}
+		if other.File == l.File {
 			return other.Board
 		}
-		if other.Store == l.Store && name == "" && slices.ContainsFunc(other.Marks, l.has) {
+		if name == "" && slices.ContainsFunc(other.Marks, l.has) {
 			name = other.Board
 		}
 	}
@@ -131,7 +159,7 @@ func (l list) saveAs(lists []list, name string) []list {
 	return lists
 }
 
-// occupant is what the store shows of the list on "default", which may have come from elsewhere or have been forgotten.
+// occupant is what the store shows of the list on the usual board, which may have come from elsewhere or have been forgotten.
 type occupant int
 
 const (
@@ -141,8 +169,8 @@ const (
 	otherList
 )
 
-func (b *Boards) occupantOfDefault(ctx context.Context, given list) occupant {
-	boards, err := b.ask(ctx, "board", board.DefaultName)
+func (b *Boards) occupantOfUsual(ctx context.Context, given list) occupant {
+	boards, err := b.ask(ctx, "board", given.usualBoard())
 	if err != nil {
 		return unknown // The call of watch, which comes next, reports what is wrong.
 	}

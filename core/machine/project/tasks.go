@@ -8,6 +8,7 @@ import (
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/history"
+	"handoffwatch/core/task"
 )
 
 // OfTask returns the board that has a task, for a command that is run in a project. It is "" if no board has.
@@ -28,8 +29,8 @@ func (b *Boards) OfQuestion(ctx context.Context, p Project, id string) (string, 
 	}
 	troubled := slices.DeleteFunc(slices.Clone(boards), func(shown history.Board) bool {
 		return shown.Counts.Stalled+shown.Counts.Failing <= len(shown.Findings) &&
-			!slices.ContainsFunc(shown.Findings, func(f history.Finding) bool { return f.ID == id }) &&
-			!slices.ContainsFunc(shown.SetAside, func(a ladder.Aside) bool { return a.ID == id })
+			!slices.ContainsFunc(shown.Findings, func(f history.Finding) bool { return task.Means(id, f.ID) }) &&
+			!slices.ContainsFunc(shown.SetAside, func(a ladder.Aside) bool { return task.Means(id, a.ID) })
 	})
 	if len(troubled) > 0 {
 		boards = troubled
@@ -66,7 +67,7 @@ func (b *Boards) OfWork(ctx context.Context, p Project, id string) (string, erro
 		return "", err
 	}
 	lists, err := load[list](b, listsFile)
-	if err != nil || own == "" && !slices.ContainsFunc(lists, func(l list) bool { return l.Board != board.DefaultName }) {
+	if err != nil || own == "" && !slices.ContainsFunc(lists, func(l list) bool { return l.Board != board.DefaultName && l.Board != own }) {
 		return board.DefaultName, err
 	}
 	boards, _ := b.ask(ctx, "task_id", id) // A worker's key cannot list boards.

@@ -5,10 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
+	"handoffwatch/core/machine/hook"
+	"handoffwatch/core/machine/project"
 	"handoffwatch/core/service/board"
-	"handoffwatch/core/tracker"
 )
 
 // lastList is the latest read of the list, by a pass or for a step that has waited. Its lock keeps the two apart.
@@ -25,13 +24,37 @@ func (l *lastList) mark(began time.Time) {
 	l.freshUntil = time.Now().Add(max(time.Second, 10*time.Since(began)))
 }
 
-// List reads the list for a pass.
-func (w *Watcher) List(ctx context.Context) (jsontext.Value, error) {
+// Look reads the project for a pass. It first reports as ended the sessions whose processes have gone.
+func (w *Watcher) Look(ctx context.Context) (*View, error) {
 	w.list.Lock()
 	defer w.list.Unlock()
 	defer w.list.mark(time.Now())
 	w.list.unfinished = nil
-	return w.Read(ctx)
+	if w.DryRun {
+		return w.read(ctx, hook.Sessions)
+	}
+	return w.read(ctx, func(boards *project.Boards, board string) ([]hook.Session, error) {
+		return hook.Review(ctx, boards, board, w.Clock())
+	})
+}
+
+func (w *Watcher) read(ctx context.Context, listSessions func(*project.Boards, string) ([]hook.Session, error)) (*View, error) {
+	sessions, err := listSessions(w.Survey.Boards, w.Board)
+	if err != nil {
+		w.Warn("some sessions could not be looked after", err)
+	}
+	if w.Local != nil && w.known.Load() == nil {
+		_ = w.recall(ctx) // The call of watch reports a store that fails.
+	}
+	settings := w.Settings.Over(&board.Record{})
+	if k := w.known.Load(); k != nil {
+		settings = k.settings
+	}
+	view, err := w.Survey.read(ctx, w.Board, sessions, &settings, w.Clock())
+	if err == nil {
+		w.view.Store(view)
+	}
+	return view, err
 }
 
 // finished reports whether a task has been finished or removed since the last pass. In doubt it has not.
@@ -47,25 +70,13 @@ func (w *Watcher) finished(ctx context.Context, taskID string) bool {
 
 // readUnfinished is nil if the whole list cannot be read. The next pass then says why.
 func (w *Watcher) readUnfinished(ctx context.Context) map[string]bool {
-	if w.known.Load() == nil && w.recall(ctx) != nil {
-		return nil
-	}
-	k := w.known.Load()
-	options, err := k.settings.Reading(w.Clock(), board.LimitsFor(k.caller))
-	if err != nil {
-		return nil
-	}
-	tasks, err := w.Read(ctx)
-	if err != nil {
-		return nil
-	}
-	list, err := tracker.Read(tasks, options)
-	if err != nil || list.MorePages {
+	view, err := w.read(ctx, hook.Sessions)
+	if err != nil || view.partial {
 		return nil
 	}
 	unfinished := map[string]bool{}
-	for i := range list.Tasks {
-		unfinished[list.Tasks[i].ID] = !list.Tasks[i].Status.Finished()
+	for i := range view.tasks {
+		unfinished[view.tasks[i].ID] = !view.tasks[i].Status.Finished()
 	}
 	return unfinished
 }

@@ -1,4 +1,4 @@
-// Package watcher keeps watch over a board on this machine: each minute it reads the list and passes it to the
+// Package watcher keeps watch over a board on this machine: each minute it reads the project's lists and passes them to the
 // service. If that keeps failing, it sees to it that the person hears. One process may run many.
 package watcher
 
@@ -11,10 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"handoffwatch/core/fault"
-	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/machine/script"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/board"
@@ -32,10 +29,9 @@ type Watcher struct {
 	// DryRun says that Watch stores nothing. Then nor does the Watcher, and nobody is told.
 	DryRun bool
 	Clock  func() time.Time
-	// Read returns the list as it is now. A read that fails is an error, and never an empty list.
-	Read func(context.Context) (jsontext.Value, error)
-	// Watch passes a list to the watch tool.
-	Watch func(context.Context, jsontext.Value) error
+	Survey *Survey
+	// Watch passes a view to the watch tool.
+	Watch func(context.Context, *View) error
 	// Local is nil where a deployment keeps the board.
 	Local *Local
 	Alarm *delivery.Alarm
@@ -46,6 +42,9 @@ type Watcher struct {
 	Warn     func(what string, cause error)
 
 	list lastList
+	// view is the last one that could be read.
+	view  atomic.Pointer[View]
+	pulse pulse
 	// known is what the store last said of the board.
 	known    atomic.Pointer[known]
 	failures board.Failures
@@ -71,7 +70,9 @@ type known struct {
 // Run makes a pass at once and at each tick, until ctx ends. A failure never ends it.
 func (w *Watcher) Run(ctx context.Context, ticks <-chan time.Time) {
 	for ctx.Err() == nil {
+		w.pulse.afterPause(w.Clock())
 		w.pass(ctx)
+		w.pulse.afterWork(w.Clock())
 		select {
 		case <-ctx.Done():
 		case <-ticks:
@@ -90,20 +91,23 @@ func (w *Watcher) Health() error {
 func (w *Watcher) pass(ctx context.Context) {
 	// A pass that has begun is finished: stopped between a step and its record, it would send that step again.
 	work := context.WithoutCancel(ctx)
-	err, unreadable := w.checkStore(work), false
+	err, unreadable, what := w.checkStore(work), false, "the board was not watched"
 	if err == nil {
-		var tasks jsontext.Value
-		tasks, err = w.List(ctx)
+		var view *View
+		view, err = w.Look(ctx)
+		w.pulse.afterWork(w.Clock())
 		switch {
 		case ctx.Err() != nil:
 			return
-		case errors.Is(err, boardfile.ErrNoBoardYet):
-			err = nil
 		case err != nil:
 			unreadable = true
 		default:
-			err = w.Watch(work, tasks)
-			unreadable = fault.Is(err, fault.Invalid) || fault.Is(err, fault.TooLarge)
+			view.Machine.Slept = w.pulse.slept
+			err = w.Watch(work, view)
+			unreadable = err == nil || fault.Is(err, fault.Invalid) || fault.Is(err, fault.TooLarge)
+			if err == nil && view.Unread != nil {
+				err, what = view.Unread, "only a part of the board was watched"
+			}
 		}
 	}
 	if err == nil {
@@ -112,7 +116,7 @@ func (w *Watcher) pass(ctx context.Context) {
 		w.Alarm.End(w.contact())
 		return
 	}
-	w.Warn("the board was not watched", err)
+	w.Warn(what, err)
 	w.failures.Add(w.Clock())
 	w.unrecorded.Add(w.Clock())
 	w.down.Store(w.failures.Down())

@@ -24,3 +24,10 @@ export async function isDown() {
   const reply = await fetch("/healthz", { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => null);
   return reply?.status === 503;
 }
+
+/** Resolves to what the agents say about a board's tasks, or to null. Only up has that, and only for the key of its own link. */
+export async function agentsWords(key) {
+  if (document.documentElement.dataset.deployment !== "up") return null;
+  const options = { headers: { Authorization: `Bearer ${key}` }, signal: AbortSignal.timeout(TIMEOUT_MS) };
+  return fetch("/up/words", options).then((reply) => (reply.ok ? reply.json() : null)).catch(() => null);
+}

@@ -44,12 +44,12 @@ function boardsPart({ boards, key }, view) {
 
 /** usage, boards and report are replies of call. A new account has no report, and no error for it. */
 export function dashboard(state, actions) {
-  const { key, newKey, days, answered, usage, boards, report, down } = state;
+  const { key, newKey, days, answered, usage, boards, report, down, words } = state;
   const week = report.result;
   const list = boards.result?.boards;
   // Ages go by the service's clock where it is known.
   const now = week?.to ?? new Date();
-  const view = { ...actions, now, days, mayAnswer: usage.result?.role !== "worker" };
+  const view = { ...actions, now, days, words, mayAnswer: usage.result?.role !== "worker" };
   const needs = needsOf({ usage: usage.result, boards: list ?? [], report: week, down, now });
   const warnings = new Set([boards, report].flatMap(({ result }) => result?.warnings ?? []).map((w) => `Your ${w.path} ${w.message}.`));
   const [title, detail] = headline({ boards: list, report: week, needs, damaged: Boolean(boards.result?.warnings) });

@@ -1,5 +1,5 @@
 // Signing in and out, and loading the dashboard. Nothing polls: a load costs two metered calls, boards and report.
-import { call, isDown } from "./api.js";
+import { agentsWords, call, isDown } from "./api.js";
 import { newKeyCard } from "./connect.js";
 import { dashboard, loading, trouble } from "./dashboard.js";
 import { announce, byId, whileBusy } from "./dom.js";
@@ -53,13 +53,13 @@ async function load({ known, answered } = {}) {
   announce("Loading.");
   const [boards, report] = known ?? await Promise.all([call("boards", mine.key), call("report", mine.key, { days: mine.days })]);
   // Usage comes last, so that its count includes those two.
-  const [usage, down] = await Promise.all([call("usage", mine.key), isDown()]);
+  const [usage, down, words] = await Promise.all([call("usage", mine.key), isDown(), agentsWords(mine.key)]);
   if (session !== mine || number !== loads) return;
   byId("view").ariaBusy = "false";
   if (refused(usage, boards, report)) return;
   const hadFocus = byId("view").contains(document.activeElement);
   if (usage.error && boards.error && report.error) show(mine.newKey, trouble(usage.error, refresh, answered));
-  else show(dashboard({ ...mine, usage, boards, report, down, answered }, { refresh, answer, chooseDays }));
+  else show(dashboard({ ...mine, usage, boards, report, down, words, answered }, { refresh, answer, chooseDays }));
   if (hadFocus) byId("view").focus({ preventScroll: true });
   const headline = byId("view").querySelector("h1").textContent;
   document.title = `${headline} · Handoff Watch`;

@@ -71,7 +71,17 @@ function taskNeeds(boards, report) {
 export const needsOf = ({ usage, boards, report, down, now }) =>
   [...accountNeeds(usage, boards, down, now), ...boards.flatMap(boardNeeds), ...taskNeeds(boards, report)];
 
-function needRow(need, { now, mayAnswer, answer }) {
+function ownWords(need, words, now) {
+  if (need.board !== words?.board || !Object.hasOwn(words.tasks, need.task_id)) return null;
+  const said = words.tasks[need.task_id];
+  const agent = () => theirs(said.agent || "Its agent");
+  return [
+    said.command && el("p.notice", agent(), " asks about: ", el("code", theirs(said.command))),
+    said.words && el("p.notice", agent(), ` said ${ago(said.at, now)}: `, el("q", theirs(said.words))),
+  ];
+}
+
+function needRow(need, { now, words, mayAnswer, answer }) {
   const isTask = "task_id" in need;
   const since = need.since && ` · ${isTask ? "noticed" : "since"} ${ago(need.since, now)}`;
   return el("li.ask",
@@ -79,6 +89,7 @@ function needRow(need, { now, mayAnswer, answer }) {
       el("p.finding-title", theirs(need.title || need.task_id)),
       need.board && el("p.small", theirs(need.board), since)),
     el("p.muted", isTask ? need.message ?? ["Task ", theirs(need.task_id), " is still stuck."] : withCode(need.message ?? "")),
+    isTask && ownWords(need, words, now),
     need.unreached && el("p.notice.bad", "You could not be reached about this", need.delivery_error ? `: ${need.delivery_error}` : "."),
     isTask && mayAnswer && answerForm(need, answer));
 }

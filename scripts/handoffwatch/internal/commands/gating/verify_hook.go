@@ -48,7 +48,7 @@ func onCompletion(ctx context.Context, s *frame.Session, cmd *cobra.Command, v *
 	if err != nil || event.Irrelevant() {
 		return err
 	}
-	v.Task = cmp.Or(v.Task, event.TaskID())
+	v.Task = cmp.Or(v.Task, event.BoardID(s.Getenv))
 	if v.Task == "" {
 		return errors.New("the event has no task_id: --hook is for TaskCompleted")
 	}

@@ -275,3 +275,15 @@ func TestAContractThatNamesNoBoardHoldsInAProjectThatHasOne(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAVerdictIsOnTheTaskAsUpNamesIt(t *testing.T) {
+	p := newProject(t, projectSuite)
+	for _, list := range []string{"aaaaaaaa-1", "session-bbbbbbbb"} {
+		shell.Write(t, p.Env["HOME"], ".claude/tasks/"+list+"/1.json", `{"id": "1"}`)
+	}
+	const completed = `"hook_event_name": "TaskCompleted", "task_id": "1", "session_id": `
+	p.work()
+	p.fire(completed+`"aaaaaaaa-1"`, 0)
+	p.fire(completed+`"bbbbbbbb-2"`, 2, "same_work", `task "aaaaaaaa:1"`, "bbbbbbbb:1")
+	p.fire(completed+`"cccccccc-3", "team_name": "session-bbbbbbbb"`, 2, "bbbbbbbb:1")
+}

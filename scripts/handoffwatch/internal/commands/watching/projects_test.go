@@ -44,17 +44,19 @@ func hookIn(sh *shell.Shell, folder, event string) string {
 // hereAndDeployed runs a test on the command's own store, and with --url.
 func hereAndDeployed(t *testing.T, test func(*testing.T, *shell.Shell)) {
 	t.Run("data", func(t *testing.T) { test(t, shell.New(t)) })
-	t.Run("url", func(t *testing.T) {
-		service := app.New(app.Config{Items: env.SQLite(t), Clock: func() time.Time { return env.Start }})
-		key, err := service.Accounts.CreateKey(t.Context(), env.Start, accounts.KeyRequest{Plan: tool.Pro})
-		if err != nil {
-			t.Fatal(err)
-		}
-		server := httptest.NewServer(service.Handler())
-		defer server.Close()
-		variables := map[string]string{"HOME": t.TempDir(), "HANDOFFWATCH_URL": server.URL, frame.KeyVariable: key.Key}
-		test(t, &shell.Shell{T: t, Env: variables})
-	})
+	t.Run("url", func(t *testing.T) { test(t, deployed(t, func() time.Time { return env.Start })) })
+}
+
+// deployed is a shell that calls a new deployment.
+func deployed(t *testing.T, clock func() time.Time) *shell.Shell {
+	service := app.New(app.Config{Items: env.SQLite(t), Clock: clock})
+	key, err := service.Accounts.CreateKey(t.Context(), env.Start, accounts.KeyRequest{Plan: tool.Pro})
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := httptest.NewServer(service.Handler())
+	t.Cleanup(server.Close)
+	return &shell.Shell{T: t, Env: map[string]string{"HOME": t.TempDir(), "HANDOFFWATCH_URL": server.URL, frame.KeyVariable: key.Key}}
 }
 
 func TestNamesakesKeepTheirOwnNudges(t *testing.T) {

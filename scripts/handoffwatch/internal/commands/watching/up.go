@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/app"
@@ -51,16 +50,17 @@ type upRun struct {
 	printing sync.Mutex
 	// lastSaid keeps a quiet board from filling the terminal.
 	lastSaid string
+	wasEmpty bool
 }
 
 func upCommand(s *frame.Session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "up [PATH]",
-		Short: "Find this project's board, watch it each minute, and serve the page",
-		Long: `Find the project's board (beads, Task Master, Backlog.md or Claude Code's tasks),
-watch it each minute, and serve the page. PATH is another project's folder, or the
-board's own file or folder. The board is named after the project's main checkout.`,
-		Example: `  handoffwatch up --default-holder claude
+		Short: "Watch this project's tasks and sessions each minute, and serve the page",
+		Long: `Watch a project each minute, and serve the page: its sessions, their task lists, and
+its tracker (beads, Task Master, Backlog.md or a file) in each worktree. PATH is another
+project's folder, or a board's file or folder. The board is named after the main checkout.`,
+		Example: `  handoffwatch up
   handoffwatch up --source-command 'bd export' --on-step ./notify.sh
   handoffwatch up --once --json`,
 		Args: frame.Words(0, 1),
@@ -121,7 +121,7 @@ func (u *upRun) prepare(cmd *cobra.Command) (err error) {
 	}
 	u.source, err = boardfile.Open(cmp.Or(cmd.Flags().Arg(0), "."), boardfile.Options{
 		Command: u.sourceCommand, CommandName: s.Origin("source-command"), Timeout: time.Duration(u.sourceSeconds) * time.Second,
-		Waits: !u.once, Getenv: s.Getenv,
+		Getenv: s.Getenv,
 	})
 	if err != nil {
 		return err
@@ -137,16 +137,16 @@ func (u *upRun) prepare(cmd *cobra.Command) (err error) {
 	if u.dryRun {
 		s.RunDry()
 	}
+	survey := &watcher.Survey{Source: u.source, Boards: s.Boards(), Project: s.Project(u.source.Folder), Getenv: s.Getenv}
+	survey.Boards.DryRun = u.dryRun
 	if !cmd.Flags().Changed("board") {
-		boards := s.Boards()
-		boards.DryRun = u.dryRun
-		if u.board, err = boards.Settle(cmd.Context(), s.Project(u.source.Folder), boardfile.HasList); err != nil {
+		if u.board, err = survey.ChooseBoard(cmd.Context(), &given.Settings, s.Now()); err != nil {
 			return err
 		}
 		u.arguments.Set("board", u.board)
 	}
 	u.watcher = &watcher.Watcher{
-		Board: u.board, DryRun: u.dryRun, Clock: s.Now, Read: u.source.Read, Watch: u.watch, Describe: u.describe, Warn: u.warn,
+		Board: u.board, DryRun: u.dryRun, Clock: s.Now, Survey: survey, Watch: u.watch, Describe: u.describe, Warn: u.warn,
 		Settings: given.Settings, SigningSecret: s.Getenv(secretVariable),
 	}
 	return nil
@@ -173,18 +173,63 @@ func (u *upRun) runOnce(ctx context.Context, cmd *cobra.Command) error {
 	if !u.s.JSON {
 		u.s.Out.Say("Reading %s.", u.source)
 	}
-	result, err := watchBoard(context.WithoutCancel(ctx), u.s, u.arguments, func() error {
+	var seen *watcher.View
+	result, err := watchBoard(context.WithoutCancel(ctx), u.s, u.arguments, func() (err error) {
 		u.s.SpellAs("tasks", u.source.String())
-		tasks, err := u.watcher.List(ctx)
-		if err != nil {
+		if seen, err = u.watcher.Look(ctx); err != nil {
 			return err
 		}
-		return u.arguments.AttachTasks(tasks)
+		// A check that has nothing to check must not pass.
+		if seen.Empty() && u.check {
+			return errNothingToWatch
+		}
+		return u.attach(seen)
 	})
-	if err == nil {
+	if err != nil {
+		return err
+	}
+	if !u.s.JSON {
+		u.showWords(result)
+	}
+	if !seen.Empty() {
 		warnIfForgetful(u.s)
 	}
-	return checked(u.check, result, err)
+	return cmp.Or(seen.Unread, checked(u.check, result, nil))
+}
+
+var errNothingToWatch = fmt.Errorf("%w. Nor is there a task list of Claude Code, or a session that has checked in. "+
+	"Run \"handoffwatch hook install\" to watch sessions, or name a board's file", boardfile.ErrNoTracker)
+
+// attach makes a view the arguments of the next call. It says once that there is nothing in it.
+func (u *upRun) attach(seen *watcher.View) error {
+	if seen.Empty() && !u.wasEmpty {
+		u.s.Warn("%v.", errNothingToWatch)
+	}
+	u.wasEmpty = seen.Empty()
+	u.arguments.Set("machine", seen.Machine)
+	return u.arguments.AttachTasks(seen.Tracker)
+}
+
+// showWords prints what the agents say about the tasks in trouble. It is no part of the result.
+func (u *upRun) showWords(result *watch.Result) {
+	said, headed := u.watcher.Said(), false
+	for _, finding := range result.Findings {
+		about, found := said[finding.ID]
+		if !found {
+			continue
+		}
+		if !headed {
+			u.s.Out.Heading("In their own words")
+			headed = true
+		}
+		id, agent := screen.Bold(finding.ID), cmp.Or(about.Agent, "its agent")
+		if about.Command != "" && finding.Reason == ladder.ReasonNeedsPerson {
+			u.s.Out.Item("%s: %s asks about: %s", id, agent, about.Command)
+		}
+		if about.Words != "" {
+			u.s.Out.Item("%s: %s said %s: %s", id, agent, screen.Relative(about.At, result.Now), about.Words)
+		}
+	}
 }
 
 // checkArguments makes a dry run on an empty list, so that a bad flag stops the start and does not fail every pass.
@@ -198,9 +243,9 @@ func (u *upRun) checkArguments(ctx context.Context) error {
 	return err
 }
 
-// watch passes a list to the tool, and prints the result if it is news.
-func (u *upRun) watch(ctx context.Context, tasks jsontext.Value) error {
-	if err := u.arguments.AttachTasks(tasks); err != nil {
+// watch passes a view to the tool, and prints the result if it is news.
+func (u *upRun) watch(ctx context.Context, seen *watcher.View) error {
+	if err := u.attach(seen); err != nil {
 		return err
 	}
 	result, exact, err := frame.Ask[watch.Result](ctx, u.arguments)
@@ -222,6 +267,7 @@ func (u *upRun) watch(ctx context.Context, tasks jsontext.Value) error {
 	return u.s.Print(exact, func() {
 		u.s.Out.Heading(screen.Moment(result.Now))
 		view.Watch(u.s.Out, result)
+		u.showWords(result)
 	})
 }
 

@@ -84,7 +84,7 @@ func TestAFailedSourceCommandIsNoEmptyBoard(t *testing.T) {
 func TestUpRefusesABadStart(t *testing.T) {
 	sh, project := shell.New(t), newProject(t, ".beads/issues.jsonl", stuckBead)
 	for cause, words := range map[string][]string{
-		"beads":                       {t.TempDir()},
+		"beads":                       {t.TempDir(), "--once", "--check", "--json"},
 		"no-such":                     {"no-such"},
 		"--person-hours":              {project, "--person-hours", "9-5ish"},
 		"--public-url":                {project, "--public-url", "example"},

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"handoffwatch/core/api/page"
 	"handoffwatch/core/app"
 	"handoffwatch/core/app/server"
 )
@@ -70,12 +71,13 @@ func (u *upRun) serve(ctx context.Context, cmd *cobra.Command) error {
 		return err
 	}
 
-	page := server.Server{Handler: service.Handler(), Log: config.Log}
+	words := &page.Words{Key: key.Key, Read: func() any { return map[string]any{"board": u.board, "tasks": u.watcher.Said()} }}
+	site := server.Server{Handler: service.HandlerWith(words), Log: config.Log}
 	if !s.ClockFixed() && !u.dryRun {
-		page.Sweep = server.LoggedSweep(service.Sweeps, config.Log)
+		site.Sweep = server.LoggedSweep(service.Sweeps, config.Log)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return page.Run(ctx, listener) })
+	group.Go(func() error { return site.Run(ctx, listener) })
 	u.watcher.Run(ctx, s.Minutes())
 	return group.Wait()
 }

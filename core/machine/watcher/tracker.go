@@ -1,0 +1,167 @@
+package watcher
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"handoffwatch/core/machine/boardfile"
+	"handoffwatch/core/machine/gitrepo"
+	"handoffwatch/core/task"
+	"handoffwatch/core/tracker"
+)
+
+// trackerCopy is a tracker as one worktree has it.
+type trackerCopy struct {
+	tracker.Board
+	// changed is the time of its file, where its rows have none.
+	changed time.Time
+}
+
+// isPlan reports whether a list is meant to be worked through, as a backlog is not.
+func (c *trackerCopy) isPlan() bool { return c.Format == "prd" || c.Format == "claude-code" }
+
+// readTracker returns the tracker's own rows, and adds a list of those that a worktree has newer, or of all if they are a plan.
+func (l *look) readTracker(ctx context.Context) tracker.Board {
+	own, text, err := l.readCopy(ctx, l.Source)
+	switch {
+	case errors.Is(err, boardfile.ErrNoTracker):
+		l.Machine.NoTracker = true
+	case err != nil:
+		// A worktree's copy alone would bring back tasks that have been finished since it was made.
+		l.missed(err)
+		return tracker.Board{}
+	default:
+		l.Tracker = text
+	}
+	copies := l.readWorktrees(ctx)
+	if len(copies) == 0 && !own.isPlan() {
+		return own.Board
+	}
+	all, newer := newest(own, copies)
+	var plan task.List
+	for _, c := range append(copies, own) {
+		if c.isPlan() && c.changed.After(plan.Changed) {
+			plan.Changed, newer = c.changed, all
+		}
+	}
+	l.add(plan, newer)
+	return own.Board
+}
+
+func (l *look) readCopy(ctx context.Context, source *boardfile.Source) (read trackerCopy, text jsontext.Value, err error) {
+	if text, err = source.Read(ctx); err != nil {
+		return read, nil, err
+	}
+	if read.Board, err = tracker.Read(text, l.options); err != nil {
+		return read, nil, err
+	}
+	read.changed = lastUpdate(read.Tasks)
+	if path := source.Path(); read.changed.IsZero() && path != "" && (read.isPlan() || len(l.sessions) > 0) {
+		read.changed = fileTime(ctx, path)
+	}
+	return read, text, nil
+}
+
+// readWorktrees reads the tracker in each other worktree in which a session works.
+func (l *look) readWorktrees(ctx context.Context) (copies []trackerCopy) {
+	var checkouts []string
+	for i := range l.sessions {
+		if theirs := l.projectOf(l.sessions[i].Folder); theirs.Root == l.Project.Root {
+			checkouts = append(checkouts, theirs.Checkout)
+		}
+	}
+	slices.Sort(checkouts)
+	kept := map[string]trackerCopy{}
+	for _, checkout := range slices.Compact(checkouts) {
+		source := l.Source.In(l.Project, checkout)
+		if source == nil {
+			continue
+		}
+		read, _, err := l.readCopy(ctx, source)
+		if err != nil {
+			// As in the midst of a merge. Without its last good read, its tasks would fall back to older rows.
+			l.missed(fmt.Errorf("in the worktree %s: %s", filepath.Base(checkout), withoutPath(err, checkout, ".")))
+			read = l.copies[checkout]
+		}
+		kept[checkout], copies = read, append(copies, read)
+	}
+	l.copies = kept
+	return copies
+}
+
+// newest returns each task's newest row, and those among them that are not own's.
+func newest(own trackerCopy, copies []trackerCopy) (all, newer []task.Task) {
+	type pick struct {
+		row  *task.Task
+		from *trackerCopy
+	}
+	var ids []string
+	picks := map[string]pick{}
+	consider := func(from *trackerCopy) {
+		for i := range from.Tasks {
+			row := &from.Tasks[i]
+			rival, listed := picks[row.ID]
+			if !listed {
+				ids = append(ids, row.ID)
+			}
+			if !listed || isNewer(row, from.changed, rival.row, rival.from.changed) {
+				picks[row.ID] = pick{row, from}
+			}
+		}
+	}
+	consider(&own)
+	for i := range copies {
+		consider(&copies[i])
+	}
+	for _, id := range ids {
+		all = append(all, *picks[id].row)
+		if picks[id].from != &own {
+			newer = append(newer, *picks[id].row)
+		}
+	}
+	return all, newer
+}
+
+// isNewer compares two rows of one task, each with the time of its file. That time is only the latest of any row's: two
+// worktrees may each have finished another story. So where the rows' own times do not decide, finished work stays finished.
+func isNewer(row *task.Task, file time.Time, rival *task.Task, rivalFile time.Time) bool {
+	switch {
+	case row.Unreadable || row.Status == task.Unknown:
+		return false
+	case !row.UpdatedAt.Equal(rival.UpdatedAt):
+		return cmp.Or(row.UpdatedAt, file).After(cmp.Or(rival.UpdatedAt, rivalFile))
+	case row.Status.Finished() != rival.Status.Finished():
+		return row.Status.Finished()
+	default:
+		return (row.Status != rival.Status || row.Assignee != rival.Assignee) && file.After(rivalFile)
+	}
+}
+
+func lastUpdate(tasks []task.Task) (last time.Time) {
+	for i := range tasks {
+		if tasks[i].UpdatedAt.After(last) {
+			last = tasks[i].UpdatedAt
+		}
+	}
+	return last
+}
+
+// fileTime is that of a file's last commit if git has it unchanged, since a checkout makes every file look new.
+func fileTime(ctx context.Context, path string) time.Time {
+	if committed := gitrepo.Committed(ctx, path); !committed.IsZero() {
+		return committed
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime().UTC()
+}
