@@ -10,8 +10,8 @@ import (
 var a2a = format{
 	name:        "a2a",
 	marks:       []string{"status"},
-	tells:       func(o object) bool { return o.has("status.state") },
-	denies:      func(o object) bool { return o.find("status").isString() },
+	provenBy:    func(o object) bool { return o.has("status.state") },
+	refutedBy:   func(o object) bool { return o.find("status").isString() },
 	paths:       paths{partStatus: {"status.state"}, partUpdated: {"status.timestamp"}},
 	omitsHolder: true,
 	finish: func(r *row) {

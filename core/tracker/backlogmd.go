@@ -10,10 +10,10 @@ import (
 var backlogMD = format{
 	name:  "backlog-md",
 	marks: []string{"assignees", "parenttaskid", "createddate"},
-	tells: func(o object) bool {
+	provenBy: func(o object) bool {
 		return o.find("assignees").isList() || o.find("assignee").isList() || o.has("parenttaskid")
 	},
-	denies: func(o object) bool { return o.find("assignee").isString() },
+	refutedBy: func(o object) bool { return o.find("assignee").isString() },
 	paths: paths{
 		partHolder: {"assignees"}, partUpdated: {"updateddate"}, partBlockedBy: {"dependencies"}, partParent: {"parenttaskid"},
 	},

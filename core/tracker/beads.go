@@ -5,14 +5,14 @@ package tracker
 var beads = format{
 	name:  "beads",
 	marks: []string{"issuetype", "istemplate", "_type", "dependencies", "pinned"},
-	tells: func(o object) bool {
+	provenBy: func(o object) bool {
 		return o.has("issuetype", "istemplate", "dependencies.0.dependsonid", "dependencies.0.dependencytype") ||
 			isOneOf(o.find("_type").word(), "issue", "memory") ||
 			o.has("_type") && !o.has("id") && !o.has(otherIDs...) ||
 			o.find("pinned").isTrue() && o.find("updatedat").name() == "updated_at" // Other lists pin tasks that are work.
 	},
 	hints:        func(o object) bool { return spells(o.find("status").word(), "pinned") },
-	denies:       func(o object) bool { return o.find("dependencies.0").word() != "" },
+	refutedBy:    func(o object) bool { return o.find("dependencies.0").word() != "" },
 	paths:        paths{partUpdated: {"heartbeatat"}},
 	uses:         []string{"dependsonid", "dependencytype", "type", "dependencycount", "comments", "createdat"},
 	omitsHolder:  true,

@@ -1,28 +1,28 @@
 package tracker
 
-// habit is a bit set of the two ways to write a date or a decimal number.
-type habit uint8
+// notation is a bit set of the two ways to write a date or a decimal number.
+type notation uint8
 
 const (
-	unsettled habit = 0
+	unsettled notation = 0
 	// The orders of 03/04/2026.
-	dayFirst, monthFirst habit = 1, 2
+	dayFirst, monthFirst notation = 1, 2
 	// The readings of 1,440 and 1.440.
-	decimalPoint, decimalComma habit = 1, 2
+	decimalPoint, decimalComma notation = 1, 2
 )
 
 // convention infers a board's date order or decimal mark from its unambiguous values, for use on the ambiguous ones.
 type convention struct {
 	// assumed is how doubtful values are read. It is unsettled in the first pass over the rows.
-	assumed habit
+	assumed notation
 	// seen gathers the ways that the board's values prove.
-	seen habit
+	seen notation
 	// doubted says that a value was refused for want of an assumption.
 	doubted bool
 }
 
 // assume returns the way to read a doubtful value, and whether there is one.
-func (c *convention) assume() (habit, bool) {
+func (c *convention) assume() (notation, bool) {
 	c.doubted = c.doubted || c.assumed == unsettled
 	return c.assumed, c.assumed != unsettled
 }

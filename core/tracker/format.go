@@ -37,14 +37,14 @@ var plainPaths = paths{
 // otherIDs are the names that an id has in a list where no row has "id".
 var otherIDs = []string{"taskid", "identifier", "key", "number", "_id"}
 
-// format says how one tracker's rows differ from the plain list. Each function may be nil, but for the tells and denies of trackers.
+// format says how one tracker's rows differ from the plain list. Each function may be nil, but for a tracker's provenBy and refutedBy.
 type format struct {
 	name string
-	// marks are field names that hint at this tracker; tells counts only for rows that have one.
+	// marks are field names that hint at this tracker; provenBy counts only for rows that have one.
 	marks []string
-	// tells reports whether a row is clearly this tracker's, and denies whether it clearly is not.
+	// provenBy reports whether a row is clearly this tracker's, and refutedBy whether it clearly is not.
 	// Many rows do neither, since trackers leave out empty fields.
-	tells, denies func(object) bool
+	provenBy, refutedBy func(object) bool
 	// hints reports whether a row with none of the marks is this tracker's by what a common field holds.
 	hints func(object) bool
 	paths paths
@@ -159,8 +159,10 @@ func (f *format) wins(entries []entry, keys uint64) bool {
 }
 
 func (f *format) matches(fields object, marked bool) bool {
-	return marked && f.tells(fields) && fields.mentions(f.marks...) || f.hints != nil && f.hints(fields)
+	return marked && f.provenBy(fields) && fields.mentions(f.marks...) || f.hints != nil && f.hints(fields)
 }
 
 // contradicts reports whether a row is clearly not the tracker's. None of them has our name for the holder.
-func (f *format) contradicts(fields object) bool { return fields.has("assignedto") || f.denies(fields) }
+func (f *format) contradicts(fields object) bool {
+	return fields.has("assignedto") || f.refutedBy(fields)
+}

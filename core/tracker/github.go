@@ -13,11 +13,11 @@ import (
 var gitHub = format{
 	name:  "github",
 	marks: []string{"number"},
-	tells: func(o object) bool {
+	provenBy: func(o object) bool {
 		return o.has("number") && (o.mentions("assignees", "pullrequest") || isOneOf(o.find("state").word(), "open", "closed", "merged"))
 	},
-	denies: func(o object) bool { return o.has("status") },
-	paths:  paths{partID: {"number"}, partStatus: {"state"}, partHolder: {"assignees"}, partParent: {"parentissueurl"}},
+	refutedBy: func(o object) bool { return o.has("status") },
+	paths:     paths{partID: {"number"}, partStatus: {"state"}, partHolder: {"assignees"}, partParent: {"parentissueurl"}},
 	uses: []string{
 		"pullrequest", "statereason", "url", "htmlurl", "repository", "namewithowner",
 		"issuedependenciessummary", "closedbypullrequestsreferences", "closed",

@@ -6,10 +6,10 @@ import "handoffwatch/core/task"
 var jira = format{
 	name:  "jira",
 	marks: []string{"fields"},
-	tells: func(o object) bool {
+	provenBy: func(o object) bool {
 		return o.has("key") && o.has("fields.summary", "fields.status", "fields.updated", "fields.assignee")
 	},
-	denies: func(o object) bool { return o.has("status", "title") },
+	refutedBy: func(o object) bool { return o.has("status", "title") },
 	paths: paths{
 		partID: {"key"}, partTitle: {"fields.summary"}, partStatus: {"fields.status.name", "fields.status"},
 		partHolder: {"fields.assignee.displayname", "fields.assignee"}, partUpdated: {"fields.updated"}, partParent: {"fields.parent"},

@@ -11,11 +11,11 @@ import (
 var linear = format{
 	name:  "linear",
 	marks: []string{"state", "statustype"},
-	tells: func(o object) bool {
+	provenBy: func(o object) bool {
 		return o.has("identifier") && o.has("state.name", "state.type") ||
 			isOneOf(linearType(o).word(), "triage", "backlog", "unstarted", "started", "completed", "canceled", "duplicate")
 	},
-	denies: func(o object) bool { return o.has("status") && !o.has("statustype") },
+	refutedBy: func(o object) bool { return o.has("status") && !o.has("statustype") },
 	paths: paths{
 		partID: {"identifier"}, partStatus: {"state.name", "state"}, partHolder: {"delegate"},
 		partDeferUntil: {"snoozeduntilat"}, partParent: {"parentid"},

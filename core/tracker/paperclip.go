@@ -6,10 +6,10 @@ import "handoffwatch/core/task"
 var paperclip = format{
 	name:  "paperclip",
 	marks: []string{"assigneeagentid", "assigneeuserid", "lastactivityat"},
-	tells: func(o object) bool {
+	provenBy: func(o object) bool {
 		return o.mentions("assigneeagentid", "assigneeuserid") || o.has("identifier")
 	},
-	denies: func(o object) bool { return o.has("assignee") && !o.has("assigneeagentid", "assigneeuserid") },
+	refutedBy: func(o object) bool { return o.has("assignee") && !o.has("assigneeagentid", "assigneeuserid") },
 	paths: paths{
 		partID: {"identifier"}, partHolder: {"assigneeagentid", "assigneeuserid"},
 		partUpdated: {"lastactivityat"}, partParent: {"parentid"},

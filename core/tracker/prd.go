@@ -6,8 +6,8 @@ import "handoffwatch/core/task"
 var prd = format{
 	name:        "prd",
 	marks:       []string{"passes"},
-	tells:       func(o object) bool { return o.find("passes").isTrue() || o.find("passes").isFalse() },
-	denies:      func(o object) bool { return !o.has("passes") || o.has("status") },
+	provenBy:    func(o object) bool { return o.find("passes").isTrue() || o.find("passes").isFalse() },
+	refutedBy:   func(o object) bool { return !o.has("passes") || o.has("status") },
 	paths:       paths{partStatus: {"passes"}, partBlockedBy: {"dependson"}},
 	omitsHolder: true,
 	status: func(r *row) {

@@ -12,11 +12,11 @@ import (
 var taskMaster = format{
 	name:  "task-master",
 	marks: []string{"subtasks", "teststrategy"},
-	tells: func(o object) bool {
+	provenBy: func(o object) bool {
 		return o.find("dependencies").isList() || o.find("subtasks.0.dependencies").isList()
 	},
 	hints:       func(o object) bool { return len(progressNotes(o.find("details").value)) > 0 && o.has("id") },
-	denies:      func(o object) bool { return o.mentions("assignees") }, // Backlog.md has subtasks and dependencies too.
+	refutedBy:   func(o object) bool { return o.mentions("assignees") }, // Backlog.md has subtasks and dependencies too.
 	paths:       paths{partBlockedBy: {"dependencies"}},
 	nested:      "subtasks",
 	omitsHolder: true,

@@ -19,7 +19,7 @@ func (r *run) lookAtSource(ctx context.Context, b *board.Board) (*watch.Sight, e
 	r.summary.Swept = 1
 	list, wait, err := r.readCached(ctx, r.bill, b, true)
 	if err == nil {
-		r.holdFor(min(wait, patience))
+		r.holdFor(min(wait, maxSilentWait))
 		r.timer.Failures, r.timer.LastError = board.Failures{}, ""
 		return &watch.Sight{List: &list, FromSource: true}, nil
 	}
@@ -31,7 +31,7 @@ func (r *run) lookAtSource(ctx context.Context, b *board.Board) (*watch.Sight, e
 	r.timer.Failures.Add(r.now)
 	r.timer.LastError = err.Error()
 	r.summary.addProblem(b.Name, r.timer.LastError)
-	if !r.timer.Failures.Down() && wait <= patience {
+	if !r.timer.Failures.Down() && wait <= maxSilentWait {
 		return nil, nil
 	}
 	sight := watch.Unreadable(r.timer.Failures.Since, "Its source cannot be read: "+r.timer.LastError)

@@ -129,7 +129,7 @@ func (s *Service) try(ctx context.Context, call tool.Call, schedule *board.Sched
 	if readErr != nil {
 		return nil, 0, sourceRefusal(readErr, visit.Wait)
 	}
-	return list.Warnings, min(visit.Wait, patience), err
+	return list.Warnings, min(visit.Wait, maxSilentWait), err
 }
 
 func (s *Service) save(ctx context.Context, call tool.Call, schedule *board.Schedule, timer board.Timer) error {

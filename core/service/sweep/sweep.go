@@ -14,8 +14,8 @@ import (
 	"handoffwatch/core/store"
 )
 
-// patience is the longest that a source's rate limit keeps a board unwatched without the person hearing of it.
-const patience = time.Hour
+// maxSilentWait is the longest that a source's rate limit keeps a board unwatched without the person hearing of it.
+const maxSilentWait = time.Hour
 
 // errOutdated ends a sweep whose schedule or list was replaced while it worked.
 var errOutdated = errors.New("sweep: the schedule or its list has changed")
