@@ -155,6 +155,19 @@ func readClaudeRequest(event *Event, sent object) {
 	if questions := input.list("questions"); len(questions) > 0 {
 		event.Prompt = Prompt{Note: questionNote, Command: questions[0].text("question")}
 	}
+	event.Prompt.OnTask = event.Teammate != "" && slices.ContainsFunc(event.Lists, func(list TaskList) bool {
+		return claudeHolds(list, event.Teammate)
+	})
+}
+
+// claudeHolds reports whether a teammate has a task in progress. An idle one is handed the next with no call of TaskUpdate.
+func claudeHolds(list TaskList, teammate string) bool {
+	files, _ := os.ReadDir(list.Folder) // What cannot be read is held by nobody.
+	return slices.ContainsFunc(files, func(file os.DirEntry) bool {
+		content, _ := os.ReadFile(filepath.Join(list.Folder, file.Name()))
+		row := parse(content)
+		return row.text("owner") == teammate && row.text("status") == "in_progress"
+	})
 }
 
 // claudeNeeds has the errors that no further try can mend.

@@ -108,6 +108,8 @@ type Prompt struct {
 	// Note is one of this package's own sentences, and so may leave the machine. Command may not.
 	Note    string `json:"note"`
 	Command string `json:"command,omitzero"`
+	// OnTask says that a teammate asks, and that the harness's list has a task in progress under its name.
+	OnTask bool `json:"on_task,omitzero"`
 }
 
 // Failure is why a turn could not go on. It holds no wording of the harness, which may quote a command.

@@ -140,7 +140,7 @@ func (s *Session) bind() {
 func (s *Session) promptOf(m *Member) *openPrompt {
 	for i, prompt := range s.Prompts {
 		asker := s.member(prompt.Teammate)
-		if asker == m || m == &s.Member && len(asker.Tasks) == 0 {
+		if asker == m || m == &s.Member && len(asker.Tasks) == 0 && !prompt.OnTask {
 			return &s.Prompts[i]
 		}
 	}
