@@ -115,6 +115,17 @@ func FuzzEdit(f *testing.F) {
 	})
 }
 
+func TestARenamedProgramsInstallIsOursWithoutTheNewerEvents(t *testing.T) {
+	var events []string
+	for event := range strings.FieldsSeq("SessionStart UserPromptSubmit PostToolUse PostToolUseFailure Stop Notification StopFailure SessionEnd") {
+		events = append(events, `"`+event+`": [{"hooks": [{"type": "command", "command": "/opt/hw hook --harness claude", "timeout": 5}]}]`)
+	}
+	installed := edit(t, harness.Claude, `{"hooks": {`+strings.Join(events, ",")+`}}`, ada)
+	if strings.Contains(installed, "/opt/hw") || !strings.Contains(installed, "TeammateIdle") {
+		t.Errorf("the install gave\n%s", installed)
+	}
+}
+
 func TestAnotherToolsHooksAreNeverTouched(t *testing.T) {
 	for _, name := range harness.Names() {
 		h, _ := harness.Named(name)

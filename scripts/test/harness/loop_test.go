@@ -21,22 +21,27 @@ const (
 	delivered = `"delivery":"delivered"`
 )
 
-// claude sets a team up for Claude Code, and returns its program.
+// claude sets a team up for Claude Code with a named task list, and returns its program.
 func claude(t *testing.T) (*team, string) {
+	return claudeWith(t, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_TASK_LIST_ID=shop")
+}
+
+func claudeWith(t *testing.T, variables ...string) (*team, string) {
 	// With no install script, the program stays in the package for this platform.
 	programs, err := filepath.Glob(filepath.Join(install(t, claudePackage), "@anthropic-ai", "claude-code-*", "claude"))
 	if err != nil || len(programs) == 0 {
 		t.Fatalf("npm installed no program of Claude Code: %v", err)
 	}
 	tm := newTeam(t)
-	tm.variables = append(tm.variables, "ANTHROPIC_BASE_URL="+tm.model, "ANTHROPIC_API_KEY=dummy",
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_ENABLE_TODO_TOOLS=1", "CLAUDE_CODE_TASK_LIST_ID=shop")
+	tm.variables = append(tm.variables, "ANTHROPIC_BASE_URL="+tm.model,
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_ENABLE_TODO_TOOLS=1")
+	tm.variables = append(tm.variables, variables...)
 	return tm, programs[0]
 }
 
 // startSession starts a Claude Code that stays until its input is closed.
-func startSession(tm *team, program string) {
-	tm.start(program, "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+func startSession(tm *team, program string, words ...string) {
+	tm.start(program, append(words, "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")...)
 	tm.send(`{"type": "user", "message": {"role": "user", "content": "Work."}}` + "\n")
 }
 
@@ -109,7 +114,7 @@ func nudgedAtWork(tm *team, tool turn) {
 	first := tm.next()
 	wantTimes(t, first.request, nudge, 0)
 	stall("bd-1")
-	wantTimes(t, tm.handoffwatch("boards --json"), `"state":"working"`, 1)
+	wantTimes(t, tm.handoffwatch("boards --json"), `"agent":"ada","state":"working"`, 1)
 	first.answer <- tool
 
 	afterTool := tm.next()
@@ -157,20 +162,31 @@ func TestClaudeCodeWorksAsBeforeWithTheServiceDown(t *testing.T) {
 	must(t, tm.end())
 }
 
-func TestCodexIsNudgedAtWork(t *testing.T) {
-	program := filepath.Join(install(t, codexPackage), ".bin", "codex")
+// codex sets a team up for Codex, and returns its own program, which npm's starts as a child.
+func codex(t *testing.T) (*team, string) {
+	programs, err := filepath.Glob(filepath.Join(install(t, codexPackage), "@openai", "codex-*", "vendor", "*", "bin", "codex"))
+	if err != nil || len(programs) == 0 {
+		t.Fatalf("npm installed no program of Codex: %v", err)
+	}
 	tm := newTeam(t)
 	tm.write(filepath.Join(tm.home, ".codex", "config.toml"), fmt.Sprintf(`model = "stand-in"
 model_provider = "stand-in"
 check_for_update_on_startup = false
 analytics.enabled = false
 features.plugins = false
-model_providers.stand-in = {name = "stand-in", base_url = "%s/v1", wire_api = "responses"}
+model_providers.stand-in = {name = "stand-in", base_url = "%s/v1", wire_api = "responses", request_max_retries = 0, stream_max_retries = 0}
 projects.%q.trust_level = "trusted"
 `, tm.model, tm.project))
+	return tm, programs[0]
+}
+
+// The last flag stands for a user's review with /hooks. The only hooks here are those that the test has just installed.
+var codexWords = []string{"exec", "Work.", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"}
+
+func TestCodexIsNudgedAtWork(t *testing.T) {
+	tm, program := codex(t)
 	tm.handoffwatch("hook install codex --agent ada")
-	// The flag stands for a user's review with /hooks. The only hooks here are those that this test has just installed.
-	tm.startOneShot(program, "exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "Work.")
+	tm.startOneShot(program, codexWords...)
 	nudgedAtWork(tm, turn{tool: "exec_command", input: object{"cmd": "true"}})
 }
 

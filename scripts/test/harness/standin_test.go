@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,6 +20,9 @@ type turn struct {
 	tool   string
 	input  object
 	status int
+	// headers go with the status, and words end the turn in place of the usual one.
+	headers map[string]string
+	words   string
 }
 
 // exchange is one request to the model, which waits until the test answers it.
@@ -54,6 +58,10 @@ func standIn(t *testing.T, exchanges chan<- exchange) string {
 		}
 		select {
 		case answer := <-asked.answer:
+			for name, value := range answer.headers {
+				w.Header().Set(name, value)
+			}
+			answer.words = cmp.Or(answer.words, "Done.")
 			respond(w, answer.status, stream(fmt.Sprint(count.Add(1)), answer))
 		case <-t.Context().Done():
 		}
@@ -83,7 +91,7 @@ func encode(value any) string {
 }
 
 func anthropicStream(id string, answer turn) []object {
-	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": "Done."}, "end_turn"
+	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": answer.words}, "end_turn"
 	if answer.tool != "" {
 		block = object{"type": "tool_use", "id": "toolu_" + id, "name": answer.tool, "input": object{}}
 		delta = object{"type": "input_json_delta", "partial_json": encode(answer.input)}
@@ -102,7 +110,7 @@ func anthropicStream(id string, answer turn) []object {
 }
 
 func openAIStream(id string, answer turn) []object {
-	item := object{"type": "message", "id": "msg_" + id, "role": "assistant", "content": []object{{"type": "output_text", "text": "Done."}}}
+	item := object{"type": "message", "id": "msg_" + id, "role": "assistant", "content": []object{{"type": "output_text", "text": answer.words}}}
 	if answer.tool != "" {
 		item = object{"type": "function_call", "call_id": "call_" + id, "name": answer.tool, "arguments": encode(answer.input)}
 	}
@@ -114,7 +122,7 @@ func openAIStream(id string, answer turn) []object {
 }
 
 func geminiStream(_ string, answer turn) []object {
-	part := object{"text": "Done."}
+	part := object{"text": answer.words}
 	if answer.tool != "" {
 		part = object{"functionCall": object{"name": answer.tool, "args": answer.input}}
 	}

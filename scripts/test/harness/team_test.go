@@ -23,11 +23,14 @@ const patience = 2 * time.Minute
 type team struct {
 	t                    *testing.T
 	home, project, model string
-	variables            []string
-	exchanges            chan exchange
+	// programs is the first folder of PATH.
+	programs  string
+	variables []string
+	exchanges chan exchange
 	// prompts is the harness's standard input, and ended takes the result of its process.
 	prompts io.WriteCloser
 	ended   chan error
+	process *os.Process
 }
 
 func newTeam(t *testing.T) *team {
@@ -37,6 +40,7 @@ func newTeam(t *testing.T) *team {
 	node, err := exec.LookPath("node")
 	must(t, err)
 	programs := t.TempDir()
+	tm.programs = programs
 	must(t, os.Symlink(node, filepath.Join(programs, "node")))
 	must(t, os.Symlink(env.Binary(t), filepath.Join(programs, "handoffwatch")))
 	tm.variables = []string{
@@ -96,6 +100,7 @@ func (tm *team) start(program string, words ...string) {
 	tm.prompts, err = cmd.StdinPipe()
 	must(tm.t, err)
 	must(tm.t, cmd.Start())
+	tm.process = cmd.Process
 	ended := make(chan error, 1)
 	tm.ended = ended
 	go func() {
@@ -138,13 +143,19 @@ func (tm *team) end() error {
 	return nil
 }
 
-// awaitState polls until the agent is in a state. A real harness runs its hooks in its own time.
+// awaitState polls until the agent is in a state.
 func (tm *team) awaitState(state string) {
 	tm.t.Helper()
+	tm.await(`"state":"` + state + `"`)
+}
+
+// await polls until the list of boards matches a pattern. A real harness runs its hooks in its own time.
+func (tm *team) await(pattern string) {
+	tm.t.Helper()
 	deadline := time.Now().Add(patience)
-	for !strings.Contains(tm.handoffwatch("boards --json"), `"state":"`+state+`"`) {
+	for wanted := regexp.MustCompile(pattern); !wanted.MatchString(tm.handoffwatch("boards --json")); {
 		if time.Now().After(deadline) {
-			tm.t.Fatalf("the agent was never %s:\n%s", state, tm.handoffwatch("boards"))
+			tm.t.Fatalf("there was never %s in:\n%s", pattern, tm.handoffwatch("boards --json"))
 		}
 		time.Sleep(200 * time.Millisecond)
 	}

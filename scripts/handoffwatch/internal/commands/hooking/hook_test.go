@@ -201,8 +201,12 @@ type deployment struct {
 }
 
 func deploy(t *testing.T) (*deployment, *shell.Shell) {
+	return deployWith(t, accounts.KeyRequest{Plan: tool.Pro})
+}
+
+func deployWith(t *testing.T, request accounts.KeyRequest) (*deployment, *shell.Shell) {
 	service := app.New(app.Config{Items: env.SQLite(t), Clock: func() time.Time { return env.Start }})
-	key, err := service.Accounts.CreateKey(t.Context(), env.Start, accounts.KeyRequest{Plan: tool.Pro})
+	key, err := service.Accounts.CreateKey(t.Context(), env.Start, request)
 	if err != nil {
 		t.Fatal(err)
 	}
