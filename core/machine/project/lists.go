@@ -40,9 +40,9 @@ func (b *Boards) OfProjectFile(ctx context.Context, project, file string, tasks 
 	return b.ofFile(ctx, list{Store: b.storeID(), Project: project}, file, tasks)
 }
 
-// KeepForTracker notes that a project's board has the project's own tracker, so that no other file gets it.
-func (b *Boards) KeepForTracker(ctx context.Context, project, path string) error {
-	own := list{Store: b.storeID(), Project: project, File: validText(Real(path))}
+// KeepForTracker notes that a project's board has the project's own tracker, so that no other list gets it.
+func (b *Boards) KeepForTracker(ctx context.Context, project, path string, tasks []task.Task) error {
+	own := list{Store: b.storeID(), Project: project, File: validText(Real(path)), Marks: marksOf(tasks)}
 	return update(ctx, b, listsFile, func(lists []list) []list {
 		if i := own.indexOf(lists, project); i >= 0 && lists[i].File != own.File {
 			lists[i].Marks = nil // They are another list's.
@@ -56,10 +56,7 @@ func (b *Boards) ofFile(ctx context.Context, given list, file string, tasks []ta
 	if info, err := os.Stat(file); file != "-" && err == nil && (info.IsDir() || info.Mode().IsRegular()) {
 		given.File = validText(Real(file))
 	}
-	for i := range tasks {
-		given.Marks = append(given.Marks, mark(tasks[i].ID, tasks[i].Title))
-	}
-	slices.Sort(given.Marks)
+	given.Marks = marksOf(tasks)
 
 	lists, err := load[list](b, listsFile)
 	if err != nil {
@@ -80,7 +77,9 @@ func (b *Boards) ofFile(ctx context.Context, given list, file string, tasks []ta
 		// Another process may have taken that board since the store was asked.
 		now := given.fileOf(lists, usual)
 		free := now == before && (stored == vacant || stored == unknown && now == "")
-		if name == "" && (free || stored == sameList) {
+		// A project's hooks check in on its board, so that is not kept for a file that has gone.
+		replaces := given.Project != "" && now != "" && !exists(now)
+		if name == "" && (free || replaces || stored == sameList) {
 			name = usual
 		}
 		if name == "" {
@@ -102,6 +101,14 @@ func (b *Boards) storeID() string {
 		return ""
 	}
 	return digest(b.Store)
+}
+
+func marksOf(tasks []task.Task) (marks []string) {
+	for i := range tasks {
+		marks = append(marks, mark(tasks[i].ID, tasks[i].Title))
+	}
+	slices.Sort(marks)
+	return marks
 }
 
 func mark(id, title string) string { return digest(id, task.Cut(title, task.MaxTitle)) }

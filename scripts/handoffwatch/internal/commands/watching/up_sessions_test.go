@@ -189,7 +189,10 @@ func TestAListThatCannotBeReadHidesNoOtherAndLosesNothing(t *testing.T) {
 		flags := []string{"--nudges-before-reassign", "0", "--require-verification"}
 		l.at(70).want("1 silent ask_person, aaaaaaaa:1 silent ask_person, bbbbbbbb:1 silent ask_person", flags...)
 		l.write(l.list(sessionID("a")), "2.json", `{"id": `)
-		for _, c := range []struct{ cause, findings string }{{"2.json", "1 silent none, bbbbbbbb:1 silent none"}, {"tasks.json", "bbbbbbbb:1 silent none"}} {
+		for _, c := range []struct{ cause, findings string }{
+			{"2.json", "1 silent none, bbbbbbbb:1 silent none"},
+			{"tasks.json", "bbbbbbbb:1 silent none"},
+		} {
 			got := l.Run("", append([]string{"up", "--once", "--json"}, flags...)...)
 			shell.MustContain(t, got.Stderr, c.cause)
 			if findings := gist(shell.Decode[watch.Result](t, got.Stdout)); got.Status != 2 || findings != c.findings {
@@ -306,7 +309,7 @@ func TestATaskThatNamesNobodyIsTheOnlyAgents(t *testing.T) {
 }
 
 func TestOnlyAGapBetweenPassesIsSleep(t *testing.T) {
-	onALaptop(t, func(t *testing.T, l laptop) {
+	onALaptop(t, func(_ *testing.T, l laptop) {
 		l.begin("a")
 		up := startQuietUp(l.Shell, l.shop)
 		up.pass(1)
@@ -368,5 +371,12 @@ func TestTwoFilesOfOneProjectDoNotShareABoard(t *testing.T) {
 		wantBoard(l.Shell, "shop", "up", "--once")
 		wantBoard(l.Shell, "a/tasks.json", "up", "--once", "a/tasks.json")
 		wantBoard(l.Shell, "shop", "up", "--once", "tasks.json")
+		l.write(l.shop, "export.json", stalledJob("Docs"))
+		wantBoard(l.Shell, "shop", "up", "--once", "export.json")
+		if err := os.Rename("export.json", "next.json"); err != nil {
+			t.Fatal(err)
+		}
+		l.write(l.shop, "next.json", stalledJob("Logo"))
+		wantBoard(l.Shell, "shop", "up", "--once", "next.json")
 	})
 }
