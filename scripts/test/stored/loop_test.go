@@ -47,6 +47,7 @@ func tellLoop(s *story, items store.Items) *loop {
 	l.ada = s.newKey(accounts.KeyRequest{Account: "crew", Role: tool.Worker, Agent: "ada"})
 	l.checkInAndAnswer()
 	l.runSessions()
+	l.runALaptop()
 	// The step command takes one of these steps, and the other is dropped.
 	s.call(185, l.lead, "watch", object{"board": "scripted", "tasks": []object{job("run", "ada", -90, nil), job("finished", "bo", -90, nil)}})
 	l.passGates()
@@ -118,6 +119,22 @@ func (l *loop) runSessions() {
 	worker := with(fleet, object{"session": "worker", "state": "idle"})
 	inbox := decoded[agents.Result](l.t, l.call(185, l.lead, "check_in", worker)["reply"])
 	l.call(185, l.lead, "check_in", with(worker, object{"ack": []string{inbox.Messages[0].ID}}))
+}
+
+// runALaptop leaves what up adds: a sleep, a last list with a plan and a turn, and a crash that was told as its task's.
+func (l *loop) runALaptop() {
+	laptop := object{"board": "laptop", "agent": "ada", "session": "one"}
+	l.call(170, l.lead, "schedule", object{"board": "laptop", "every_minutes": 120, "person_webhook": outside + "person"})
+	l.call(170, l.lead, "check_in", laptop)
+	l.call(171, l.lead, "check_in", with(laptop, object{"state": "ended"}))
+	own := object{"agent": "ada", "session": "one"}
+	l.call(185, l.lead, "watch", object{"board": "laptop", "tasks": []object{}, "machine": object{
+		"slept": []object{{"from": at(172), "to": at(180)}},
+		"lists": []object{
+			with(own, object{"name": "one", "changed": at(160), "tasks": []object{{"id": "one:1", "status": "open"}}}),
+			with(own, object{"turn": true, "tasks": []object{{"id": "session:one", "status": "in_progress", "updated_at": at(160)}}}),
+		},
+	}})
 }
 
 func fleetList() object {
