@@ -38,7 +38,8 @@ func TestWorkThatIsLeftInAPlanReachesThePersonOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	same(t, m.expect(202, "nudge ada", plan...).Message, `3 "Job 3" is next in its plan, but ada stopped 3 hours 20 minutes ago. `+
-		"A person asked for this nudge. Please go on with it, or say what is in the way. If nothing changes, a person is asked in 21 hours 40 minutes.")
+		"A person asked for this nudge. Please go on with it, or say what is in the way. "+
+		"If nothing changes, a person is asked in 21 hours 40 minutes.")
 
 	if m.memory, _, err = m.memory.Answer("3", ladder.Answer{Choice: ladder.ChoiceIgnore}, at(203)); err != nil {
 		t.Fatal(err)

@@ -37,13 +37,13 @@ func (l *look) readLists(ctx context.Context) {
 		if err == nil && !follows && !changed.After(l.since) {
 			continue
 		}
+		name := task.Cut(filepath.Base(list.Folder), task.MaxName)
 		tasks, err := l.readList(ctx, list)
 		if err != nil {
-			name := filepath.Base(list.Folder)
 			l.missed(fmt.Errorf("the task list %s of %s: %s", name, harness.Claude.Title, withoutPath(err, list.Folder, name)))
 		} else {
 			follows = slices.ContainsFunc(tasks, func(t task.Task) bool { return t.Held() })
-			l.add(task.List{Name: task.Cut(filepath.Base(list.Folder), task.MaxName), Changed: changed, Agent: list.Agent, Session: list.Session}, tasks)
+			l.add(task.List{Name: name, Changed: changed, Agent: list.Agent, Session: list.Session}, tasks)
 		}
 		if follows {
 			followed = append(followed, list)

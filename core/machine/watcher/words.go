@@ -57,9 +57,13 @@ type member struct {
 }
 
 func saidAbout(t *task.Task, members []member) (said Said) {
+	moved := t.UpdatedAt
+	if moved.IsZero() && t.List != nil {
+		moved = t.List.Changed
+	}
 	for _, m := range speakers(t, members) {
 		// Words from before the task last moved are about something else.
-		if m.Words != "" && m.WordsAt.After(said.At) && !m.WordsAt.Before(t.UpdatedAt) {
+		if m.Words != "" && m.WordsAt.After(said.At) && !m.WordsAt.Before(moved) {
 			said.Agent, said.Words, said.At = m.agent, m.Words, m.WordsAt
 		}
 		if m.State == ladder.AgentNeedsPerson && m.Command != "" {

@@ -25,7 +25,7 @@ on each: nudge, nudge again, then offer it to a backup or ask you.
 
 Every flag has a variable: --person-webhook is HANDOFFWATCH_PERSON_WEBHOOK.
 Use the variable for a secret. A flag beats its variable.`
-	root.Example = `  handoffwatch hook install claude && handoffwatch up --default-holder claude
+	root.Example = `  handoffwatch hook install claude && handoffwatch up
   handoffwatch answer T-1 nudge --note "Use the staging database."
   handoffwatch watch tasks.json --dry-run`
 	root.Version = frame.Release()

@@ -197,8 +197,8 @@ func (u *upRun) runOnce(ctx context.Context, cmd *cobra.Command) error {
 	return cmp.Or(seen.Unread, checked(u.check, result, nil))
 }
 
-var errNothingToWatch = fmt.Errorf("%w. Nor is there a task list of Claude Code, or a session that has checked in. "+
-	"Run \"handoffwatch hook install\" to watch sessions, or name a board's file", boardfile.ErrNoTracker)
+var errNothingToWatch = fmt.Errorf("%w. Nor has a session checked in yet, as each does after \"handoffwatch hook install\"",
+	boardfile.ErrNoTracker)
 
 // attach makes a view the arguments of the next call. It says once that there is nothing in it.
 func (u *upRun) attach(seen *watcher.View) error {
