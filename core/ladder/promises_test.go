@@ -68,13 +68,15 @@ func newHistory(t *rapid.T) *history {
 }
 
 var agentStates = []ladder.AgentState{
-	ladder.AgentWorking, ladder.AgentIdle, ladder.AgentNeedsPerson, ladder.AgentEnded, ladder.AgentLimited, ladder.AgentErrored, ladder.AgentLooping,
+	ladder.AgentWorking, ladder.AgentIdle, ladder.AgentNeedsPerson, ladder.AgentEnded, ladder.AgentLimited,
+	ladder.AgentErrored, ladder.AgentLooping,
 }
 
 func (h *history) anyCheckIn() {
 	t := h.rapid
 	agent, session := pick(t, "agent", "ada", "cy", "crew"), pick(t, "session", "", "one", "two")
-	checkIn := h.sayIn(h.minute, agent, session, pick(t, "state", agentStates...), pick(t, "holds", nil, nil, []string{"T0"}, []string{"T1"})...)
+	holds := pick(t, "holds", nil, nil, []string{"T0"}, []string{"T1"})
+	checkIn := h.sayIn(h.minute, agent, session, pick(t, "state", agentStates...), holds...)
 	checkIn.Until = at(h.minute + pick(t, "limit", 30.0, 300, 9*day))
 }
 
@@ -229,7 +231,8 @@ func (h *history) accountedFor(id string, outcome ladder.Outcome, asked, visited
 	}
 	visited[id] = true
 	index := slices.IndexFunc(outcome.Waiting, func(wait ladder.Wait) bool { return wait.ID == id })
-	if index < 0 {
+	// One that has reached the person may meet its first rate limit in the last call.
+	if index < 0 || asked[id] && outcome.Waiting[index].Reason == ladder.ReasonBudget {
 		// A wait can only be for a finished task if that is its successor.
 		return asked[id] || slices.ContainsFunc(h.tasks, func(row task.Task) bool { return row.ID == id && row.Status == task.Done })
 	}

@@ -194,6 +194,11 @@ func (w *world) receive(id string, action ladder.Action, call *ladder.Call, when
 func (w *world) sawCheckIn(op *operation, now time.Time) {
 	s := op.speaker
 	last := s.lastOf(op.session)
+	// A loop that goes unheard for a stall time is over, and a snooze that has ended since then leaves its task ok.
+	unheard := now.Sub(last.at) >= w.rules.stall()-2*maxSkew
+	if last.state == ladder.AgentLooping && unheard && w.snoozed[s.job.base.ID].After(last.at) {
+		s.job.plot.changed = w.now
+	}
 	if last.state != op.state || last.prompt != op.prompt || last.lapsed(now) {
 		last.since = now
 	}
@@ -285,8 +290,8 @@ func (w *world) speakerOf(id, assignee string) *speaker {
 	return nil
 }
 
-// isNews reports whether a question is about a prompt or an error that no earlier step could have been about.
-func (w *world) isNews(step *taken) bool {
+// isNews reports whether a question is about a prompt or an error that none of some earlier steps, newest first, could have been about.
+func (w *world) isNews(step *taken, earlier []*taken) bool {
 	s := w.speakerOf(step.TaskID, step.Assignee)
 	state := map[ladder.Reason]ladder.AgentState{
 		ladder.ReasonNeedsPerson: ladder.AgentNeedsPerson, ladder.ReasonErrored: ladder.AgentErrored,
@@ -294,9 +299,7 @@ func (w *world) isNews(step *taken) bool {
 	if s == nil || state == "" || !step.asks() {
 		return false
 	}
-	earlier := w.remembered(func(other *taken) bool {
-		return other.TaskID == step.TaskID && other.asks() && other.Reason == step.Reason
-	})
+	earlier = slices.DeleteFunc(slices.Clone(earlier), func(other *taken) bool { return !other.asks() || other.Reason != step.Reason })
 	return len(earlier) == 0 || slices.ContainsFunc(s.heard, func(h heard) bool {
 		return h.at.Equal(h.since) && h.state == state && (earlier[0].at.Sub(h.at) < 10*time.Minute || !h.when.Before(earlier[0].op.began))
 	})

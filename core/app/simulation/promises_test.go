@@ -74,7 +74,7 @@ func (w *world) judgeStep(step *taken) {
 	if step.ordered {
 		return
 	}
-	w.judgeCooldown(step)
+	w.judgeCooldown(step, earlier)
 	switch step.Action.Rung() {
 	case ladder.Nudge:
 		w.judgeNudge(step, earlier)
@@ -86,9 +86,9 @@ func (w *world) judgeStep(step *taken) {
 }
 
 // judgeCooldown allows one early step for each time that the ladders were dropped, and no more.
-func (w *world) judgeCooldown(step *taken) {
+func (w *world) judgeCooldown(step *taken, earlier []*taken) {
 	early, cooldown := 0, w.rules.cooldown()
-	if w.isNews(step) {
+	if w.isNews(step, earlier) {
 		cooldown = min(cooldown, time.Minute)
 	}
 	for _, other := range slices.Backward(w.steps) {
@@ -203,7 +203,8 @@ func (w *world) judgeOffer(step *taken) {
 
 func (w *world) judgeQuestion(step *taken, earlier []*taken) {
 	at := slices.IndexFunc(earlier, func(other *taken) bool { return other.asks() && other.status() != board.Failed })
-	newPrompt := step.Reason == ladder.ReasonNeedsPerson && w.isNews(step)
+	arrived := slices.DeleteFunc(slices.Clone(earlier), func(other *taken) bool { return other.status() == board.Failed })
+	newPrompt := step.Reason == ladder.ReasonNeedsPerson && w.isNews(step, arrived)
 	if newPrompt && at >= 0 {
 		w.seen["a question about a further prompt"]++
 	}
