@@ -53,7 +53,9 @@ func (j *jobs) add(job, agentKey string) {
 	j.tried[job] = append(slices.Clip(j.tried[job]), agentKey)
 }
 
-var holderAtFault = []Reason{ReasonSilent, ReasonUntouched, ReasonBusyNoProgress, ReasonNeedsPerson, ReasonHolderGone, ReasonErrored, ReasonLooping}
+var holderAtFault = []Reason{
+	ReasonSilent, ReasonUntouched, ReasonBusyNoProgress, ReasonNeedsPerson, ReasonHolderGone, ReasonErrored, ReasonLooping,
+}
 
 // stuckAgents returns the agents that are not getting on with their own work, or whose work was just taken over.
 func (c *climber) stuckAgents() map[string]bool {

@@ -92,13 +92,28 @@ func (r *rules) hear(n *node) {
 
 func (r *rules) settled(checkIn *CheckIn) bool { return r.now.Sub(checkIn.Since) >= settleTime }
 
-// errorSettlesAt is when the person may hear of a task's error, or zero if it has none. A session that is started again
-// and again, only to meet the same error, gets no more time than one that only says that it is working.
-func (r *rules) errorSettlesAt(n *node) time.Time {
-	if n.reason != ReasonErrored || r.idleFor(n, r.maxQuiet(n)) && r.now.Sub(n.record.Trouble.Since) >= settleTime {
-		return time.Time{}
+// noteError keeps the time since which every call has found a task stopped by an error.
+func (r *rules) noteError(n *node) {
+	switch {
+	case r.precedes(n.record.Errored):
+	case n.reason != ReasonErrored:
+		n.record.Errored = time.Time{}
+	case n.record.Errored.IsZero():
+		n.record.Errored = r.now
 	}
-	return n.checkIn.Since.Add(settleTime)
+}
+
+// errorSettlesAt is when the person may hear of a task's error, or zero if it has none. A session that is started again
+// and again, only to meet a new error, gets no more time than one that only says that it is working.
+func (r *rules) errorSettlesAt(n *node) time.Time {
+	switch {
+	case n.reason != ReasonErrored:
+		return time.Time{}
+	case r.idleFor(n, r.maxQuiet(n)):
+		return earliest(n.checkIn.Since, n.record.Errored).Add(settleTime)
+	default:
+		return n.checkIn.Since.Add(settleTime)
+	}
 }
 
 // askedAbout reports whether the person has been asked about the prompt at which a session waits.

@@ -59,6 +59,8 @@ type Facts struct {
 	Snoozed   time.Time `json:"snoozed,omitzero"`
 	SnoozedAt time.Time `json:"snoozed_at,omitzero"`
 	Trouble   Trouble   `json:"trouble,omitzero"`
+	// Errored is the first of the calls in a row that have found its session stopped by an error.
+	Errored time.Time `json:"errored,omitzero"`
 	// Told is when a turn's stopped session was seen to speak for another task, which then had that trouble.
 	Told time.Time `json:"told,omitzero"`
 	// Job names its list in Memory.Tried, which it shares with its original and successors.

@@ -96,7 +96,8 @@ func (r *rules) symptom(n *node) string {
 		return "is marked blocked, but by no open task" + lately
 	case ReasonChurning:
 		if n.retries != nil {
-			return "has had " + Count(len(n.retries), "task") + " titled " + quote(n.retries[0].Title, shownTitle) + " cancelled or failed within a day"
+			title := quote(n.retries[0].Title, shownTitle)
+			return "has had " + Count(len(n.retries), "task") + " titled " + title + " cancelled or failed within a day"
 		}
 		return "has changed hands or been sent back " + times(len(n.record.Turns)) + " within a day"
 	case ReasonWorkLeft:
@@ -314,7 +315,8 @@ func (r *rules) question(n *node, ladder *Ladder) string {
 
 // notes brief the backup.
 func (r *rules) notes(n *node, ladder *Ladder) string {
-	cause := "Taken over from " + r.holderOf(n) + ": " + n.ID + " " + r.symptom(n) + "." + r.rateLimit(n) + gateFindings(n) + r.missedSteps(n, ladder)
+	cause := "Taken over from " + r.holderOf(n) + ": " + n.ID + " " + r.symptom(n) + "."
+	cause += r.rateLimit(n) + gateFindings(n) + r.missedSteps(n, ladder)
 	return brief(cause, r.policy.Criteria[n.ID])
 }
 

@@ -117,14 +117,16 @@ func (r *rules) mayHold(checkIn *CheckIn, n *node) bool {
 	}
 	// One that names a task with no assignee is taken at its word.
 	agent := task.NameKey(checkIn.Agent)
-	return n.holder == "" || n.holder == agent || slices.ContainsFunc(n.Others, func(other string) bool { return task.NameKey(other) == agent })
+	isAgent := func(other string) bool { return task.NameKey(other) == agent }
+	return n.holder == "" || n.holder == agent || slices.ContainsFunc(n.Others, isAgent)
 }
 
 // chooseVoices takes the live sessions that hold no task, else all.
 func (s *sessions) chooseVoices(holding map[*CheckIn]bool) {
 	s.holding = holding
 	s.alive = slices.ContainsFunc(s.all, func(c *CheckIn) bool { return c.State != AgentEnded })
-	candidates := slices.DeleteFunc(slices.Clone(s.all), func(c *CheckIn) bool { return holding[c] || c.State == AgentEnded || c.forOneTask() })
+	unfree := func(c *CheckIn) bool { return holding[c] || c.State == AgentEnded || c.forOneTask() }
+	candidates := slices.DeleteFunc(slices.Clone(s.all), unfree)
 	if len(candidates) == 0 {
 		candidates = s.all
 	}

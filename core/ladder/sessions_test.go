@@ -94,6 +94,14 @@ func TestAnErrorReachesThePersonAfterTenMinutes(t *testing.T) {
 	m.expect(200, "none person_asked", a)
 }
 
+func TestAFirstErrorGetsItsTenMinutesHoweverLongTheTaskWasStalled(t *testing.T) {
+	m, a := newTeam(t), job("A", since(-day))
+	m.expect(0, "nudge ada", a)
+	m.say(100, "ada", ladder.AgentErrored)
+	m.expect(101, "none settling", a)
+	m.expect(110, "ask_person errored", a)
+}
+
 func TestASessionThatOnlyEverMeetsNewErrorsReachesThePerson(t *testing.T) {
 	m, a := newTeam(t), job("A", since(0))
 	for minute := 5.0; minute <= 240; minute += 5 {
@@ -116,7 +124,8 @@ func TestEachPromptIsAskedAboutOnce(t *testing.T) {
 	m.expect(0, "nudge ada", a)
 	m.sayIn(1, "ada", "one", ladder.AgentNeedsPerson).Cause = "billing_error"
 	m.sayIn(2, "ada", "two", ladder.AgentNeedsPerson)
-	contains(t, m.expect(12, "ask_person needs_person", a).Message, `session "one" of ada has waited 11 minutes for a person ("billing_error")`)
+	first := m.expect(12, "ask_person needs_person", a)
+	contains(t, first.Message, `session "one" of ada has waited 11 minutes for a person ("billing_error")`)
 	same(t, m.expect(12, "none cooldown", a).NextAt, at(13))
 	contains(t, m.expect(13, "ask_person needs_person", a).Message, `session "two"`)
 	m.expect(30, "none cooldown", a)

@@ -13,6 +13,7 @@ func judge(r *rules, l *list, checkIns checkIns, warn *warnings) (counts Counts)
 		r.followReply(n)
 		n.state, n.reason = r.stateOf(n)
 		r.listen(n, checkIns)
+		r.noteError(n)
 	}
 	dropSpokenFor(r, l, checkIns)
 	r.surfaceDeadEnds(l)

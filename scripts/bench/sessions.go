@@ -60,10 +60,11 @@ func benchSessions(ctx context.Context, r *rig, out *report) error {
 		return errors.Join(err, fmt.Errorf("the board has %d sessions, not %d", shown, crowdSessions))
 	}
 	alone, beside, failures := samples[0].median(), samples[1].median(), busy.failures.Load()
-	out.add(
-		row{"A pass over 2,000 tasks beside 50 sessions", showTime(beside), showTime(alone) + " with none", beside / alone, target{atMost, 2, times}},
-		row{"Their hooks that fail, at 20 a second", fmt.Sprintf("%d of %d", failures, busy.events.Load()), "", float64(failures), target{atMost, 0, "%.0f"}},
-	)
+	out.add(row{
+		"A pass over 2,000 tasks beside 50 sessions", showTime(beside), showTime(alone) + " with none", beside / alone, target{atMost, 2, times},
+	})
+	failed := fmt.Sprintf("%d of %d", failures, busy.events.Load())
+	out.add(row{"Their hooks that fail, at 20 a second", failed, "", float64(failures), target{atMost, 0, "%.0f"}})
 	if first := busy.firstFailure.Load(); first != nil {
 		out.note("The first hook that failed: %v", *first)
 	}

@@ -26,7 +26,8 @@ func TestSessionsInChromium(t *testing.T) {
 	s.call(key, "watch", object{"tasks": []object{row("A", "Import", "ada", 5), row("B", "Export", "ada", 5)}})
 	p := browser.Start(t).Open(t, s.url)
 	signIn(p, key)
-	p.See(".agent-states", "ada · 3 sessions", "1a2b3c4d stopped by an error", "server_error · holds A", "quiet silent", "holds B, "+markup, "bo idle")
+	p.See(".agent-states", "ada · 3 sessions", "1a2b3c4d stopped by an error", "server_error · holds A")
+	p.See(".agent-states", "quiet silent", "holds B, "+markup, "bo idle")
 	p.See("#boards", "an error stopped its agent", "its agent is in a loop")
 	if made := browser.Evaluate[int](p, `document.querySelectorAll("#view img").length`); made != 0 {
 		t.Errorf("a session made %d elements", made)
