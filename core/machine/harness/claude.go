@@ -105,6 +105,7 @@ func readClaudeTeam(event *Event, sent object, getenv func(string) string) {
 		return
 	}
 	event.Name = name
+	event.Headless = false // It is marked as unattended, but it has a terminal, and can be woken.
 	if getenv(claudeListVariable) == "" {
 		event.Lists = []TaskList{claudeTeamList(getenv, team)}
 	}

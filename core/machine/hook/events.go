@@ -66,7 +66,7 @@ func (s *Session) locate(event harness.Event) {
 		}
 		s.Whereabouts = event.Whereabouts
 	}
-	s.Headless = s.Headless || event.Headless
+	s.Headless = event.Headless || s.Headless && event.Name == ""
 	if event.Subagent == "" {
 		s.Transcript = cmp.Or(event.Transcript, s.Transcript)
 		s.PermissionMode = cmp.Or(event.PermissionMode, s.PermissionMode)

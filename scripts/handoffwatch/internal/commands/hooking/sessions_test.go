@@ -167,6 +167,19 @@ func TestThePromptOfATeammateThatWasHandedItsTaskIsNotTheLeadsToo(t *testing.T) 
 	}
 }
 
+func TestATeammateUnderTmuxIsWokenAlthoughItIsMarkedUnattended(t *testing.T) {
+	t.Parallel()
+	sh := shell.New(t)
+	sh.Env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"], sh.Env["CLAUDE_CODE_SESSION_ATTENDED"] = "1", "0"
+	transcript := sh.File("t.jsonl", `{"teamName":"session-aaaaaaaa","agentName":"ada"}`)
+	stop := event("Stop", inB, fmt.Sprintf(`"transcript_path": %q`, transcript))
+	sh.OK(stop, "hook")
+	sh.OK(shell.StuckBoard, "watch", "--board", "shop")
+	if got := sh.Run(stop, "hook", "wait"); got.Status != 2 || !strings.Contains(got.Stderr, nudge) {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestParallelHooksLoseNoClaim(t *testing.T) {
 	sh := watched(t)
 	var hooks sync.WaitGroup
