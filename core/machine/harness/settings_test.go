@@ -116,8 +116,9 @@ func FuzzEdit(f *testing.F) {
 }
 
 func TestARenamedProgramsInstallIsOursWithoutTheNewerEvents(t *testing.T) {
+	const older = "SessionStart UserPromptSubmit PostToolUse PostToolUseFailure Stop Notification StopFailure SessionEnd"
 	var events []string
-	for event := range strings.FieldsSeq("SessionStart UserPromptSubmit PostToolUse PostToolUseFailure Stop Notification StopFailure SessionEnd") {
+	for event := range strings.FieldsSeq(older) {
 		events = append(events, `"`+event+`": [{"hooks": [{"type": "command", "command": "/opt/hw hook --harness claude", "timeout": 5}]}]`)
 	}
 	installed := edit(t, harness.Claude, `{"hooks": {`+strings.Join(events, ",")+`}}`, ada)

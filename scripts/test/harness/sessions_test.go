@@ -44,7 +44,8 @@ func (tm *team) finds(minutes int, want ...string) (printed string) {
 	var result struct {
 		Findings []struct{ ID, State, Reason, Action string }
 	}
-	must(tm.t, json.Unmarshal([]byte(printed[strings.Index(printed, "{"):]), &result, json.MatchCaseInsensitiveNames(true)))
+	_, members, _ := strings.Cut(printed, "{") // Notices may come first.
+	must(tm.t, json.Unmarshal([]byte("{"+members), &result, json.MatchCaseInsensitiveNames(true)))
 	matched := 0
 	for _, f := range result.Findings {
 		if slices.ContainsFunc(want, func(finding string) bool {
@@ -69,7 +70,9 @@ func (tm *team) another() *team {
 // kill ends the harness as kill -9 does.
 func (tm *team) kill() {
 	must(tm.t, tm.process.Kill())
-	<-tm.ended
+	if err := <-tm.ended; err == nil {
+		tm.t.Fatal("the harness had ended by itself")
+	}
 }
 
 // sessionID is one letter many times over.
@@ -239,7 +242,10 @@ func TestCodexThatFailsHeadlessIsFoundAndItsReviewNeedsNoPerson(t *testing.T) {
 		asked.answer <- turn{status: http.StatusInternalServerError}
 		select {
 		case asked = <-tm.exchanges:
-		case <-tm.ended:
+		case err := <-tm.ended:
+			if err == nil {
+				t.Fatal("Codex did not fail")
+			}
 			open = false
 		case <-time.After(patience):
 			t.Fatal("Codex did not end")

@@ -110,7 +110,8 @@ func anthropicStream(id string, answer turn) []object {
 }
 
 func openAIStream(id string, answer turn) []object {
-	item := object{"type": "message", "id": "msg_" + id, "role": "assistant", "content": []object{{"type": "output_text", "text": answer.words}}}
+	content := []object{{"type": "output_text", "text": answer.words}}
+	item := object{"type": "message", "id": "msg_" + id, "role": "assistant", "content": content}
 	if answer.tool != "" {
 		item = object{"type": "function_call", "call_id": "call_" + id, "name": answer.tool, "arguments": encode(answer.input)}
 	}
