@@ -1,8 +1,12 @@
 package harness
 
 import (
+	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,8 +20,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"handoffwatch/core/args"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/machine/process"
+	"handoffwatch/core/text"
 )
 
 // Claude is Claude Code, the one harness that can wake an idle agent and verify a completed task.
@@ -259,6 +265,111 @@ func ClaudeLists(getenv func(string) string, session string) []TaskList {
 		return nil
 	}
 	return claudeOwnLists(getenv, session)
+}
+
+// ClaudePastLists finds, by session id, the lists that the sessions which have run in a folder may have had of their own.
+// Only the names of their transcripts are read.
+func ClaudePastLists(getenv func(string) string, folder string) map[string][]TaskList {
+	if ClaudeFolder(getenv) == "" {
+		return nil
+	}
+	project := regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(folder, "-")
+	files, _ := os.ReadDir(filepath.Join(ClaudeFolder(getenv), "projects", project)) // Most folders have none.
+	lists := map[string][]TaskList{}
+	for _, file := range files {
+		if id, ok := strings.CutSuffix(file.Name(), ".jsonl"); ok && id != "" {
+			lists[id] = claudeOwnLists(getenv, id)
+		}
+	}
+	return lists
+}
+
+func claudeOwnLists(getenv func(string) string, session string) []TaskList {
+	own := ClaudeList(getenv, session)
+	own.Prefix = ShortID(session)
+	return []TaskList{own, claudeTeamList(getenv, claudeTeamPrefix+own.Prefix)}
+}
+
+func claudeTeamList(getenv func(string) string, team string) TaskList {
+	list := ClaudeList(getenv, team)
+	list.Prefix = strings.TrimPrefix(team, claudeTeamPrefix)
+	return list
+}
+
+// Completion is an event of Claude Code on the way to completing a task: the PreToolUse of TaskUpdate, or TaskCompleted.
+//
+// TaskCompleted also fires for each task that a teammate still holds when its turn ends. The event is then just the same,
+// and so is the task's file, which says in_progress either way. Only the call of TaskUpdate before it tells the two apart.
+type Completion struct {
+	Name     string `json:"hook_event_name"`
+	Folder   string `json:"cwd"`
+	Session  string `json:"session_id"`
+	Task     any    `json:"task_id"`
+	Teammate string `json:"teammate_name"`
+	Team     string `json:"team_name"`
+	Tool     string `json:"tool_name"`
+	Input    struct {
+		Task   any `json:"taskId"`
+		Status any `json:"status"`
+	} `json:"tool_input"`
+}
+
+// ReadCompletion reads the JSON that Claude Code gives the hook.
+func ReadCompletion(data []byte) (event Completion, err error) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return event, nil
+	}
+	if err := json.Unmarshal(text.UTF8(data), &event, jsontext.AllowInvalidUTF8(true)); err != nil {
+		return event, fmt.Errorf("standard input is not an event of %s: %s", Claude.Title, args.SyntaxCause(err))
+	}
+	return event, nil
+}
+
+// TaskID returns the id of the task that the event is about, or "". It may be sent as a number.
+func (c Completion) TaskID() string {
+	for _, id := range []any{c.Task, c.Input.Task} {
+		switch id := id.(type) {
+		case string:
+			return id
+		case float64:
+			return strconv.FormatFloat(id, 'f', -1, 64)
+		}
+	}
+	return ""
+}
+
+// Irrelevant reports whether the event is a tool call that completes no task.
+func (c Completion) Irrelevant() bool {
+	return c.Name == "PreToolUse" && (c.Tool != "TaskUpdate" || c.Input.Status != "completed")
+}
+
+// CalledDone reports whether this is the TaskCompleted of a task that an agent has called done.
+// The call of TaskUpdate leaves a mark in dir, which that event takes away.
+func (c Completion) CalledDone(dir string) (bool, error) {
+	mark := filepath.Join(dir, fmt.Sprintf("called-done-%x", sha256.Sum256([]byte(c.Session+"/"+c.TaskID()))))
+	if c.Name == "PreToolUse" {
+		return false, errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(mark, nil, 0o600))
+	}
+	err := os.Remove(mark)
+	if errors.Is(err, fs.ErrNotExist) {
+		return c.Teammate == "", nil
+	}
+	return err == nil, err
+}
+
+// BoardID is the id that up gives the event's task. Each session numbers its own tasks from 1, so their verdicts would otherwise mix.
+func (c Completion) BoardID(getenv func(string) string) string {
+	id, lists := c.TaskID(), ClaudeLists(getenv, c.Session)
+	// A teammate may be a session of its own, as under tmux. Only TaskCompleted names its team.
+	if c.Team != "" && getenv(claudeListVariable) == "" {
+		lists = append(lists, claudeTeamList(getenv, c.Team))
+	}
+	for _, list := range lists {
+		if _, err := os.Stat(filepath.Join(list.Folder, filepath.Base(id)+".json")); err == nil {
+			return list.TaskID(id)
+		}
+	}
+	return id
 }
 
 // InheritedModel is Claude Code's name for the model of the parent session, which a hook event does not carry.
