@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"handoffwatch/core/fault"
 	"handoffwatch/core/service/agents"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/history"
@@ -185,6 +186,25 @@ func TestABoardKeepsAThousandSessionsAndForgetsThemAll(t *testing.T) {
 	same(t, r.storedSessions(6), board.MaxSessions+1)
 	_, err := r.try(7, "forget", object{"board": "default"})
 	same(t, []any{err, r.storedSessions(7)}, []any{nil, 0})
+}
+
+func TestSessionsTurnsDoNotOverfillAFullBoard(t *testing.T) {
+	r := newRig(t, env.SQLite(t), tool.Free)
+	var tasks []object
+	for n := range 200 {
+		tasks = append(tasks, job(fmt.Sprint("T", n), "bo", 0))
+	}
+	beside := func(count int, turns bool) object {
+		var lists []object
+		for n := range count {
+			row := object{"id": fmt.Sprint("session:", n), "status": "in_progress", "updated_at": at(0)}
+			lists = append(lists, object{"agent": "ada", "session": fmt.Sprint(n), "turn": turns, "tasks": []object{row}})
+		}
+		return with(list(tasks...), object{"machine": object{"lists": lists}})
+	}
+	same(t, r.watch(0, beside(200, true)).Findings, nil)
+	r.refused(0, fault.TooLarge, "watch", beside(201, true))
+	r.refused(0, fault.TooLarge, "watch", beside(1, false))
 }
 
 func TestSessionsAreExportedAndGoWithTheirBoardOrAccount(t *testing.T) {

@@ -93,7 +93,7 @@ func (r *Row) task(of *task.List) task.Task {
 	return t
 }
 
-// Join adds the machine's lists to the tracker's. The limits hold for all of them together.
+// Join adds the machine's lists to the tracker's. The limits hold for all of them together, but for sessions' turns.
 func (m *Machine) Join(all *tracker.Board, limits tracker.Options) error {
 	all.MorePages = all.MorePages || m.Partial
 	if len(m.Lists) == 0 {
@@ -116,10 +116,18 @@ func (m *Machine) Join(all *tracker.Board, limits tracker.Options) error {
 			all.Tasks = append(all.Tasks, t)
 		}
 	}
-	if len(all.Tasks) > limits.MaxRows {
+	// A session that begins a turn must not stop the watch of a full board, so turns have some room of their own.
+	turns := 0
+	for i := range all.Tasks {
+		if t := &all.Tasks[i]; t.List != nil && t.List.Turn {
+			turns++
+		}
+	}
+	room := min(turns, limits.MaxUnfinished, board.MaxSessions)
+	if len(all.Tasks) > limits.MaxRows+room {
 		return fault.At(fault.TooLarge, "tasks", "and the sessions' lists have more than the limit of %d rows together", limits.MaxRows)
 	}
-	return tracker.CheckUnfinished(all.Tasks, limits.MaxUnfinished)
+	return tracker.CheckUnfinished(all.Tasks, limits.MaxUnfinished+room)
 }
 
 // onlyAgent names the one agent that checks in on a board. It is "" if there are none, or several.
