@@ -45,8 +45,9 @@ var Claude = &Harness{
 		{name: "StopFailure", kind: Failed},
 		{name: "SessionEnd", kind: Closed},
 	},
-	read: readClaude,
-	look: lookAtClaude,
+	read:  readClaude,
+	look:  lookAtClaude,
+	limit: claudeLimit,
 }
 
 // claudePrompts has the types of Notification that mean that the agent cannot go on without a person.

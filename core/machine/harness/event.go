@@ -143,6 +143,14 @@ func (h *Harness) Look(at Whereabouts, session string) Sighting {
 	return h.look(at, session)
 }
 
+// Limit reads the limit that a session has hit from its transcript, where the harness says that.
+func (h *Harness) Limit(transcript string) Failure {
+	if h.limit == nil {
+		return Failure{}
+	}
+	return h.limit(transcript)
+}
+
 // ReadEvent reads the JSON that the harness gives a hook, and what the hook's environment adds to it.
 func (h *Harness) ReadEvent(input io.Reader, getenv func(string) string) (Event, error) {
 	data, err := io.ReadAll(io.LimitReader(input, maxEvent+1))

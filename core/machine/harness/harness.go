@@ -33,6 +33,8 @@ type Harness struct {
 	read func(event *Event, sent object, getenv func(string) string)
 	// look, if the harness has it, finds out what a session does between two events.
 	look func(at Whereabouts, session string) Sighting
+	// limit, if the harness has it, reads from a transcript which limit was hit.
+	limit func(transcript string) Failure
 }
 
 // eventKind is one of the harness's events that has a hook.

@@ -41,7 +41,8 @@ func (b *Inbox) review(ctx context.Context) error {
 			return err
 		}
 	}
-	if told, _ := read[mailboxes](b.session.path + inboxEnding); len(b.news(told)) == 0 {
+	// A session with no name has never reached its deployment, and only its own key could say whose it is.
+	if told, _ := read[mailboxes](b.session.path + inboxEnding); len(b.news(told)) == 0 || b.session.Agent == "" {
 		return nil
 	}
 	return b.checkIn(ctx, errand{})
@@ -59,6 +60,13 @@ func (s *Session) observe(now time.Time) (changed bool) {
 		s.Seen = now
 		s.Prompts = nil
 		return true
+	}
+	// The hook may have run before the transcript had the limit's end.
+	if s.Failure.State == ladder.AgentLimited && s.Failure.Until.IsZero() {
+		if limit := h.Limit(s.Transcript); limit.Until.After(now) {
+			s.Failure = limit
+			return true
+		}
 	}
 	seen := h.Look(s.Whereabouts, s.ID)
 	if !seen.Busy && !seen.Idle {

@@ -286,6 +286,17 @@ func TestALimitEndsWhenTheTranscriptsLastAnswerSays(t *testing.T) {
 	}
 }
 
+func TestALimitsEndThatIsWrittenLateIsFoundByTheNextPass(t *testing.T) {
+	sh := watched(t)
+	transcript, reset := sh.File("t.jsonl", ""), env.Start.Add(3*time.Hour)
+	fire(sh, event("StopFailure", `"error": "rate_limit"`, fmt.Sprintf(`"transcript_path": %q`, transcript)))
+	if err := os.WriteFile(transcript, fmt.Appendf(nil, `{"quotaLimits":{"resetsAt":%d}}`, reset.Unix()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	review(sh, 1)
+	shell.MustContain(t, sh.At(170).OK(shell.StuckBoard, "watch", "--board", "shop", "--json"), `"stalled":0`)
+}
+
 func TestAKilledSessionEndsWithItsTeamAndItsFilesGoADayLater(t *testing.T) {
 	sh := watched(t)
 	startHarness(sh)
