@@ -26,6 +26,8 @@ type list struct {
 	File string `json:"file"`
 	// Marks are digests of some tasks, each of an id and its title.
 	Marks []string `json:"marks"`
+	// Unfinished says that it is a project's own tracker, and had work left to do.
+	Unfinished bool `json:"unfinished,omitzero"`
 }
 
 // OfFile returns the board of a file that is watched with no board named. That is the board that the file had, else
@@ -43,12 +45,28 @@ func (b *Boards) OfProjectFile(ctx context.Context, project, file string, tasks 
 // KeepForTracker notes that a project's board has the project's own tracker, so that no other list gets it.
 func (b *Boards) KeepForTracker(ctx context.Context, project, path string, tasks []task.Task) error {
 	own := list{Store: b.storeID(), Project: project, File: validText(Real(path)), Marks: marksOf(tasks)}
+	own.Unfinished = slices.ContainsFunc(tasks, func(t task.Task) bool { return !t.Status.Finished() })
 	return update(ctx, b, listsFile, func(lists []list) []list {
 		if i := own.indexOf(lists, project); i >= 0 && lists[i].File != own.File {
 			lists[i].Marks = nil // They are another list's.
 		}
 		return own.saveAs(lists, project)
 	})
+}
+
+// LostTracker returns the file of a project's tracker if it has gone with work unfinished, and otherwise "".
+// Forgetting the board says that it was meant to go.
+func (b *Boards) LostTracker(ctx context.Context, project string) (string, error) {
+	own := list{Store: b.storeID(), Project: project}
+	lists, err := load[list](b, listsFile)
+	i := own.indexOf(lists, project)
+	if err != nil || i < 0 || !lists[i].Unfinished || exists(lists[i].File) {
+		return "", err
+	}
+	if watched, err := b.ask(ctx, "board", project); err != nil || len(watched) > 0 {
+		return lists[i].File, err
+	}
+	return "", b.KeepForTracker(ctx, project, lists[i].File, nil)
 }
 
 func (b *Boards) ofFile(ctx context.Context, given list, file string, tasks []task.Task) (name string, err error) {

@@ -31,6 +31,9 @@ func (c *trackerCopy) isPlan() bool { return c.Format == "prd" || c.Format == "c
 // readTracker returns the tracker's own rows, and adds a list of those that a worktree has newer, or of all if they are a plan.
 func (l *look) readTracker(ctx context.Context) tracker.Board {
 	own, text, err := l.readCopy(ctx, l.Source)
+	if errors.Is(err, boardfile.ErrNoTracker) {
+		err = cmp.Or(l.checkNoneWasLost(ctx), err)
+	}
 	switch {
 	case errors.Is(err, boardfile.ErrNoTracker):
 		l.Machine.NoTracker = true
@@ -54,6 +57,16 @@ func (l *look) readTracker(ctx context.Context) tracker.Board {
 	}
 	l.add(plan, newer)
 	return own.Board
+}
+
+// checkNoneWasLost tells a project that needs no tracker from one whose tracker has gone, and would go unwatched in silence.
+func (l *look) checkNoneWasLost(ctx context.Context) error {
+	lost, err := l.Boards.LostTracker(ctx, l.board)
+	if err != nil || lost == "" {
+		return err
+	}
+	return fmt.Errorf("%s is gone, and had unfinished tasks. Put it back or, if that was meant, run handoffwatch forget on the board %q",
+		filepath.Base(lost), l.board)
 }
 
 func (l *look) readCopy(ctx context.Context, source *boardfile.Source) (read trackerCopy, text jsontext.Value, err error) {

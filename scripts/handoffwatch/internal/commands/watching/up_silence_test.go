@@ -223,3 +223,23 @@ func TestNothingIsLostWhereTheOutputIsThrownAway(t *testing.T) {
 		t.Errorf("cron mailed again: %s", mailed)
 	}
 }
+
+func TestATrackerThatGoesBetweenRunsIsNoEmptyProject(t *testing.T) {
+	for status, missed := range map[string]bool{"in_progress": true, "done": false} {
+		sh, project := shell.New(t), newProject(t, "tasks.json", `[{"id": "A", "status": "`+status+`", "assignee": "ada"}]`)
+		sh.OK("", "up", project, "--once", "--json")
+		if err := os.Remove(filepath.Join(project, "tasks.json")); err != nil {
+			t.Fatal(err)
+		}
+		if missed {
+			shell.MustContain(t, sh.Fails("", "up", project, "--once", "--json"), "tasks.json is gone", "forget")
+			shell.MustContain(t, sh.Fails("", "up", project, "--once", "--json"), "tasks.json is gone")
+			sh.OK("", "forget", "shop")
+		}
+		for range 2 {
+			if got := sh.Run("", "up", project, "--once", "--json"); got.Status != 0 {
+				t.Errorf("%s: %+v", status, got)
+			}
+		}
+	}
+}
