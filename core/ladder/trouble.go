@@ -80,7 +80,7 @@ func trackTrouble(r *rules, l *list, absent map[string]*Record) (changes []Chang
 			*trouble = Trouble{State: n.state, Since: trouble.Since}
 			changes = append(changes, r.change(Opened, n))
 		case n.troubled() || trouble.State == "" || n.state == Unknown || outdated(&n.record):
-		case n.state == OK || n.state == Done:
+		case n.state == OK && !n.onlyWaitedOut() || n.state == Done:
 			changes = append(changes, r.change(Recovered, n))
 			*trouble, n.record.Earlier = Trouble{}, nil
 		default:
@@ -88,4 +88,12 @@ func trackTrouble(r *rules, l *list, absent map[string]*Record) (changes []Chang
 		}
 	}
 	return changes
+}
+
+// onlyWaitedOut reports whether a stalled task is ok only because a snooze or a deferral has ended, which gives it a new stall time.
+func (n *node) onlyWaitedOut() bool {
+	trouble := n.record.Trouble
+	waitEnded := n.activity.Equal(n.record.Snoozed) || n.activity.Equal(n.DeferUntil)
+	moved := latest(n.own, n.freed).After(trouble.Since)
+	return trouble.State == Stalled && waitEnded && !moved
 }

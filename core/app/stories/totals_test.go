@@ -205,3 +205,15 @@ func TestAScheduleThatLostProNeedsThePerson(t *testing.T) {
 	r.schedule(3, object{"every_minutes": 0})
 	same(t, len(r.report(4).ProEnded), 0)
 }
+
+func TestTheEndOfASnoozeIsNoRecovery(t *testing.T) {
+	r := onSQLite(t)
+	r.watch(0, stalled)
+	r.answer(1, "snooze", object{"minutes": 30})
+	r.watch(2, stalled)
+	same(t, len(r.watch(32, stalled).Findings), 0)
+	same(t, r.report(33).Totals.Recovered, 0)
+
+	r.watch(40, list(job("A", "ada", 39)))
+	same(t, r.report(41).Totals.Recovered, 1)
+}
