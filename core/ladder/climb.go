@@ -170,7 +170,7 @@ func (c *climber) finding(n *node, ladder *Ladder, chosen choice) Finding {
 		offer := &Call{Tool: addTask, Arguments: ladder.Offered}
 		if chosen.action == Reassign {
 			found.Call = offer
-		} else {
+		} else if !n.record.callIsWithAgent() {
 			found.PendingCall = offer
 		}
 	}

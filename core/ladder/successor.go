@@ -13,6 +13,8 @@ type Offer struct {
 	// From is the NameKey of the holder at the time.
 	From string    `json:"from,omitzero"`
 	At   time.Time `json:"at"`
+	// CallSent says that its call went to the new agent, so that no caller is asked to make it too.
+	CallSent bool `json:"call_sent,omitzero"`
 	// Closed says that the original no longer waits for it. Its marker then only shares the tried agents.
 	Closed     bool        `json:"closed,omitzero"`
 	Successors []Successor `json:"successors,omitempty"`
@@ -27,7 +29,21 @@ type Successor struct {
 }
 
 func sameOffer(a, b Offer) bool {
-	return a.Marker == b.Marker && a.From == b.From && a.At.Equal(b.At) && a.Closed == b.Closed && slices.Equal(a.Successors, b.Successors)
+	return a.Marker == b.Marker && a.From == b.From && a.At.Equal(b.At) && a.CallSent == b.CallSent && a.Closed == b.Closed &&
+		slices.Equal(a.Successors, b.Successors)
+}
+
+// SendCall notes that the call of a task's latest offer is on its way to the new agent.
+func (m Memory) SendCall(id string, now time.Time) Memory {
+	if len(m.Tasks[id].Offers) == 0 {
+		return m
+	}
+	return m.amend(id, now, func(record *Record) { record.Offers[len(record.Offers)-1].CallSent = true })
+}
+
+// callIsWithAgent reports whether the call of the latest offer went to the new agent, and is not known to be lost.
+func (r *Record) callIsWithAgent() bool {
+	return len(r.Offers) > 0 && r.Offers[len(r.Offers)-1].CallSent && !r.Ladder.LostOffer
 }
 
 // offerOf is an offer with the task that it was made for.

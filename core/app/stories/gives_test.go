@@ -2,6 +2,7 @@ package stories
 
 import (
 	"context"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -153,5 +154,17 @@ func TestNudgeAgainSaysWhenNothingReachesTheAgent(t *testing.T) {
 		r.watch(0, stalled, askAtOnce, routes)
 		message := r.answer(1, "nudge").Message
 		same(t, []any{way, strings.Contains(message, "No route or inbox reaches ada")}, []any{way, unreached})
+	}
+}
+
+func TestACallThatWentToTheAgentIsNeverPendingForTheCaller(t *testing.T) {
+	for status, wantPending := range map[int]bool{http.StatusOK: false, http.StatusGone: true} {
+		r, w := onSQLite(t), newWorld(t)
+		w.answer("cy", status)
+		r.watch(0, stalled, askAtOnce, w.routes("cy"))
+		r.answer(1, "give", toCy, object{"offer_via": "backup"})
+		r.watch(2, stalled, w.routes("cy"))
+		same(t, w.to("cy")[0].steps[0].Call.Arguments.AssignedTo, "cy")
+		same(t, r.watch(3, stalled, w.routes("cy")).Findings[0].PendingCall != nil, wantPending)
 	}
 }

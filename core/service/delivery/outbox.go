@@ -43,6 +43,9 @@ func (o *outbox) add(index int) {
 			step.Via = number
 		}
 	}
+	if o.entry.CarriesCall(step) {
+		o.board.Memory = o.board.Memory.SendCall(step.TaskID, o.entry.At)
+	}
 }
 
 func (o *outbox) nextNumber() int {
