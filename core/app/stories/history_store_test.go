@@ -180,6 +180,33 @@ func TestAMigrationThatIsInterruptedAtAnyCommitGivesTheSameReport(t *testing.T) 
 	})
 }
 
+func TestAMigrationThatForgotItsOpenTroublesBeginsAgain(t *testing.T) {
+	for _, chunks := range []int{1, 4} {
+		r := onSQLite(t)
+		r.nightOfTrouble(newWorld(t))
+		records, key := store.Records{Items: r.items}, store.AccountKey(r.key.Account, "migration")
+		// It forgets them after each chunk, and ends with a checkpoint as format 2 wrote it.
+		for n := range chunks {
+			view := board.NewView(tool.Caller{Account: r.key.Account})
+			_, err := r.app.Boards.MigrateTotals(t.Context(), at(3*day), view, time.Time{}, func() bool { return false })
+			r.must(err)
+			var checkpoint object
+			meta, err := records.Load(t.Context(), at(3*day), key, &checkpoint)
+			r.must(err)
+			checkpoint["open"] = object{}
+			if n == chunks-1 {
+				delete(checkpoint, "open")
+			}
+			var batch store.Batch
+			batch.Put(meta, checkpoint)
+			r.must(records.Commit(t.Context(), at(3*day), &batch))
+		}
+		report := r.report(3 * day)
+		same(t, report.RecoveredAfter, history.RecoveredAfter{Nudge1: 1, Person: 1, Nothing: 1})
+		same(t, []int{report.Totals.Recovered, len(r.itemsOfKind("oldtotals"))}, []int{3, 4})
+	}
+}
+
 func TestAMigrationCreditsNoStepInShadowMode(t *testing.T) {
 	r := newRig(t, env.SQLite(t), tool.Free)
 	r.nightOfTrouble(newWorld(t))

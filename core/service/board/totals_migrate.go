@@ -30,7 +30,8 @@ type progress struct {
 	// Through is the id of the last entry that was read.
 	Through string `json:"through"`
 	// Open holds the troubles that have had a step and no recovery, by a digest of their board and task.
-	Open map[uint64]openTrouble `json:"open,omitempty"`
+	// It is nil in a checkpoint of format 2, which forgot them whenever it was interrupted.
+	Open map[uint64]openTrouble `json:"open"`
 }
 
 // openTrouble is what a recovery will be credited to, which the first release did not log.
@@ -59,10 +60,19 @@ type chunk struct {
 func (s *Boards) MigrateTotals(ctx context.Context, now time.Time, view *View, oldUntil time.Time, goOn func() bool) (bool, error) {
 	account := view.Caller.Account
 	for {
-		done := progress{Open: map[uint64]openTrouble{}}
+		var done progress
 		meta, err := s.records.Load(ctx, now, store.AccountKey(account, progressKind), &done)
 		if err != nil {
 			return false, view.skipDamaged(meta.Key, err)
+		}
+		if meta.Found() && done.Open == nil {
+			if err := store.IgnoreConflict(s.undoMigration(ctx, now, view, meta)); err != nil {
+				return false, fmt.Errorf("remove the totals of an earlier migration: %w", err)
+			}
+			continue
+		}
+		if done.Open == nil {
+			done.Open = map[uint64]openTrouble{}
 		}
 		next, err := s.readChunk(ctx, now, view, done, oldUntil)
 		if err != nil || next.entries == 0 {
@@ -80,6 +90,28 @@ func (s *Boards) MigrateTotals(ctx context.Context, now time.Time, view *View, o
 			return false, nil
 		}
 	}
+}
+
+// undoMigration removes a migration's chunks, and last its checkpoint, so that it begins again.
+// Each commit checks the checkpoint, since another report may be saving new chunks by now.
+func (s *Boards) undoMigration(ctx context.Context, now time.Time, view *View, checkpoint store.Meta) error {
+	err := s.each(ctx, now, ofKind(view.Caller.Account, migratedKind), func(item store.Item) (bool, error) {
+		var days []*Day
+		meta, err := s.openShown(ctx, now, view, item, &days)
+		if !meta.Found() {
+			return true, err
+		}
+		var batch store.Batch
+		batch.Delete(meta)
+		batch.Check(checkpoint)
+		return true, s.records.Commit(ctx, now, &batch)
+	})
+	if err != nil {
+		return err
+	}
+	var batch store.Batch
+	batch.Delete(checkpoint)
+	return s.records.Commit(ctx, now, &batch)
 }
 
 func (s *Boards) readChunk(ctx context.Context, now time.Time, view *View, done progress, oldUntil time.Time) (*chunk, error) {
