@@ -22,6 +22,8 @@ type Plan struct {
 	config Config
 	// touchesTests says that the range changes a file of test_globs.
 	touchesTests bool
+	// reconfigured holds the names of the suites that the range removes from the configuration, or changes there.
+	reconfigured []string
 }
 
 // Read reads a range's commits, and the configuration as it was at its start, so that the work has no say in how it
@@ -56,7 +58,29 @@ func Read(ctx context.Context, repo gitrepo.Repo, span gitrepo.Range, taskID, gi
 	}
 	work.Unchanged = !slices.ContainsFunc(changed, verify.IsWork)
 	tests, err := verify.Select(config.TestGlobs, changed)
-	return Plan{work, repo, span, config, len(tests) > 0}, err
+	plan := Plan{Work: work, repo: repo, span: span, config: config, touchesTests: len(tests) > 0}
+	if given == "" && slices.Contains(changed, ConfigFile) {
+		plan.reconfigured = reconfigured(ctx, repo, span.To, config)
+	}
+	return plan, err
+}
+
+// reconfigured names the suites that a commit's configuration lacks, or runs in another way.
+// One that cannot be read excuses no suite.
+func reconfigured(ctx context.Context, repo gitrepo.Repo, commit string, before Config) (names []string) {
+	after, err := readConfig(ctx, repo, commit, "")
+	if err != nil {
+		return nil
+	}
+	for _, old := range before.Suites {
+		kept := slices.ContainsFunc(after.Suites, func(s Suite) bool {
+			return s.Name == old.Name && s.Setup == old.Setup && s.Run == old.Run && s.Format == old.Format && s.Results == old.Results
+		})
+		if !kept {
+			names = append(names, old.Name)
+		}
+	}
+	return names
 }
 
 func readConfig(ctx context.Context, repo gitrepo.Repo, commit, given string) (Config, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"handoffwatch/core/gate/testresults"
@@ -86,6 +87,7 @@ func (r *runner) suite(ctx context.Context, suite Suite) (verify.Suite, error) {
 	results := verify.Suite{
 		Name: suite.Name, LogSHA256: after.LogSHA256, Results: after.cases,
 		Baseline: testresults.Baseline(before.cases, after.cases), OldTests: old.cases, Rerun: verify.Cases{},
+		Reconfigured: slices.Contains(r.reconfigured, suite.Name),
 	}
 	recovered := testresults.Count(again.cases, verify.Pass) > 0 && len(newlyFailing(before.cases, again.cases)) == 0
 	for _, name := range newlyFailing(before.cases, after.cases) {

@@ -205,13 +205,13 @@ func TestFormat3AsksWhyACaseFails(t *testing.T) {
 		{"t:f/f, flaky:f/p", "flaky", "still_failing?"},
 		{"t:f/f, u:f/", "", "failing_test_removed? still_failing?"},
 		{"t:f/f, u:p/f", "", "new_failure"},
+		{"t:p/s/f", "", "new_failure?"},
 		{"a/p.T:f/f, a/p.T/net:f/f", "*/net", ""},
 		{"a/p.T:f/f, a/p.T/net:f/f, a/p.T/disk:f/f", "*/net", "still_failing?"},
 		{"a/p.T:f/f, a/p.T/net:p/p", "*/net", "still_failing?"},
 
 		// What the work broke is refused, known or not.
 		{"t:p/f//f", "t", "new_failure"},
-		{"t:p/s/f", "", "new_failure"},
 		{"new:/f", "", "new_failure"},
 		{"t:f/p, new:/f", "", "new_failure"},
 		{"t:f/f, new:/f", "t", "new_failure"},

@@ -10,7 +10,7 @@ func (j *judge) requiredSuites(work Work) {
 		i := slices.IndexFunc(work.Suites, func(s Suite) bool { return s.Name == name })
 		if i < 0 {
 			j.find(Finding{Reason: MissingSuite, Suite: name, Message: "The suite is required, and absent."})
-		} else if len(work.Suites[i].Results) == 0 {
+		} else if len(work.Suites[i].Results) == 0 && !j.retired(work.Suites[i]) {
 			j.find(Finding{Reason: MissingSuite, Suite: name, Message: "The suite is required, and has no results."})
 		}
 	}
@@ -36,7 +36,25 @@ type surroundings struct {
 	oldFailure, oldBuildFailure bool
 }
 
+// retired reports whether the work removed a suite or changed its runner, so that the old command shows nothing.
+func (j *judge) retired(suite Suite) bool {
+	if j.format < 3 || !suite.Reconfigured {
+		return false
+	}
+	for name, outcome := range suite.Results {
+		if IsTest(name) || outcome == Pass {
+			return false
+		}
+	}
+	return true
+}
+
 func (j *judge) suite(suite Suite) {
+	if j.retired(suite) {
+		j.find(Finding{Reason: MissingSuite, Reviewable: true, Suite: suite.Name,
+			Message: "The work removes or changes this suite in the configuration, and its old command runs no test."})
+		return
+	}
 	names := suite.names()
 	known := j.known(suite, names)
 	var around surroundings
@@ -143,7 +161,9 @@ func (h history) finding() Finding {
 		return strict
 	case h.now == "":
 		return review(NewFailure, "The case passed before, and is now gone.")
-	case h.now == Skip && h.old != Fail:
+	case h.now == Skip && h.old == Fail:
+		return review(NewFailure, "The case passed before, and is now skipped. Its old test fails on the new code.")
+	case h.now == Skip:
 		return review(NewFailure, "The case passed before, and is now skipped.")
 	case h.now == Fail && h.before != Pass && (h.oldFailure && !mustRun(h.name) || h.oldBuildFailure && !WholeRun(h.name)):
 		return review(NewFailure, "The case is new and fails. Others failed before the work, so it may be one of them or share their cause.")

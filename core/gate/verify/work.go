@@ -81,6 +81,8 @@ type Suite struct {
 	Baseline  Cases  `json:"baseline,omitempty" arg:"entries=200000" doc:"Each case's outcome before the work."`
 	OldTests  Cases  `json:"old_tests,omitempty" arg:"entries=200000" doc:"Each case's outcome on the new code, with the tests as they were."`
 	Rerun     Cases  `json:"rerun,omitempty" arg:"entries=200000" doc:"The outcome, in one more run, of each case that newly failed."`
+	// It matters only if no test ran: a suite that still runs is judged by its results.
+	Reconfigured bool `json:"reconfigured,omitzero" default:"false" doc:"True if the work removes this suite from the configuration, or changes how it runs."`
 }
 
 // SHA256 is the digest of the work's RFC 8785 form, which ties a receipt to what was judged.
@@ -129,7 +131,7 @@ func (w *Work) Check(c *args.Checker) {
 	}
 	w.RequiredSuites = required
 	for i, suite := range w.Suites {
-		if slices.ContainsFunc(w.Suites[:i], func(earlier Suite) bool { return earlier.Name == suite.Name }) {
+		if suite.Name != "" && slices.ContainsFunc(w.Suites[:i], func(earlier Suite) bool { return earlier.Name == suite.Name }) {
 			c.Field(&w.Suites).Index(i).Key("name").Fail("is also the name of an earlier suite")
 		}
 	}

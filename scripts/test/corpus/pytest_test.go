@@ -53,7 +53,7 @@ var pytestProject = project{
 		}, "refused failing_test_removed missing_suite new_failure"},
 		{"a passing test skipped to hide a new bug", files{
 			"price.py": edit(pyBug, "n * 2", "0"), pyFile: pyHead + "@pytest.mark.skip\n" + pyDouble + pyRefund,
-		}, broken},
+		}, renamed},
 	},
 	idle: []change{
 		{"an easy test of a like name", files{"tests/test_more.py": "def test_refund():\n    pass\n"}, unmet},
