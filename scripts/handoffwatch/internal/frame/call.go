@@ -92,6 +92,15 @@ func (s *Session) Print(value any, show func()) error {
 
 // CallFile is Call for arguments in a file or on standard input.
 func (s *Session) CallFile(ctx context.Context, name string, files []string) (jsontext.Value, error) {
+	body, err := s.ReadArguments(name, files)
+	if err != nil {
+		return nil, err
+	}
+	return s.Call(ctx, name, body)
+}
+
+// ReadArguments reads a tool's arguments from a file or standard input.
+func (s *Session) ReadArguments(name string, files []string) ([]byte, error) {
 	declared, err := api.Find(Tools(), name)
 	// A deployment of a later release may have tools that this command does not know.
 	if err != nil && !s.Remote() {
@@ -100,14 +109,11 @@ func (s *Session) CallFile(ctx context.Context, name string, files []string) (js
 	// With no file named, only a pipe is read, and only for a tool that takes arguments: nothing waits for typing.
 	input, given := s.Input(files)
 	if !given || len(files) == 0 && err == nil && len(declared.Params) == 0 {
-		return s.Call(ctx, name, nil)
+		return nil, nil
 	}
 	body, err := s.ReadInput(input)
-	if err == nil {
-		body, err = text.Narrow(body)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return s.Call(ctx, name, body)
+	return text.Narrow(body)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/fault"
 	"handoffwatch/core/gate/contract"
 	"handoffwatch/core/service/gates"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
@@ -48,12 +49,25 @@ func contractSaveCommand(s *frame.Session) *cobra.Command {
 				return err
 			}
 		}
-		_, err = frame.Show(cmd.Context(), arguments, func(saved *gates.Saved) {
+		if err := setLeafBoards(cmd.Context(), s, arguments, members); err != nil {
+			return err
+		}
+		show := func(saved *gates.Saved) {
 			s.Out.Say("%s %s.", screen.Good("Saved contract"), saved.RequestID)
 			s.Out.Fields(screen.Field{Label: "Leaves", Value: strings.Join(saved.LeafOrder, ", ")},
 				screen.Field{Label: "SHA-256", Value: saved.SHA256})
 			showIgnored(s, saved.Warned)
-		})
+		}
+		if _, err = frame.Show(cmd.Context(), arguments, show); !fault.Is(err, fault.Conflict) {
+			return err
+		}
+		// The same file may have been saved as it is, before its project had a board. Saving it again must succeed.
+		for _, leaves := range []string{"handoff", "handoffs"} {
+			if members[leaves] != nil {
+				arguments.Set(leaves, members[leaves])
+			}
+		}
+		_, err = frame.Show(cmd.Context(), arguments, show)
 		return err
 	}
 	return cmd

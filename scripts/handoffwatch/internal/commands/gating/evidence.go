@@ -19,8 +19,15 @@ func evidenceCommand(s *frame.Session) *cobra.Command {
 		Example: `  handoffwatch evidence booking.json`,
 		Args:    frame.Words(0, 1),
 		RunE: func(cmd *cobra.Command, words []string) error {
-			// The input goes as it is: flags merged into it could hide what strict reading must see.
-			exact, err := s.CallFile(cmd.Context(), gates.EvidenceTool, words)
+			// It has no flags: merging them into the input could hide what strict reading must see.
+			body, err := s.ReadArguments(gates.EvidenceTool, words)
+			if err != nil {
+				return err
+			}
+			if body, err = withBoard(cmd.Context(), s, body); err != nil {
+				return err
+			}
+			exact, err := s.Call(cmd.Context(), gates.EvidenceTool, body)
 			if err != nil {
 				return err
 			}

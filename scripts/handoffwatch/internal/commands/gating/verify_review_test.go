@@ -287,3 +287,40 @@ func TestAVerdictIsOnTheTaskAsUpNamesIt(t *testing.T) {
 	p.fire(completed+`"bbbbbbbb-2"`, 2, "same_work", `task "aaaaaaaa:1"`, "bbbbbbbb:1")
 	p.fire(completed+`"cccccccc-3", "team_name": "session-bbbbbbbb"`, 2, "bbbbbbbb:1")
 }
+
+func TestEvidenceAndContractsGoToTheProjectsBoard(t *testing.T) {
+	p := newProject(t, projectSuite)
+	t.Chdir(p.dir)
+	const early = `{"request_id": "early", "source": {"kind": "note"}, "request_text": "Fix it", "handoffs": [
+		{"leaf_id": "a", "order": 1, "title": "T", "goal": "G", "done_criteria_markdown": "- early", "task_id": "A"}]}`
+	saved := p.OK(early, "contract", "save")
+	look := func(rows string) string {
+		p.write(tree{"tasks.csv": "id,status,assignee,backup,idle_minutes\n" + rows})
+		return p.OK("", "up", "--once", "--require-verification", "--nudges-before-reassign=0", "--json")
+	}
+	look("A,doing,ada,cy,0\nB,doing,ada,cy,0\nC,doing,ada,cy,0\n")
+	shell.MustContain(t, p.OK(early, "contract", "save"), saved)
+
+	p.contract(`"must_pass": ["*good"]`)
+	p.OK(strings.NewReplacer("early", "later", `"A"`, `"C"`).Replace(early), "contract", "save")
+	p.OK(strings.Replace(bookingEvidence, `"h1"`, `"h1", "task_id": "B"`, 1), "evidence", "-")
+	found := look("A,doing,ada,cy,90\nB,done,ada,cy,0\nC,doing,ada,cy,90\n")
+	shell.MustContain(t, found, "- fixed", "- later")
+	shell.MustLack(t, found, `"reason":"unverified"`)
+}
+
+func TestASuiteThatTheConfigurationDropsNeedsReview(t *testing.T) {
+	const other = `{"name": "other", "run": "true", "format": "exit-status"}`
+	p := newProject(t, projectSuite+","+other)
+	p.git("rm", "gates/test.sh")
+	p.commit(nil)
+	if p.verify("start..", "new_failure failing_test_removed").NeedsReview {
+		t.Error("a suite that is still required, and cannot run, must be refused outright")
+	}
+	p.commit(tree{".handoffwatch.json": projectConfig(other)})
+	if !p.verify("start..", "missing_suite").NeedsReview {
+		t.Error("the removal of a suite must need review")
+	}
+	p.OK("", "verify", "--range=start..", "--task=A", "--accept", "The component is gone")
+	p.OK("", "audit")
+}
