@@ -1,6 +1,7 @@
 package ladder
 
 import (
+	"slices"
 	"time"
 
 	"handoffwatch/core/task"
@@ -171,6 +172,9 @@ func (r *rules) limitEnd(n *node, checkIn *CheckIn) time.Time {
 // away reports whether an agent's sessions say that it could not take up an offer.
 func (c *climber) away(agent string) bool {
 	checkIn := c.foremost(&node{Task: &task.Task{}}, nil, c.checkIns.of(agent))
+	if checkIn == nil && slices.Contains(c.policy.Departed, task.NameKey(agent)) {
+		checkIn = &CheckIn{State: AgentEnded}
+	}
 	switch {
 	case checkIn == nil:
 		return false

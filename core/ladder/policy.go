@@ -75,6 +75,8 @@ type Policy struct {
 	CheckIns []CheckIn
 	// Holds are the tasks that those sessions have named.
 	Holds []Hold
+	// Departed has the task.NameKey of each agent whose sessions all ended so long ago that CheckIns has none.
+	Departed []string
 	// Routed reports whether an agent, named as written, has a route, which may restart it. Nil means that none has.
 	Routed func(agent string) bool
 	// Partial says that the list is known to be cut short. No task is then freed, and none has left, by being absent.

@@ -12,10 +12,12 @@ import (
 	"time"
 
 	"handoffwatch/core/fault"
+	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/agents"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/history"
 	"handoffwatch/core/service/tool"
+	"handoffwatch/core/service/watch"
 	"handoffwatch/core/store"
 	"handoffwatch/scripts/test/env"
 )
@@ -62,6 +64,22 @@ func TestBoardsShowsEachSessionWithItsTasks(t *testing.T) {
 		same(t, r.sessions(day+3), said{"one": "silent A B", "two": "idle", "": "errored"})
 		same(t, r.storedSessions(day+3), 3)
 	})
+}
+
+func TestABackupThatEndedDaysAgoGetsNoOfferUntilItIsBack(t *testing.T) {
+	const later = 3 * 24 * 60
+	r := onSQLite(t)
+	offered := func(minute float64, id string) bool {
+		row := object{"id": id, "status": "in_progress", "assignee": "bo", "idle_minutes": 90, "backup": "ada"}
+		result := call[watch.Result](r, minute, "watch", object{"tasks": []object{row}, "nudges_before_reassign": 0})
+		return result.Findings[0].Action == ladder.Reassign
+	}
+	r.say(0, "one", "ended")
+	r.checkIn(later, "di", "idle", object{"session": "new"})
+	same(t, offered(later+1, "A"), false)
+	same(t, r.sessions(later+1), said{"new": "idle"})
+	r.say(later+2, "two", "idle")
+	same(t, offered(later+3, "B"), true)
 }
 
 func TestACheckInSaysItsAgentAndTheStallTime(t *testing.T) {

@@ -20,6 +20,8 @@ const (
 	MaxSessions = 1000
 	// removedAtOnce bounds the sessions that one commit removes.
 	removedAtOnce = 50
+	// maxDeparted is how many agents a board remembers as having ended, after their sessions have gone.
+	maxDeparted = 100
 
 	// These follow the board's own key, so that one query reads a board with its inbox and its sessions.
 	inboxSuffix   = "#agents"
@@ -154,8 +156,9 @@ func (b *Board) CheckIn(batch *store.Batch, report *Report, ack []string) []Mail
 	session.Read = slices.DeleteFunc(session.Read, func(id string) bool { return !a.read[id] })
 	meta := session.meta
 	meta.Expires = session.keptUntil()
-	if len(session.Read) > 0 {
-		meta.Expires = now.Add(Keep) // The messages would come back if it went before they do.
+	// The messages would come back if it went before they do. An agent's last session is all that shows that it has ended.
+	if len(session.Read) > 0 || session.ended() && !a.HasInbox(session.Agent, now) {
+		meta.Expires = now.Add(Keep)
 	}
 	batch.Put(meta, session)
 	return mail
@@ -182,7 +185,10 @@ func (a *Agents) admit(board store.Key, id string, now time.Time) *Session {
 // The last of a crowd stays, so that later calls can see that the board is crowded.
 func (a *Agents) removeSpare(batch *store.Batch, heir *Session) {
 	const boardsOwn = 5 // The session and the inbox, and a new board with its count and its account.
-	spare := slices.DeleteFunc(slices.Clone(a.spare), func(s *Session) bool { return !s.meta.Found() })
+	departed := a.departed()
+	spare := slices.DeleteFunc(slices.Clone(a.spare), func(s *Session) bool {
+		return !s.meta.Found() || !a.Crowded && departed[task.NameKey(s.Agent)] == s
+	})
 	if a.Crowded && len(spare) > 0 && a.spare[len(a.spare)-1] != heir {
 		spare = spare[:len(spare)-1]
 	}
@@ -190,6 +196,24 @@ func (a *Agents) removeSpare(batch *store.Batch, heir *Session) {
 		heir.Read = append(heir.Read, session.Read...)
 		batch.Delete(store.Meta{Key: session.meta.Key, Version: store.Always})
 	}
+}
+
+// departed returns the last session of each agent that has only spare ones left, by task.NameKey.
+func (a *Agents) departed() map[string]*Session {
+	if len(a.spare) == 0 {
+		return nil
+	}
+	present, last := map[string]bool{}, map[string]*Session{}
+	for _, session := range a.Sessions {
+		present[task.NameKey(session.Agent)] = true
+	}
+	latestFirst := func(one, other *Session) int { return other.At.Compare(one.At) }
+	for _, session := range slices.SortedStableFunc(slices.Values(a.spare), latestFirst) {
+		if name := task.NameKey(session.Agent); session.ended() && !present[name] && last[name] == nil && len(last) < maxDeparted {
+			last[name] = session
+		}
+	}
+	return last
 }
 
 // dropOldCheckIn removes from the inbox what format 2 kept of a session that now has its own item.
@@ -201,6 +225,7 @@ func (a *Agents) dropOldCheckIn(session *Session) {
 
 // Inform gives a policy the sessions' check-ins and holds.
 func (a *Agents) Inform(policy *ladder.Policy) {
+	policy.Departed = slices.Sorted(maps.Keys(a.departed()))
 	for _, session := range a.Sessions {
 		policy.CheckIns = append(policy.CheckIns, session.CheckIn)
 		for _, held := range session.Holds {
