@@ -187,3 +187,8 @@ func TestAResultShrinksButKeepsEveryStep(t *testing.T) {
 	same(t, []any{result.Shrink(1 << 30), len(result.Findings), len(result.Waiting), result.Omitted, result.Shrink(1)},
 		[]any{true, 200, 0, 400, false})
 }
+
+func TestABlankListIsRefusedOnce(t *testing.T) {
+	refusal := onSQLite(t).refused(0, fault.Invalid, "watch", object{"tasks": "\n"})
+	same(t, refusal.Fields, []fault.Field{{Path: "tasks", Message: "is required"}})
+}

@@ -39,7 +39,7 @@ func (m *Mode) Check(*args.Checker) { m.DryRun = m.DryRun || m.Explain != "" }
 
 // CheckCall names the list's mistakes together with the other arguments'. With none of those, the list is read once, by the pass.
 func (a *Args) CheckCall(call tool.Call, c *args.Checker) error {
-	if c.Err() != nil && a.Tasks != nil {
+	if c.Err() != nil && a.Tasks != nil && !c.Field(&a.Tasks).Failed() {
 		limits := board.LimitsFor(call.Caller)
 		_, err := tracker.ReadArgument(a.Tasks, tracker.Options{Now: call.Now, MaxBytes: limits.Bytes, MaxRows: limits.Rows})
 		c.Refuse(err)
