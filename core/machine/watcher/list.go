@@ -46,7 +46,7 @@ func (w *Watcher) read(ctx context.Context, listSessions func(*project.Boards, s
 	if w.Local != nil && w.known.Load() == nil {
 		_ = w.recall(ctx) // The call of watch reports a store that fails.
 	}
-	settings := w.Settings.Over(&board.Record{})
+	settings := w.Settings.OnBoard(&board.Record{})
 	if k := w.known.Load(); k != nil {
 		settings = k.settings
 	}

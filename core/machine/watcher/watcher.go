@@ -152,7 +152,7 @@ func (w *Watcher) recall(ctx context.Context) error {
 	}
 	b, err := w.Local.Boards.Load(ctx, w.Clock(), caller, w.Board)
 	if err == nil {
-		w.known.Store(&known{caller, w.Settings.Over(&b.Record)})
+		w.known.Store(&known{caller, w.Settings.OnBoard(&b.Record)})
 	}
 	return err
 }

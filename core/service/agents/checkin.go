@@ -114,7 +114,7 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *CheckInArgs) (
 	return func(ctx context.Context) (*Result, error) {
 		result := &Result{}
 		return result, s.Boards.Update(ctx, call.Now, first, func(b *board.Board, batch *store.Batch) (*board.Entry, error) {
-			settings := b.LastSettings.Over(&b.Record)
+			settings := b.LastSettings.OnBoard(&b.Record)
 			*result = Result{Agent: a.Agent, StallMinutes: settings.Policy().Stall.Minutes()}
 			for _, m := range b.CheckIn(batch, a.report(call.Now), a.Ack) {
 				result.Messages = append(result.Messages, Message{m.ID(), m.At.Truncate(time.Second), b.Name, m.TaskID, m.Action, m.Message, m.Call})

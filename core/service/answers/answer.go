@@ -104,7 +104,7 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *AnswerArgs) (t
 	if asked.taskID, err = board.OneTask("task_id", a.TaskID, first.Memory.Meant(a.TaskID)); err != nil {
 		return nil, err
 	}
-	settings := board.Settings{OfferVia: a.OfferVia}.Or(&first.LastSettings).Over(&first.Record)
+	settings := board.Settings{OfferVia: a.OfferVia}.FilledFrom(&first.LastSettings).OnBoard(&first.Record)
 	asked.toBackup = settings.OffersToBackup()
 	// A trial on the board as read refuses a wrong answer before the call is metered.
 	if _, _, err := first.Memory.Answer(asked.taskID, asked.Answer, call.Now); fault.Is(err, fault.NotFound) {

@@ -21,7 +21,7 @@ func (s *Service) commit(
 ) (*Result, error) {
 	var result *Result
 	sent, err := s.Deliveries.Update(ctx, now, first, func(b *board.Board, _ *store.Batch) (entry *board.Entry, _ *board.Settings, err error) {
-		settings := board.Settings{}.Over(&b.Record)
+		settings := board.Settings{}.OnBoard(&b.Record)
 		result = nil
 		if open(b) {
 			result, entry, err = s.apply(ctx, now, b, s.Deliveries.Ways(now, b, &settings), asked)

@@ -85,7 +85,7 @@ func (s *Service) open(ctx context.Context, now time.Time, token string) (*Quest
 		return nil, nil, fmt.Errorf("read the link's board: %w", err)
 	}
 	question := &Question{Board: entry.Board, AskedAt: entry.At, Step: entry.Steps[signed.Step]}
-	question.Agents = b.KnownAgents(cmp.Or(question.Step.Assignee, b.LastSettings.Over(&b.Record).DefaultHolder))
+	question.Agents = b.KnownAgents(cmp.Or(question.Step.Assignee, b.LastSettings.OnBoard(&b.Record).DefaultHolder))
 	question.follow(b)
 	return question, b, nil
 }

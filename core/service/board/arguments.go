@@ -54,7 +54,7 @@ type Settings struct {
 
 	StatusMap StatusMap `json:"status_map,omitzero" arg:"entries=200,max=100" doc:"Your status words to ours, such as {\"QA\": \"need_review\"}."`
 	Timezone  string    `json:"timezone,omitzero" arg:"max=100" doc:"IANA zone for hours, and times that name none. By default UTC."`
-	// DefaultTimezone is the zone of the caller's machine. Over makes it the Timezone, or drops it, so it is never stored.
+	// DefaultTimezone is the zone of the caller's machine. OnBoard makes it the Timezone, or drops it, so it is never stored.
 	DefaultTimezone string `json:"default_timezone,omitzero" arg:"max=100" doc:"As timezone, unless the board has saved one."`
 
 	RequireVerification *bool `json:"require_verification,omitzero" doc:"A task that turns done without passing a gate is failing."`

@@ -44,7 +44,7 @@ func (r *Record) Watched() bool { return !r.Snapshot.AsOf.IsZero() || r.Schedule
 
 // KnownAgents lists, sorted, the agents that the board's settings name or that check in, but for one.
 func (b *Board) KnownAgents(except string) []string {
-	settings := b.LastSettings.Over(&b.Record)
+	settings := b.LastSettings.OnBoard(&b.Record)
 	names := append(settings.RoutedAgents(), settings.BackupAgent)
 	for _, session := range b.Agents.Sessions {
 		names = append(names, session.Agent)

@@ -16,13 +16,13 @@ import (
 
 const anyAgent = "*"
 
-// Over returns s, with what it leaves out taken from a board's saved arguments.
-func (s Settings) Over(board *Record) Settings {
+// OnBoard returns s, with what it leaves out taken from a board's saved arguments.
+func (s Settings) OnBoard(board *Record) Settings {
 	s = s.zoned(board)
 	if board.Schedule == nil {
 		return s
 	}
-	return s.Or(&board.Schedule.Settings)
+	return s.FilledFrom(&board.Schedule.Settings)
 }
 
 // zoned applies DefaultTimezone, unless the board has saved a zone. Hours that were saved with none are in UTC, as sweeps read them.
@@ -34,8 +34,8 @@ func (s Settings) zoned(board *Record) Settings {
 	return s
 }
 
-// Or returns s, with what it leaves out taken from saved. The short and long forms of routes count as one setting.
-func (s Settings) Or(saved *Settings) Settings {
+// FilledFrom returns s, with what it leaves out taken from saved. The short and long forms of routes count as one setting.
+func (s Settings) FilledFrom(saved *Settings) Settings {
 	fallback := *saved
 	if s.Webhooks != nil || s.Routes != nil {
 		fallback.Webhooks, fallback.Routes = nil, nil

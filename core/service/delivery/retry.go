@@ -117,7 +117,7 @@ func (p *parcel) opens(b *board.Board) time.Time {
 	if !p.entry.Sweep {
 		settings = b.LastSettings
 	}
-	settings = settings.Over(&b.Record)
+	settings = settings.OnBoard(&b.Record)
 	return settings.Policy().PersonHours.Opens(p.now)
 }
 

@@ -59,7 +59,7 @@ func (w Ways) HasCommand() bool { return w.command }
 // OfLastCall returns the ways that the board's last call had, and its next pass is likely to have.
 // Their routes are masked: they say who can be reached, and carry nothing.
 func (w Ways) OfLastCall() Ways {
-	w.settings = new(w.board.LastSettings.Over(&w.board.Record))
+	w.settings = new(w.board.LastSettings.OnBoard(&w.board.Record))
 	w.command = w.board.LastCommand
 	return w
 }

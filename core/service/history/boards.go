@@ -196,7 +196,7 @@ func (b *Board) addSchedule(schedule *board.Schedule, timer board.ShownTimer, ca
 }
 
 func showBoard(listed *board.Listed, plan tool.Plan, now time.Time) Board {
-	snapshot, last := &listed.Snapshot, listed.LastSettings.Over(&listed.Record)
+	snapshot, last := &listed.Snapshot, listed.LastSettings.OnBoard(&listed.Record)
 	needed, aside := listed.Memory.NeedPerson(), listed.Memory.SetAside(now)
 	shown := Board{
 		Board: listed.Name, AsOf: snapshot.AsOf, Counts: snapshot.Counts, NeedsPerson: len(needed),

@@ -80,7 +80,7 @@ func (s *Service) prepareSchedule(ctx context.Context, call tool.Call, a *Schedu
 	}
 	schedule := &board.Schedule{
 		ID: store.NewVersion(), EveryMinutes: cmp.Or(a.EveryMinutes, pausedMinutes), Paused: a.Paused,
-		SilentAfterMinutes: a.SilentAfterMinutes, Source: a.Source, Settings: a.Over(&board.Record{}),
+		SilentAfterMinutes: a.SilentAfterMinutes, Source: a.Source, Settings: a.OnBoard(&board.Record{}),
 	}
 	return func(ctx context.Context) (*Saved, error) { return s.start(ctx, call, a.Board, schedule) }, nil
 }

@@ -153,9 +153,9 @@ func creditedOrBlamed(outcome *ladder.Outcome) (ids []string) {
 func (p *Pass) settings() board.Settings {
 	settings := p.Settings
 	if p.Explain != "" {
-		settings = settings.Or(&p.Board.LastSettings)
+		settings = settings.FilledFrom(&p.Board.LastSettings)
 	}
-	settings = settings.Over(&p.Board.Record)
+	settings = settings.OnBoard(&p.Board.Record)
 	if p.Machine != nil && settings.DefaultHolder == "" {
 		settings.DefaultHolder = onlyAgent(p.Board.Agents.Sessions)
 	}

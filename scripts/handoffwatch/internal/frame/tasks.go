@@ -42,7 +42,7 @@ func (a *Arguments) Rules() (board.Settings, tracker.Options, error) {
 	if err != nil {
 		return board.Settings{}, tracker.Options{}, err
 	}
-	settings := given.Over(&board.Record{})
+	settings := given.OnBoard(&board.Record{})
 	options, err := settings.Reading(a.session.Now(), board.Limits{})
 	options.MaxBytes, options.MaxRows = tracker.LocalMaxBytes, tracker.LocalMaxRows
 	return settings, options, err
