@@ -16,9 +16,9 @@ import (
 // Format is the version of the records that this release writes. A value is the
 // format, the number of further parts, an encoding, then the body.
 //
-// Format 2 only adds members and kinds, so one decoder reads both. The number rose because the first release
-// would ignore a key's expiry or agent, and would drop a board's new members when it wrote the board again.
-const Format = 2
+// One decoder reads every format, since each adds members and kinds. The number rises where an older release would misread
+// a record or drop its new members: the first would ignore a key's expiry, and the second would take a refusal for a verified receipt.
+const Format = 3
 
 const (
 	headerBytes = 3
