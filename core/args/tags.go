@@ -81,7 +81,7 @@ func (l *layout) add(shape reflect.Type, outer []int) {
 	}
 }
 
-// parseRule panics on a bad tag, which is a mistake in the program. Listing the tools meets every tag.
+// parseRule panics on a bad tag, which is a mistake in the program. The OpenAPI document meets every tag.
 func parseRule(declared reflect.StructField) rule {
 	r := rule{max: MaxBytes, entries: 1000}
 	switches := map[string]*bool{

@@ -85,7 +85,7 @@ func describe(declared tool.Tool) *mcp.Tool {
 		Name:         declared.Name,
 		Title:        declared.Title,
 		Description:  declared.Description,
-		InputSchema:  encodeSchema(declared, schema.OfParams(declared.Params)),
+		InputSchema:  encodeSchema(declared, schema.OfParams(declared.Params())),
 		OutputSchema: encodeSchema(declared, output),
 		Annotations: &mcp.ToolAnnotations{
 			Title:           declared.Title,

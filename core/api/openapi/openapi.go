@@ -40,7 +40,7 @@ func Document(tools []tool.Tool, version string) map[string]any {
 		Error fault.Error `json:"error"`
 	}{})}
 	for _, declared := range tools {
-		schemas[declared.Name+"_arguments"] = schema.OfParams(declared.Params)
+		schemas[declared.Name+"_arguments"] = schema.OfParams(declared.Params())
 		schemas[declared.Name+"_result"] = schema.OfResult(declared.Result)
 		methods := object{"post": post(&declared)}
 		if declared.ReadOnly {
@@ -98,13 +98,14 @@ func operation(declared *tool.Tool, id string) object {
 func post(declared *tool.Tool) object {
 	described := operation(declared, declared.Name)
 	body := object{
-		"required": slices.ContainsFunc(declared.Params, func(p args.Param) bool { return p.Required }),
+		"required": slices.ContainsFunc(declared.Params(), func(p args.Param) bool { return p.Required }),
 		"content":  asJSON(reference("schemas", declared.Name+"_arguments")),
 	}
 	if rest.TakesBareList(declared) {
 		body["description"] = "The body may also be the task list alone: an array, a tracker's whole reply, JSON Lines or CSV. " +
 			"The other arguments then go in the query."
-		described["parameters"] = inQuery(slices.DeleteFunc(slices.Clone(declared.Params), func(p args.Param) bool { return p.Required }))
+		optional := slices.DeleteFunc(slices.Clone(declared.Params()), func(p args.Param) bool { return p.Required })
+		described["parameters"] = inQuery(optional)
 	}
 	described["requestBody"] = body
 	return described
@@ -112,7 +113,7 @@ func post(declared *tool.Tool) object {
 
 func get(declared *tool.Tool) object {
 	described := operation(declared, declared.Name+"_by_query")
-	described["parameters"] = inQuery(declared.Params)
+	described["parameters"] = inQuery(declared.Params())
 	return described
 }
 

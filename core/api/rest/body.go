@@ -20,13 +20,13 @@ var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.Al
 
 // TakesBareList reports whether a tool's body may be a task list alone, with the other arguments in the query.
 func TakesBareList(declared *tool.Tool) bool {
-	return slices.ContainsFunc(declared.Params, func(p args.Param) bool { return p.Name == listArgument && p.Required })
+	return slices.ContainsFunc(declared.Params(), func(p args.Param) bool { return p.Name == listArgument && p.Required })
 }
 
 // readArguments gathers a call's arguments from the body and the query. It ignores Content-Type,
 // since curl labels everything a form.
 func readArguments(declared *tool.Tool, rawQuery string, body []byte) (*args.Object, error) {
-	query, err := readQuery(rawQuery, declared.Params)
+	query, err := readQuery(rawQuery, declared.Params())
 	if err != nil {
 		return nil, err
 	}
@@ -51,10 +51,10 @@ func readBodyArguments(declared *tool.Tool, body []byte) (*args.Object, error) {
 	}
 	if trimmed[0] == '{' {
 		arguments, err := args.Parse(trimmed)
-		if err != nil && !isJSONLines(trimmed, declared.Params) {
+		if err != nil && !isJSONLines(trimmed, declared.Params()) {
 			return nil, err
 		}
-		if err == nil && areArguments(arguments, declared.Params) {
+		if err == nil && areArguments(arguments, declared.Params()) {
 			return arguments, nil
 		}
 		if err == nil { // A tracker's reply, which need not be checked again.
@@ -62,7 +62,7 @@ func readBodyArguments(declared *tool.Tool, body []byte) (*args.Object, error) {
 		}
 	}
 	// The list's reader takes a code fence too, but would drop the other arguments in it.
-	if arguments, ok := fencedArguments(trimmed, declared.Params); ok {
+	if arguments, ok := fencedArguments(trimmed, declared.Params()); ok {
 		return arguments, nil
 	}
 	list, err := listValue(body)

@@ -47,7 +47,8 @@ type Spec struct {
 // Tool is what New and Prepared make. That does no I/O, so a service with no store can list its tools.
 type Tool struct {
 	Spec
-	Params []args.Param
+	// Params describes the arguments on first use, so that a cold start pays only for the tool that is called.
+	Params func() []args.Param
 	// Result points to a zero value of the result's type, from which the output schema is made.
 	Result any
 	// Prepare decodes and checks a call. It may read but never writes, and a call that it refuses is not metered.

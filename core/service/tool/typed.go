@@ -3,6 +3,7 @@ package tool
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"handoffwatch/core/args"
 )
@@ -32,7 +33,7 @@ func Prepared[A, R any](spec Spec, prepare func(context.Context, Call, *A) (Work
 	if spec.Function == "" {
 		spec.Function = generalFunctions[spec.Set]
 	}
-	made := Tool{Spec: spec, Params: args.Params[A](), Result: new(R)}
+	made := Tool{Spec: spec, Params: sync.OnceValue(args.Params[A]), Result: new(R)}
 	made.Prepare = func(ctx context.Context, call Call, given *args.Object, localURLs bool) (Run, error) {
 		arguments, check := args.Decode[A](given, args.Options{Strict: spec.Strict, LocalURLs: localURLs})
 		if checked, ok := any(arguments).(CallChecked); ok {

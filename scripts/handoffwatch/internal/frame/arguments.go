@@ -31,7 +31,7 @@ func (s *Session) Arguments(cmd *cobra.Command, tool string, except ...string) *
 	if err != nil {
 		panic(err) // A programming error: no tool has this name.
 	}
-	for _, param := range declared.Params {
+	for _, param := range declared.Params() {
 		if slices.Contains(except, param.Name) {
 			continue
 		}

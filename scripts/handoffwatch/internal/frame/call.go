@@ -108,7 +108,7 @@ func (s *Session) ReadArguments(name string, files []string) ([]byte, error) {
 	}
 	// With no file named, only a pipe is read, and only for a tool that takes arguments: nothing waits for typing.
 	input, given := s.Input(files)
-	if !given || len(files) == 0 && err == nil && len(declared.Params) == 0 {
+	if !given || len(files) == 0 && err == nil && len(declared.Params()) == 0 {
 		return nil, nil
 	}
 	body, err := s.ReadInput(input)
