@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"handoffwatch/core/task"
+
+	"handoffwatch/core/text"
 )
 
 const (
@@ -37,7 +38,7 @@ type opening struct{ start, end time.Duration }
 var (
 	weekdays = []string{"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
 	// hoursPart is optional days, then optional times: "mon-fri 09:00-18:00".
-	hoursPart = regexp.MustCompile(`^(?:([a-z]+)(?: ?- ?([a-z]+))? ?)?(?:(\d\d?:\d\d) ?- ?(\d\d?:\d\d))?$`)
+	hoursPart = text.Pattern(`^(?:([a-z]+)(?: ?- ?([a-z]+))? ?)?(?:(\d\d?:\d\d) ?- ?(\d\d?:\d\d))?$`)
 )
 
 // ParseHours reads spans such as "08:00-22:00", "Mon-Fri 09:00-18:00" or "22:00-06:00", joined by commas.
@@ -53,7 +54,7 @@ func ParseHours(text string, zone *time.Location) (Hours, error) {
 	var days []int // Days wait here for their times, as in "Mon,Wed 09:00-12:00".
 	for part := range strings.SplitSeq(strings.ReplaceAll(text, "–", "-"), ",") {
 		part = strings.Join(strings.Fields(part), " ")
-		match := hoursPart.FindStringSubmatch(strings.ToLower(part))
+		match := hoursPart().FindStringSubmatch(strings.ToLower(part))
 		if match == nil || part == "" {
 			return Hours{}, fmt.Errorf("has %q, which is not a span of hours: %s", part, hoursExample)
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,8 @@ import (
 	"unicode"
 
 	"handoffwatch/core/args"
+
+	"handoffwatch/core/text"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 
 var (
 	// The length is checked apart, because a counted repeat is slow to compile and every cold start would pay.
-	headerName = regexp.MustCompile("^[-!#$%&'*+.^_`|~0-9A-Za-z]+$")
+	headerName = text.Pattern("^[-!#$%&'*+.^_`|~0-9A-Za-z]+$")
 	// ownHeaders decide how a request is framed and where it goes.
 	ownHeaders = []string{"Accept-Encoding", "Connection", "Content-Length", "Host", "Range", "Te", "Trailer", "Transfer-Encoding", "Upgrade"}
 )
@@ -36,7 +37,7 @@ func (h *Headers) Check(c *args.Checker) {
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		canonical, value := http.CanonicalHeaderKey(name), strings.TrimSpace(headers[name])
 		switch {
-		case len(name) > 100 || !headerName.MatchString(name):
+		case len(name) > 100 || !headerName().MatchString(name):
 			// It may be a whole header, with its secret.
 			c.Overrule(`has a name that is not a header's: write {"Authorization": "Bearer ..."}`)
 		case slices.Contains(ownHeaders, canonical):

@@ -3,11 +3,12 @@ package tracker
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"handoffwatch/core/text"
 )
 
 const csvName = "csv"
@@ -67,7 +68,7 @@ func errNoHeader(text string) error {
 	switch {
 	case firstLine == "---" && strings.Contains(text, "\nid: "):
 		return errBacklogFiles()
-	case checklistItem.MatchString(text):
+	case checklistItem().MatchString(text):
 		return invalid("is a Markdown checklist, which says neither who holds a task nor when it moved; " +
 			"write it as a table with the columns id, title, status, assignee and updated_at")
 	case strings.Contains(firstLine, "Card ID"):
@@ -79,7 +80,7 @@ func errNoHeader(text string) error {
 		"such as id,title,status,assignee,updated_at")
 }
 
-var checklistItem = regexp.MustCompile(`(?m)^[ \t]*([-*+]|\d+\.) \[[ xX]\] `)
+var checklistItem = text.Pattern(`(?m)^[ \t]*([-*+]|\d+\.) \[[ xX]\] `)
 
 func errTrello() error {
 	return invalid("is a Trello export, which we do not read; " +

@@ -1,8 +1,9 @@
 package tracker
 
 import (
-	"regexp"
 	"strings"
+
+	"handoffwatch/core/text"
 )
 
 // failed reports whether a reply says that the request failed, whatever else it holds:
@@ -35,7 +36,7 @@ func errReply(reply object) error {
 }
 
 // plainWord matches a status code, an acronym or an ordinary word: nothing that looks like a secret.
-var plainWord = regexp.MustCompile(`^(\d{1,3}|[A-Za-z]{1,4}|[A-Za-z][a-z]{1,15})$`)
+var plainWord = text.Pattern(`^(\d{1,3}|[A-Za-z]{1,4}|[A-Za-z][a-z]{1,15})$`)
 
 // harmlessStart returns the plain words that a server's message starts with. It stops
 // at anything that could be, or could announce, a credential or a URL that the server echoes.
@@ -45,7 +46,7 @@ func harmlessStart(message string) string {
 	announced := false
 	for word := range strings.FieldsSeq(message) {
 		bare := strings.TrimRight(word, ".,:;!")
-		if !plainWord.MatchString(bare) || announced || len(kept) == maxWords {
+		if !plainWord().MatchString(bare) || announced || len(kept) == maxWords {
 			if len(kept) > 0 {
 				kept = append(kept, "…")
 			}

@@ -2,11 +2,12 @@ package tracker
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"handoffwatch/core/task"
+
+	"handoffwatch/core/text"
 )
 
 // gitHub reads issues from the REST API, from search, from GraphQL and from `gh issue list --json`.
@@ -156,7 +157,7 @@ func indexIssues(r *reading, entries []entry) {
 const maxClosedIssues = 20
 
 // closingWords link a pull request to an issue, as in "Fixes #12" or "closes acme/app#12".
-var closingWords = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+([\w.-]+/[\w.-]+)?#(\d+)\b`)
+var closingWords = text.Pattern(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+([\w.-]+/[\w.-]+)?#(\d+)\b`)
 
 // closedIssues returns the matches of closingWords in a description.
 // The expression is slow, so it sees only the words that have a "#", each with the word before.
@@ -171,7 +172,7 @@ func closedIssues(body string) (matches [][]string) {
 		before = strings.TrimRightFunc(strings.TrimRightFunc(before, unicode.IsSpace), isWord)
 		end := hash + 1 + leadingDigits(body[hash+1:])
 		// One byte more shows whether the number ends its word.
-		if match := closingWords.FindStringSubmatch(body[len(before):min(end+1, len(body))]); match != nil {
+		if match := closingWords().FindStringSubmatch(body[len(before):min(end+1, len(body))]); match != nil {
 			matches = append(matches, match)
 		}
 		body = body[hash+1:]

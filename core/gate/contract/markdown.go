@@ -2,9 +2,7 @@ package contract
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"handoffwatch/core/gate/readiness"
 	"handoffwatch/core/text"
@@ -100,7 +98,7 @@ func summary(r *readiness.Summary) string {
 var (
 	escaper = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "<", `\<`, "```", "\\`\\`\\`", "~~~", `\~\~\~`)
 	// blockMark matches what would make a line a heading, a quote, a list or a rule.
-	blockMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-#>+*=_|]`) })
+	blockMark = text.Pattern(`^[-#>+*=_|]`)
 )
 
 // plain keeps users' text on one line, and keeps it from becoming a link, a tag, a fence or a heading.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"handoffwatch/core/text"
 )
 
 // topic is what a heading announces.
@@ -115,4 +117,4 @@ func splitAtCriteria(lines []string) []string {
 	return split
 }
 
-var inlineCriteria = pattern(`\pL\S*[.!?]\s+(\**(?:(?i:done criteria|acceptance criteria|definition of done)\**:|Done when\b))`)
+var inlineCriteria = text.Pattern(`\pL\S*[.!?]\s+(\**(?:(?i:done criteria|acceptance criteria|definition of done)\**:|Done when\b))`)

@@ -3,14 +3,8 @@ package readiness
 import (
 	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 )
-
-// pattern compiles on first use, so that a program which judges no request pays nothing at start-up.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
 
 // passage is a paragraph, a heading or a bullet's text, as written.
 type passage struct {

@@ -3,10 +3,12 @@ package readiness
 import (
 	"slices"
 	"strings"
+
+	"handoffwatch/core/text"
 )
 
 // stageCount matches a request's own count of three or more stages.
-var stageCount = pattern(`(?i)\b(?:[3-9]|[1-9]\d|three|four|five|six|seven|eight|nine|ten)[ -](?:stage|step|phase)s?\b`)
+var stageCount = text.Pattern(`(?i)\b(?:[3-9]|[1-9]\d|three|four|five|six|seven|eight|nine|ten)[ -](?:stage|step|phase)s?\b`)
 
 func (r *reading) shape() Shape {
 	count := 0

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"handoffwatch/core/text"
 )
 
 // target is a file, a folder or a function that a request names.
@@ -28,7 +30,7 @@ const (
 )
 
 // nameLike matches a URL, or a run of the characters of paths and identifiers with any call's brackets.
-var nameLike = pattern(`[a-zA-Z]+://\S+|[\pL\pN_./\\@~-]+(?:\(\))?`)
+var nameLike = text.Pattern(`[a-zA-Z]+://\S+|[\pL\pN_./\\@~-]+(?:\(\))?`)
 
 // findTargets fills in the passage's targets. It returns where they and its URLs lie, in order.
 func (p *passage) findTargets() [][2]int {

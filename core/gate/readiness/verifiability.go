@@ -1,16 +1,20 @@
 package readiness
 
-import "strings"
+import (
+	"strings"
+
+	"handoffwatch/core/text"
+)
 
 var (
 	// threshold matches a number that is compared, has a unit or is a status. "Step 2" and "v3" are not.
-	threshold = pattern(`(?i)(?:\b(?:under|over|below|above|within|exactly|after|at (?:least|most)|up to|` +
+	threshold = text.Pattern(`(?i)(?:\b(?:under|over|below|above|within|exactly|after|at (?:least|most)|up to|` +
 		`(?:less|more|fewer|greater|faster|longer|larger|smaller) than|max(?:imum)?(?: of)?|min(?:imum)?(?: of)?|` +
 		`exceeds?|equals?|returns?|answers?|responds with|exits?(?: with)?|status|code|http)\s+|(?:^|[^-=])[<>]=?\s*|[≤≥]\s*|` +
 		`==\s*)[$€£]?\d(?:[\d,.]*\d)?(?:\s?(?:%|ms\b|s\b|[kmg]i?b\b))?` +
 		`|\b\d(?:[\d,.]*\d)?\s?(?:%|(?:percent|[mµn]?s|secs?|(?:milli)?seconds?|mins?|minutes?|hours?|[kmg]i?b|bytes|px|fps|rps|qps|` +
 		`times|attempts|retries|rows|lines|items|results|users|calls|requests|errors|warnings|failures)\b)`)
-	quotation = pattern("\"[^\"\n]+\"|“[^”\n]+”|`[^`\n]+`|\\B'[^'\n]+'\\B")
+	quotation = text.Pattern("\"[^\"\n]+\"|“[^”\n]+”|`[^`\n]+`|\\B'[^'\n]+'\\B")
 )
 
 func (r *reading) verifiability() Level {
@@ -72,7 +76,7 @@ func quotations(p *passage) (outputs, code []string) {
 }
 
 // label matches a number that names something: "#1", "v2.1".
-var label = pattern(`(?i)(?:#|\bv)\d[\d.]*`)
+var label = text.Pattern(`(?i)(?:#|\bv)\d[\d.]*`)
 
 // thresholds quotes each passage's first threshold.
 func (ps passages) thresholds() []string {

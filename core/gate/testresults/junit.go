@@ -8,10 +8,8 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"handoffwatch/core/gate/verify"
 	"handoffwatch/core/text"
@@ -130,7 +128,7 @@ func enter(cases verify.Cases, parent *node, element xml.StartElement) node {
 	return child
 }
 
-var scriptFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(/.*|\S*)\.[cm]?[jt]sx?$`) })
+var scriptFile = text.Pattern(`^(/.*|\S*)\.[cm]?[jt]sx?$`)
 
 // fail notes a failure element. A test file that cannot be loaded is reported as a testcase named after the file:
 // by pytest as a "collection failure", by Node as "test failed", and by Vitest with the file as its class too.

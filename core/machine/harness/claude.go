@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -239,7 +238,7 @@ const (
 )
 
 // Claude Code writes a dash for each of these characters in the name of a task list.
-var notInListName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^A-Za-z0-9_-]`) })
+var notInListName = text.Pattern(`[^A-Za-z0-9_-]`)
 
 // ClaudeFolder is where Claude Code keeps a user's settings, transcripts and tasks, or "".
 func ClaudeFolder(getenv func(string) string) string {

@@ -2,10 +2,10 @@ package harness
 
 import (
 	"cmp"
-	"regexp"
-	"sync"
 
 	"handoffwatch/core/machine/process"
+
+	"handoffwatch/core/text"
 )
 
 var gemini = &Harness{
@@ -26,8 +26,8 @@ var gemini = &Harness{
 
 // Gemini CLI ends a command's output with its exit code, if that is not 0, and with a process id that is new each time.
 var (
-	geminiExitCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\nExit Code: [1-9-]`) })
-	geminiGroup    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`Process Group PGID: \d+`) })
+	geminiExitCode = text.Pattern(`\\nExit Code: [1-9-]`)
+	geminiGroup    = text.Pattern(`Process Group PGID: \d+`)
 )
 
 func readGemini(event *Event, sent object, _ func(string) string) {

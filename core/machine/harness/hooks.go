@@ -1,9 +1,10 @@
 package harness
 
 import (
-	"regexp"
 	"strings"
 	"time"
+
+	"handoffwatch/core/text"
 )
 
 // LongestWait is how long the background hook waits for a message. An inbox lasts as long after a check-in.
@@ -61,11 +62,11 @@ func (h *Harness) handlers(install Install) (events []string, byEvent map[string
 	return events, byEvent
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var plainWord = text.Pattern(`^[\w@%+=:,./-]+$`)
 
 // Quote makes text one word of a POSIX shell.
 func Quote(text string) string {
-	if plainWord.MatchString(text) {
+	if plainWord().MatchString(text) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"handoffwatch/core/fault"
 	"handoffwatch/core/outbound"
 	"handoffwatch/core/outbound/source/spec"
+
+	"handoffwatch/core/text"
 )
 
 func failure(format string, values ...any) error { return fault.New(fault.Invalid, format, values...) }
@@ -55,8 +56,8 @@ func loginFailure(reply *http.Response) error {
 }
 
 var (
-	quotation = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	word      = regexp.MustCompile(`[\pL\pN]+`)
+	quotation = text.Pattern(`"(?:[^"\\]|\\.)*"`)
+	word      = text.Pattern(`[\pL\pN]+`)
 )
 
 // unreadable turns a parse error into a cause. It redacts quotations from the reply in which the server echoed a secret.
@@ -67,8 +68,8 @@ func unreadable(s spec.Source, err error) error {
 		message = refusal.Fields[0].Message
 	}
 	secrets := secretWords(s)
-	message = quotation.ReplaceAllStringFunc(message, func(quoted string) string {
-		for _, said := range word.FindAllString(strings.ToLower(quoted), -1) {
+	message = quotation().ReplaceAllStringFunc(message, func(quoted string) string {
+		for _, said := range word().FindAllString(strings.ToLower(quoted), -1) {
 			if echoes(said, secrets) {
 				return outbound.Hidden
 			}
@@ -87,7 +88,7 @@ func secretWords(s spec.Source) []string {
 	for _, value := range s.Headers {
 		texts = append(texts, value)
 	}
-	return word.FindAllString(strings.ToLower(strings.Join(texts, " ")), -1)
+	return word().FindAllString(strings.ToLower(strings.Join(texts, " ")), -1)
 }
 
 // echoes reports whether a word is a secret, part of one, or contains one.

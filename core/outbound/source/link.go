@@ -3,24 +3,25 @@ package source
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"handoffwatch/core/text"
 )
 
 // A link of RFC 8288 is <target>; name=value; ... Targets and quoted values may hold commas and semicolons.
 const linkParameter = `\s*;\s*([^\s=;,]*)\s*(?:=\s*("(?:[^"\\]|\\.)*"|[^;,"]*))?`
 
 var (
-	linkPattern      = regexp.MustCompile(`^[\s,]*<([^>]*)>((?:` + linkParameter + `)*)\s*(?:,|$)`)
-	parameterPattern = regexp.MustCompile(linkParameter)
+	linkPattern      = text.Pattern(`^[\s,]*<([^>]*)>((?:` + linkParameter + `)*)\s*(?:,|$)`)
+	parameterPattern = text.Pattern(linkParameter)
 )
 
 // nextLink finds the target with the relation "next" in a Link header. ok is false for a
 // malformed header that may have one, since stopping there would silently truncate the list.
 func nextLink(header string) (target string, found, ok bool) {
 	for {
-		link := linkPattern.FindStringSubmatch(header)
+		link := linkPattern().FindStringSubmatch(header)
 		if link == nil {
 			return "", false, !strings.Contains(strings.ToLower(header), "next")
 		}
@@ -32,7 +33,7 @@ func nextLink(header string) (target string, found, ok bool) {
 }
 
 func isNext(parameters string) bool {
-	for _, parameter := range parameterPattern.FindAllStringSubmatch(strings.ToLower(parameters), -1) {
+	for _, parameter := range parameterPattern().FindAllStringSubmatch(strings.ToLower(parameters), -1) {
 		if parameter[1] == "rel" {
 			return slices.Contains(strings.Fields(strings.Trim(parameter[2], `"' `)), "next")
 		}

@@ -3,16 +3,17 @@ package webhook
 import (
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"handoffwatch/core/text"
 )
 
 // Discord cannot turn its markup off, so each mark is escaped.
 var discord = chat{limit: 2000, length: utf16Length, link: "<%s>", escape: strings.NewReplacer(backslashed("\\*_~`|[]<>#")...)}
 
-var discordPath = regexp.MustCompile(`^/api(/v\d+)?/webhooks/`)
+var discordPath = text.Pattern(`^/api(/v\d+)?/webhooks/`)
 
 type discordMessage struct{}
 
@@ -21,7 +22,7 @@ func (discordMessage) write(m Message, p *post) (err error) {
 	p.header.Set("User-Agent", "DiscordBot (handoffwatch, 1)")
 	// A deleted webhook is a 404, and Discord restricts a sender that keeps trying it.
 	p.gone = append(p.gone, http.StatusNotFound)
-	if discordPath.MatchString(p.url.Path) {
+	if discordPath().MatchString(p.url.Path) {
 		pinDiscordAPI(&p.url)
 	}
 
@@ -36,7 +37,7 @@ func (discordMessage) write(m Message, p *post) (err error) {
 
 func pinDiscordAPI(address *url.URL) {
 	// The Slack-compatible path cannot disarm mentions. A path with no version gets v6, whose Retry-After is in milliseconds.
-	address.Path = discordPath.ReplaceAllString(strings.TrimSuffix(address.Path, "/slack"), "/api/v10/webhooks/")
+	address.Path = discordPath().ReplaceAllString(strings.TrimSuffix(address.Path, "/slack"), "/api/v10/webhooks/")
 	query := address.Query()
 	query.Set("wait", "true") // Answer only once the message is saved.
 	address.RawQuery = query.Encode()

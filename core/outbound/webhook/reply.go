@@ -2,16 +2,17 @@ package webhook
 
 import (
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"handoffwatch/core/text"
 )
 
 // replyBytes is enough of a reply to tell a failure by.
 const replyBytes = 4 << 10
 
-var teamsStatus = regexp.MustCompile(`microsoft teams endpoint returned http error (\d\d\d)`)
+var teamsStatus = text.Pattern(`microsoft teams endpoint returned http error (\d\d\d)`)
 
 // hiddenFailure finds a failure that came with a status of success. It knows only what is surely one,
 // since a message that did arrive must not be sent again. The cause never quotes the reply, which may echo a secret.
@@ -24,7 +25,7 @@ func hiddenFailure(body io.Reader) string {
 	}
 	_ = json.Unmarshal(content, &flags) // Any other reply has no flags.
 	words := strings.ToLower(strings.TrimSpace(string(content)))
-	switch status := teamsStatus.FindStringSubmatch(words); {
+	switch status := teamsStatus().FindStringSubmatch(words); {
 	case flags.OK != nil && !*flags.OK, flags.Success != nil && !*flags.Success:
 		return "its reply says that it refused the message"
 	case strings.HasPrefix(words, "{"):

@@ -4,13 +4,14 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
-	"regexp"
 	"strings"
 	"time"
 
 	"handoffwatch/core/fault"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
+
+	"handoffwatch/core/text"
 )
 
 // LocalID is the command line's built-in account. It is always on Pro, and is made on first use.
@@ -71,7 +72,7 @@ func (s *Service) callerOf(now time.Time, id string, a *account) tool.Caller {
 
 // idForm is within what Stripe keeps as a client_reference_id: it silently drops anything else.
 // The length is checked apart, because a counted repeat is slow to compile and every cold start would pay.
-var idForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+var idForm = text.Pattern(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
 
 // CheckID refuses what cannot be an account's id. It never quotes the text, which may be a key given by mistake.
 func CheckID(id string) error {
@@ -79,7 +80,7 @@ func CheckID(id string) error {
 	case strings.HasPrefix(id, keyPrefix):
 		return fault.At(fault.Invalid, "account",
 			"starts with %s, as only a key does; `handoffwatch keys list` shows each key's account", keyPrefix)
-	case len(id) > 64 || !idForm.MatchString(id):
+	case len(id) > 64 || !idForm().MatchString(id):
 		return fault.At(fault.Invalid, "account",
 			"must be 1 to 64 letters, digits, dashes or underscores, and start with a letter or digit")
 	}

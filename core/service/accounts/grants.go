@@ -95,7 +95,7 @@ func keyIDOf(token, prefix string) (string, bool) {
 		return "", false
 	}
 	digits, _, _ := strings.Cut(rest, "_")
-	return keyIDPrefix + digits, keyIDForm.MatchString(keyIDPrefix + digits)
+	return keyIDPrefix + digits, keyIDForm().MatchString(keyIDPrefix + digits)
 }
 
 // IsAccessToken tells an access token from a key, by its form alone.

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -28,7 +27,7 @@ const (
 	revokedFor = 35 * day
 )
 
-var keyIDForm = regexp.MustCompile(`^key_[0-9a-f]{16}$`)
+var keyIDForm = text.Pattern(`^key_[0-9a-f]{16}$`)
 
 // KeyRequest says what key to make. The zero value is a supervisor key of a new free account.
 type KeyRequest struct {
@@ -192,7 +191,7 @@ func (s *Service) RevokeKey(ctx context.Context, now time.Time, keyOrID string) 
 	if strings.HasPrefix(id, keyPrefix) {
 		id = keyID(hashKey(id))
 	}
-	if !keyIDForm.MatchString(id) {
+	if !keyIDForm().MatchString(id) {
 		return KeyInfo{}, fault.At(fault.Invalid, "key",
 			"must be a key (%s...) or its id (key_...), which `handoffwatch keys list` shows", keyPrefix)
 	}

@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"context"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -51,12 +50,12 @@ func (s *Service) compose(ctx context.Context, p *parcel) (webhook.Message, erro
 	return message, nil
 }
 
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_./:-]*$`)
+var plainWord = text.Pattern(`^[A-Za-z0-9_][A-Za-z0-9_./:-]*$`)
 
 // answerCommand is for the person to paste. Ids and names come from a task list, so they are quoted for a POSIX shell.
 func answerCommand(name, taskID string) string {
 	quote := func(word string) string {
-		if plainWord.MatchString(word) {
+		if plainWord().MatchString(word) {
 			return word
 		}
 		return "'" + strings.ReplaceAll(text.Line(word), "'", `'\''`) + "'"
