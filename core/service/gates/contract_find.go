@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -82,7 +81,7 @@ func (s *Service) find(ctx context.Context, call tool.Call, wanted *FindArgs) (*
 		return &Found{Note: "Contracts belong to an account, so finding one needs a key."}, nil
 	}
 	now, account := call.Now, call.Caller.Account
-	entries, note, err := s.matches(ctx, now, account, wanted)
+	entries, note, err := s.matches(ctx, call, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +110,8 @@ func (s *Service) find(ctx context.Context, call tool.Call, wanted *FindArgs) (*
 }
 
 // matches lists the contracts that answer a search, newest first. If there are none, note may say why.
-func (s *Service) matches(ctx context.Context, now time.Time, account string, wanted *FindArgs) (entries []issueEntry, note string, err error) {
+func (s *Service) matches(ctx context.Context, call tool.Call, wanted *FindArgs) (entries []issueEntry, note string, err error) {
+	now, account := call.Now, call.Caller.Account
 	source := contract.Source{Repo: wanted.Repo, IssueNumber: wanted.IssueNumber, IssueURL: wanted.IssueURL}
 	listed := map[string]bool{}
 	for _, issue := range source.Issues() {
