@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -60,7 +61,8 @@ type look struct {
 	// since is the time before which an untouched list is history.
 	since time.Time
 	// ids are those that some list has taken.
-	ids map[string]bool
+	ids    map[string]bool
+	misses misses
 }
 
 // read returns an error only if there is nothing to watch in spite of it.
@@ -88,15 +90,18 @@ func (s *Survey) read(ctx context.Context, name string, sessions []hook.Session,
 	return l.View, err
 }
 
-// missed notes a list that cannot be read. The first cause is the one that is told.
-func (l *look) missed(cause error) { l.Unread = cmp.Or(l.Unread, cause) }
+// missed notes a list that cannot be read.
+func (l *look) missed(list string, cause error) {
+	l.misses = append(l.misses, miss{list, cause})
+	l.Unread = l.misses
+}
 
 func (l *look) add(of task.List, tasks []task.Task) {
 	switch {
 	case len(tasks) == 0:
 		return
 	case len(l.Machine.Lists) == watch.MaxLists:
-		l.missed(errors.New("the project has too many sessions and task lists to watch them all"))
+		l.missed(furtherLists, errors.New("the project has too many sessions and task lists to watch them all"))
 		return
 	}
 	for i := range tasks {
@@ -131,6 +136,16 @@ func titleOf(name string) string {
 
 func (s *Survey) projectOf(folder string) project.Project {
 	return project.Of(folder, cmp.Or(s.Getenv("HOME"), s.Getenv("USERPROFILE")))
+}
+
+// withoutFolders makes the project's paths relative, in a message that may leave this machine.
+func (s *Survey) withoutFolders(message string) string {
+	for _, folder := range []string{s.Project.Folder, s.Project.Checkout, s.Project.Root} {
+		if filepath.IsAbs(folder) {
+			message = strings.ReplaceAll(message, folder+string(filepath.Separator), "")
+		}
+	}
+	return message
 }
 
 // withoutPath words why a list cannot be read, for a message that may leave this machine.

@@ -23,7 +23,7 @@ import (
 func (l *look) readLists(ctx context.Context) {
 	before, err := l.Boards.Followed(l.board)
 	if err != nil {
-		l.missed(err)
+		l.missed(furtherLists, err)
 	}
 	var followed []project.Followed
 	seen := map[string]bool{"": true, project.Real(l.Source.Path()): l.Source.Path() != ""}
@@ -40,7 +40,7 @@ func (l *look) readLists(ctx context.Context) {
 		name := task.Cut(filepath.Base(list.Folder), task.MaxName)
 		tasks, err := l.readList(ctx, list)
 		if err != nil {
-			l.missed(fmt.Errorf("the task list %s of %s: %s", name, harness.Claude.Title, withoutPath(err, list.Folder, name)))
+			l.missed(list.Folder, fmt.Errorf("the task list %s of %s: %s", name, harness.Claude.Title, withoutPath(err, list.Folder, name)))
 		} else {
 			follows = slices.ContainsFunc(tasks, func(t task.Task) bool { return t.Held() })
 			l.add(task.List{Name: name, Changed: changed, Agent: list.Agent, Session: list.Session}, tasks)
@@ -50,7 +50,7 @@ func (l *look) readLists(ctx context.Context) {
 		}
 	}
 	if err := l.Boards.Follow(ctx, l.board, followed); err != nil {
-		l.missed(err)
+		l.missed(furtherLists, err)
 	}
 }
 

@@ -39,7 +39,7 @@ func (l *look) readTracker(ctx context.Context) tracker.Board {
 		l.Machine.NoTracker = true
 	case err != nil:
 		// A worktree's copy alone would bring back tasks that have been finished since it was made.
-		l.missed(err)
+		l.missed(mainList, err)
 		return tracker.Board{}
 	default:
 		l.Tracker = text
@@ -101,7 +101,7 @@ func (l *look) readWorktrees(ctx context.Context) (copies []trackerCopy) {
 		read, _, err := l.readCopy(ctx, source)
 		if err != nil {
 			// As in the midst of a merge. Without its last good read, its tasks would fall back to older rows.
-			l.missed(fmt.Errorf("in the worktree %s: %s", filepath.Base(checkout), withoutPath(err, checkout, ".")))
+			l.missed(checkout, fmt.Errorf("in the worktree %s: %s", filepath.Base(checkout), withoutPath(err, checkout, ".")))
 			read = l.copies[checkout]
 		}
 		kept[checkout], copies = read, append(copies, read)

@@ -8,6 +8,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +21,7 @@ import (
 	"handoffwatch/core/service/sweep"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/service/watch"
+	"handoffwatch/core/store"
 )
 
 // Watcher watches one board. Set its fields before the first call.
@@ -50,6 +53,7 @@ type Watcher struct {
 	failures board.Failures
 	// unrecorded counts the failures since the store last took note of one.
 	unrecorded board.Failures
+	outage     outage
 	down       atomic.Bool
 }
 
@@ -112,18 +116,39 @@ func (w *Watcher) pass(ctx context.Context) {
 	}
 	if err == nil {
 		w.failures, w.unrecorded = board.Failures{}, board.Failures{}
+		w.outage = nil
 		w.down.Store(false)
 		w.Alarm.End(w.contact())
 		return
 	}
 	w.Warn(what, err)
+	w.fail(work, err, unreadable)
+}
+
+// fail counts a failed pass. The person is told when an outage begins, and again only when it takes in another list.
+func (w *Watcher) fail(ctx context.Context, cause error, unreadable bool) {
+	failed, listsRead := errors.AsType[misses](cause)
+	if !listsRead {
+		failed = misses{{mainList, cause}}
+	}
+	if w.outage == nil {
+		w.outage = outage{}
+	}
+	w.outage.add(failed, listsRead, w.Clock())
 	w.failures.Add(w.Clock())
 	w.unrecorded.Add(w.Clock())
-	w.down.Store(w.failures.Down())
+	wasDown := w.down.Swap(w.failures.Down())
 	if !w.failures.Down() || w.DryRun {
 		return
 	}
-	if err := w.tell(work, err, unreadable); err != nil {
+	anew := wasDown && w.outage.grown()
+	if anew {
+		w.Alarm.End(w.contact())
+	}
+	if anew || !wasDown {
+		w.outage.markTold()
+	}
+	if err := w.tell(ctx, failed, unreadable, anew); err != nil {
 		w.Warn("the person could not be told", err)
 	}
 }
@@ -168,12 +193,19 @@ func (w *Watcher) contact() delivery.Contact {
 
 // tell has the person told, once for each outage. A list that cannot be read is the board's notice, so that the page
 // shows it too. Whatever the store cannot record goes by the alarm.
-func (w *Watcher) tell(ctx context.Context, cause error, unreadable bool) error {
-	why, message := board.WhyWatchDown, w.safe(cause)
+func (w *Watcher) tell(ctx context.Context, failed misses, unreadable, anew bool) error {
+	why, message := board.WhyWatchDown, w.causes(failed)
 	if unreadable {
 		why, message = board.WhySourceDown, "Its list cannot be read: "+message
 	}
-	if unreadable && w.Local != nil && w.record(ctx, watch.Unreadable(w.failures.Since, message)) == nil {
+	sight := watch.Unreadable(w.failures.Since, message)
+	if anew {
+		sight.Confirm = func(b *board.Board, _ *store.Batch) error {
+			b.EndNotice(board.WhySourceDown)
+			return nil
+		}
+	}
+	if unreadable && w.Local != nil && w.record(ctx, sight) == nil {
 		w.unrecorded = board.Failures{}
 	}
 	if !w.unrecorded.Down() {
@@ -190,6 +222,20 @@ func (w *Watcher) record(ctx context.Context, sight watch.Sight) (err error) {
 	}
 	_, err = w.Local.Pipeline.Run(ctx, pass)
 	return err
+}
+
+// causes words the few failures that began last, since those are the news.
+func (w *Watcher) causes(failed misses) string {
+	const most = 3
+	byAge := func(a, b miss) int { return w.outage[a.list].Count - w.outage[b.list].Count }
+	var causes []string
+	for _, m := range slices.SortedStableFunc(slices.Values(failed), byAge) {
+		causes = append(causes, w.Survey.withoutFolders(w.safe(m.cause)))
+	}
+	if causes = slices.Compact(causes); len(causes) > most {
+		causes = append(causes[:most], fmt.Sprintf("and %d more", len(causes)-most))
+	}
+	return strings.Join(causes, "; ")
 }
 
 // safe words a cause for a message that leaves this machine.
