@@ -65,9 +65,14 @@ func dropSpokenFor(r *rules, l *list, checkIns checkIns) {
 		return
 	}
 	bySession, byAgent := r.speakingUntil(l)
+	prompting := promptingSessions(l)
 	for _, n := range turns {
 		session := n.heldBy
 		until := bySession[session]
+		// A lead repeats the prompt of a teammate in its process, unless its hook knows that the teammate has a task.
+		if session.State == AgentNeedsPerson && prompting[session.Session] {
+			until = r.now
+		}
 		if !checkIns.holdsWork(session) {
 			until = latest(until, byAgent[task.NameKey(session.Agent)])
 		}
@@ -84,6 +89,17 @@ func dropSpokenFor(r *rules, l *list, checkIns checkIns) {
 			n.record.Told = r.now
 		}
 	}
+}
+
+// promptingSessions has the ids of the sessions in which a prompt holds up a task.
+func promptingSessions(l *list) map[string]bool {
+	prompting := map[string]bool{}
+	for n := range l.all {
+		if !n.isTurn() && n.heard && n.checkIn != nil && n.checkIn.State == AgentNeedsPerson {
+			prompting[n.checkIn.Session] = true
+		}
+	}
+	return prompting
 }
 
 // speakingUntil says until when each session, and the free sessions of each agent, spoke for some task.

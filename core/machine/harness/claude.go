@@ -182,6 +182,7 @@ var claudeNeeds = map[string]string{
 	"authentication_failed":  signInNote,
 	"oauth_org_not_allowed":  signInNote,
 	"cloud_credential_error": signInNote,
+	"verification_required":  refusedNote,
 	"billing_error":          billingNote,
 	"account_on_hold":        billingNote,
 	"invalid_request":        refusedNote,

@@ -14,6 +14,7 @@ import (
 	"handoffwatch/core/args"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/machine/process"
+	"handoffwatch/core/task"
 	"handoffwatch/core/text"
 )
 
@@ -179,6 +180,10 @@ func (h *Harness) ReadEvent(input io.Reader, getenv func(string) string) (Event,
 		event.carrier = none // Blocking twice in a row could keep the agent from ever stopping.
 	}
 	h.read(&event, sent, getenv)
+	// The service refuses a longer name, and up would then fail for every session of the board.
+	for _, name := range []*string{&event.Session, &event.Teammate, &event.Name} {
+		*name = task.Cut(*name, task.MaxName)
+	}
 	return event, nil
 }
 

@@ -232,10 +232,10 @@ func (s *Session) holder(by *Member, claim harness.Claim) *Member {
 }
 
 func (s *Session) taskID(id string) string {
-	if len(s.Lists) == 0 {
-		return id
+	if len(s.Lists) > 0 {
+		id = s.Lists[0].TaskID(id)
 	}
-	return s.Lists[0].TaskID(id)
+	return task.Cut(id, task.MaxID)
 }
 
 func last[Item any](items []Item, count int) []Item { return items[max(len(items)-count, 0):] }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"handoffwatch/core/ladder"
 	"handoffwatch/core/machine/harness"
 	"handoffwatch/core/machine/process"
 	"handoffwatch/core/machine/project"
@@ -77,6 +78,7 @@ func (b *Inbox) locate(event harness.Event) {
 // hear records an event, and then whatever else also does.
 func (b *Inbox) hear(ctx context.Context, event harness.Event, also func(*Session)) (loops bool, err error) {
 	b.locate(event)
+	event.TeamSize -= b.restingApart(event)
 	isNew := false
 	err = b.change(ctx, func(s *Session) {
 		if isNew = s.Harness == ""; isNew {
@@ -92,6 +94,22 @@ func (b *Inbox) hear(ctx context.Context, event harness.Event, also func(*Sessio
 		sweep(b.Boards.Data, b.Now())
 	}
 	return loops, err
+}
+
+// restingApart counts a lead's teammates that are sessions of their own, as under tmux, and are idle.
+func (b *Inbox) restingApart(event harness.Event) (count int) {
+	if event.TeamSize == 0 {
+		return 0
+	}
+	others, _ := Sessions(b.Boards, b.Board) // A teammate of which nothing is known is taken to be at work.
+	for i := range others {
+		s := &others[i]
+		inTeam := s.Name != "" && s.ID != event.Session && len(s.Lists) > 0 && slices.Contains(event.Lists, s.Lists[0])
+		if inTeam && s.Doing == ladder.AgentIdle {
+			count++
+		}
+	}
+	return min(count, event.TeamSize)
 }
 
 // begin fills the record of a session that has had none.

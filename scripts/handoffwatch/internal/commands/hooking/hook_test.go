@@ -67,6 +67,7 @@ func TestWhatEachEventSaysAndCarries(t *testing.T) {
 		{"claude", event("Notification", `"notification_type": "idle_prompt"`), "idle", stays},
 		{"claude", event("StopFailure", `"error": "rate_limit"`), "limited", stays},
 		{"claude", event("StopFailure", `"error": "billing_error"`), "needs_person", stays},
+		{"claude", event("StopFailure", `"error": "verification_required"`), "needs_person", stays},
 		{"claude", event("StopFailure", `"error": "server_error"`), "errored", stays},
 		{"claude", event("StopFailure", `"error": "unknown"`), "errored", stays},
 		{"claude", event("StopFailure", `"error": "unknown", "last_assistant_message": "API Error: 400 bad"`), "needs_person", stays},

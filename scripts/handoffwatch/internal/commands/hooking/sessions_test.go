@@ -125,6 +125,12 @@ func TestWhatTheServiceKnowsAfterEachEvent(t *testing.T) {
 			{update(take+`, "owner": "bo"`, inB), "ada/b working bbbbbbbb:1"},
 			{event("TeammateIdle", inB, `"teammate_name": "bo", "team_name": "session-aaaaaaaa"`), "ada/b ended, bo/b idle aaaaaaaa:1"},
 		},
+		"a lead whose teammate is under tmux": {
+			{event("TeammateIdle", inB, `"teammate_name": "bo", "team_name": "session-aaaaaaaa"`), "bo/b idle"},
+			{event("Stop", inA, withTeam), "ada/a idle, bo/b idle"},
+			{event("UserPromptSubmit", inB), "ada/a idle, bo/b working"},
+			{event("Stop", inA, withTeam), "ada/a working, bo/b working"},
+		},
 		"a lead that names itself": {
 			{update(take+`, "owner": "team-lead"`, inA), "team-lead/a working aaaaaaaa:1"},
 			{update(`"taskId": "1", "status": "completed"`, inA), "ada/a working, team-lead/a ended"},

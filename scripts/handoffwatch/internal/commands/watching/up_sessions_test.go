@@ -217,6 +217,44 @@ func TestThePersonHearsOnceOfAListThatStaysUnreadable(t *testing.T) {
 	shell.MustContain(t, l.fire("b", "UserPromptSubmit"), "Job of b")
 }
 
+func TestAListThatStaysUnreadableHidesNoSecondOne(t *testing.T) {
+	l := newLaptop(shell.New(t), new(atomic.Int64))
+	person := shell.NewReceiver(t, http.StatusOK)
+	l.write(l.shop, "tasks.json", "[]")
+	l.begin("a")
+	l.write(l.list(sessionID("a")), "2.json", `{"id": `)
+	up := startQuietUp(l.Shell, l.shop, "--allow-local-urls", "--person-webhook", person.URL)
+	for _, c := range []struct {
+		tracker      string
+		passes, told int
+	}{{"[]", 5, 1}, {"[{", 1, 1}, {"[]", 3, 1}, {"[{", 7, 2}, {"[]", 4, 2}} {
+		l.write(l.shop, "tasks.json", c.tracker)
+		if up.pass(c.passes); person.Received() != c.told {
+			t.Fatalf("after %+v the person got %q", c, person.Posts)
+		}
+	}
+	up.stop()
+	shell.MustContain(t, person.Posts[1], `"why":"source_down"`, "tasks.json", sessionID("a"))
+	shell.MustLack(t, person.Posts[1], l.shop, l.Env["HOME"])
+}
+
+func TestAnOverlongIDStopsNoWatch(t *testing.T) {
+	l, long := newLaptop(shell.New(t), new(atomic.Int64)), strings.Repeat("x", 300)
+	l.OK(fmt.Sprintf(`{"hook_event_name": "StopFailure", "session_id": %q, "cwd": %q}`, long, l.shop), "hook")
+	l.fire("a", "PostToolUse", fmt.Sprintf(`"tool_name": "TaskUpdate", "tool_input": {"taskId": %q, "status": "in_progress"}`, long))
+	l.fire("a", "StopFailure")
+	l.at(11).want("session:aaaaaaaa errored ask_person, session:xxxxxxxx errored ask_person")
+}
+
+func TestATeammatesPromptIsOneQuestionWhereverItsTaskIs(t *testing.T) {
+	l := newLaptop(shell.New(t), new(atomic.Int64))
+	l.fire("a", "UserPromptSubmit")
+	l.fire("a", "PermissionRequest", `"agent_id": "abo-dc19cb13f8229b6b", "agent_type": "bo"`)
+	l.at(11).want("session:aaaaaaaa needs_person would_ask_person", "--dry-run")
+	l.write(l.shop, "tasks.json", strings.ReplaceAll(stalledJob("Cart"), "claude", "bo"))
+	l.want("1 needs_person ask_person")
+}
+
 func TestWithNoTrackerAKilledSessionIsFound(t *testing.T) {
 	onALaptop(t, func(t *testing.T, l laptop) {
 		shell.MustContain(t, l.Run("", "up", "--once").Stderr, "beads", "hook install")
