@@ -112,8 +112,8 @@ func sayInstalled(s *frame.Session, h *harness.Harness, who identity, board stri
 	if who.board != "" {
 		up += " --board " + harness.Quote(who.board)
 	}
-	s.Out.Say("To watch the board, and nudge it for tasks that name nobody, run this in the project:")
-	s.Out.Line("  %s --default-holder %s", up, harness.Quote(agent))
+	s.Out.Say("To watch its sessions and tasks, run this in the project:")
+	s.Out.Line("  %s", up)
 }
 
 // describeInstall checks now what a hook could only complain of where nobody looks. Only names that were typed are

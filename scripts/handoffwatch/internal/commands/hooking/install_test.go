@@ -22,7 +22,7 @@ func read(t *testing.T, path ...string) string {
 func TestTheHooksUseTheStoreOfTheInstallAndNoKey(t *testing.T) {
 	sh, project := shell.New(t), t.TempDir()
 	sh.Env[frame.KeyVariable] = "hw_s3cret"
-	shell.MustContain(t, sh.OK("", "hook", "install", "claude", "--dir", project, "--board", "shop", "--verify"), "--default-holder claude")
+	shell.MustContain(t, sh.OK("", "hook", "install", "claude", "--dir", project, "--board", "shop", "--verify"), "up --board shop\n")
 	store := "--board shop --data " + sh.Env["HANDOFFWATCH_DATA"]
 	shell.MustContain(t, read(t, project, ".claude", "settings.local.json"),
 		"hook --harness claude "+store, "verify --hook "+store, "asyncRewake")
