@@ -8,6 +8,7 @@ import (
 
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/agents"
+	"handoffwatch/core/store"
 )
 
 // speakerPrefix begins the name of each agent that checks in.
@@ -20,7 +21,7 @@ type speaker struct {
 	sessions []*session
 	// read holds the ids of the messages that it has acted on.
 	read map[string]bool
-	// heard is its check-ins that the store has taken since the board was last forgotten.
+	// heard is its check-ins that the store has taken, and that no forget has removed.
 	heard []heard
 }
 
@@ -52,6 +53,8 @@ type heard struct {
 	at, when time.Time
 	// since is the at of the first check-in of its state, or of its prompt.
 	since time.Time
+	// key is that of its session's item.
+	key store.Key
 }
 
 // lapsed reports whether the board has forgotten the session by a time, since it ended a day before.
@@ -191,7 +194,7 @@ func (w *world) receive(id string, action ladder.Action, call *ladder.Call, when
 }
 
 // sawCheckIn is for a check-in that the store has taken.
-func (w *world) sawCheckIn(op *operation, now time.Time) {
+func (w *world) sawCheckIn(op *operation, now time.Time, key store.Key) {
 	s := op.speaker
 	last := s.lastOf(op.session)
 	// A loop that goes unheard for a stall time is over, and a snooze that has ended since then leaves its task ok.
@@ -202,7 +205,7 @@ func (w *world) sawCheckIn(op *operation, now time.Time) {
 	if last.state != op.state || last.prompt != op.prompt || last.lapsed(now) {
 		last.since = now
 	}
-	s.heard = append(s.heard, heard{op.checkInFacts, now, w.now, last.since})
+	s.heard = append(s.heard, heard{op.checkInFacts, now, w.now, last.since, key})
 	w.places++
 	op.place, op.clock, op.wroteBoard = w.places, now, true
 	w.checkedIn = w.places
@@ -218,6 +221,17 @@ func (w *world) sawCheckIn(op *operation, now time.Time) {
 	excuses := op.state == ladder.AgentWorking || op.state == ladder.AgentLimited
 	if !busy && excuses && slices.Contains(s.voices(w.now), op.session) {
 		s.job.plot.changed = w.now
+	}
+}
+
+// forgetSessions drops all that was heard from each session that has a matching check-in.
+func (w *world) forgetSessions(matches func(heard) bool) {
+	for _, s := range w.team.speakers {
+		gone := map[*session]bool{}
+		for _, h := range s.heard {
+			gone[h.session] = gone[h.session] || matches(h)
+		}
+		s.heard = slices.DeleteFunc(s.heard, func(h heard) bool { return gone[h.session] })
 	}
 }
 
@@ -255,8 +269,9 @@ func (w *world) judgeInbox(op *operation, messages []agents.Message) {
 }
 
 // judgeRecipient holds that a message goes to one live session, and to a second only if that has since been heard to hold its task.
+// What counts is who held it when the check-in read the board, since two replies can come in either order.
 func (w *world) judgeRecipient(op *operation, step *taken) {
-	s, voices := op.speaker, op.speaker.voices(op.began)
+	s, voices := op.speaker, op.speaker.voices(op.lastRead)
 	holderLives := len(voices) == 1 && voices[0].holds && voices[0].lives()
 	switch {
 	case op.session.name != "" && !op.session.lives():
@@ -266,7 +281,9 @@ func (w *world) judgeRecipient(op *operation, step *taken) {
 	case step.handedTo != nil && step.handedTo != op.session && !op.session.holds:
 		w.breach(oneSession, "%s for %s went to two sessions of %s", step.Action, step.TaskID, s.name)
 	}
-	step.handedTo = op.session
+	if !op.session.holds {
+		step.handedTo = op.session
+	}
 }
 
 // judgePassedOver is for a waiting message that a session was not handed. It must then be for another.

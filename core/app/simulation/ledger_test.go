@@ -36,6 +36,8 @@ type facts struct {
 
 	// clock is the time by its own process.
 	clock time.Time
+	// lastRead is when it last read the board before it wrote, by the true clock.
+	lastRead time.Time
 	// place orders it among the operations on the board: when it wrote the board or, if it did not, last read it.
 	place             int
 	wrote, wroteBoard bool
@@ -65,7 +67,7 @@ type taken struct {
 	ordered bool
 	// mailID is its id in its recipient's inbox, once that has been seen.
 	mailID string
-	// handedTo is the session that last got it from there, and passedOver has those that checked in and did not.
+	// handedTo is the session, other than its task's holder, that got it from there. passedOver has those that checked in and did not.
 	handedTo   *session
 	passedOver map[*session]bool
 	deliveries map[int]*outcome
@@ -140,7 +142,7 @@ func newLedger() ledger {
 func (w *world) sawRead(op *operation, now time.Time, query store.Query) {
 	if strings.HasPrefix(query.Prefix, "board#") && !op.wroteBoard {
 		w.places++
-		op.place, op.clock = w.places, now
+		op.place, op.clock, op.lastRead = w.places, now, w.now
 	}
 }
 
@@ -172,7 +174,9 @@ func (w *world) sawCommit(op *operation, now time.Time, writes []store.Write) {
 		case "board":
 			switch {
 			case board.IsSessionKey(item.Key) && write.Op == store.Put:
-				w.sawCheckIn(op, now)
+				w.sawCheckIn(op, now, item.Key)
+			case board.IsSessionKey(item.Key) && op.kind == "forget":
+				w.forgetSessions(func(h heard) bool { return h.key == item.Key })
 			case !board.IsSessionKey(item.Key) && !board.IsInboxKey(item.Key):
 				w.sawBoardWrite(op, now)
 			}
@@ -202,9 +206,8 @@ func (w *world) sawBoardWrite(op *operation, now time.Time) {
 		w.resets, w.forgets = append(w.resets, w.now), append(w.forgets, w.now)
 		w.scheduledSince, w.kept = time.Time{}, nil
 		clear(w.snoozed)
-		for _, s := range w.team.speakers {
-			s.heard = nil
-		}
+		// A session that first checks in during the call may count as coming after it, and then stays.
+		w.forgetSessions(func(h heard) bool { return h.when.Before(op.began) })
 	case "schedule":
 		w.scheduledAt = w.now
 		if w.scheduledSince.IsZero() {

@@ -136,7 +136,7 @@ func (w *world) judgeCause(step *taken) {
 	case old && !strings.Contains(step.Message, "from a task list that is"):
 		w.breach(noFalseAlarm, "%s got %s from an old list, and was not told so", task.ID, step.Action)
 	// With the caller gone, the silence is real: nothing has been heard of any task for two stall times.
-	case !task.troubled && !old:
+	case !w.team.inTrouble(task) && !old:
 		w.breach(noFalseAlarm, "%s, which %s, got %s for %s", task.ID, w.team.find(task.ID).plot.name, step.Action, step.Reason)
 	case step.at.Before(snoozed):
 		w.breach(noFalseAlarm, "%s got a step while it was snoozed", task.ID)

@@ -68,13 +68,17 @@ func (t *team) list() []row {
 	for i, j := range t.jobs {
 		rows[i] = j.base
 		j.script(&rows[i])
-		// Whatever waits for an abandoned task is stuck.
-		rows[i].troubled = rows[i].troubled || slices.ContainsFunc(rows[i].BlockedBy, func(id string) bool { return t.find(id).abandoned })
 		if rows[i].UpdatedAt.After(j.moved) {
 			j.moved = rows[i].UpdatedAt
 		}
 	}
 	return rows
+}
+
+// inTrouble reports whether a listed task deserves a step now. Whatever waits for an abandoned task does,
+// even if the person's answer came after the list: a pass that it overtakes reads the board again.
+func (t *team) inTrouble(r row) bool {
+	return r.troubled || slices.ContainsFunc(r.BlockedBy, func(id string) bool { return t.find(id).abandoned })
 }
 
 func (t *team) find(id string) *job {
