@@ -57,9 +57,9 @@ type heard struct {
 	key store.Key
 }
 
-// lapsed reports whether the board has forgotten the session by a time, since it ended a day before.
+// lapsed reports whether the board has forgotten the session by a time, since it last said ended a day before.
 func (h heard) lapsed(at time.Time) bool {
-	return h.state == ladder.AgentEnded && at.Sub(h.since) >= day-time.Second
+	return h.state == ladder.AgentEnded && at.Sub(h.at) >= day-time.Second
 }
 
 // checkInFacts is what a check-in was asked to say.

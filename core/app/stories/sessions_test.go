@@ -66,6 +66,28 @@ func TestBoardsShowsEachSessionWithItsTasks(t *testing.T) {
 	})
 }
 
+func TestAHolderThatSaysAgainThatItHasEndedStaysGone(t *testing.T) {
+	r, w := onSQLite(t), newWorld(t)
+	rules := with(w.hooks(), object{"stall_minutes": 240, "cooldown_minutes": 60, "nudges_before_reassign": 2})
+	tasks := list(job("A", "ada", -5))
+	r.watch(0, tasks, rules)
+	r.say(0, "holder", "ended", object{"task_id": "A"})
+	// After a snooze the task is not yet silent, so only its holder's end keeps it in trouble.
+	_, err := r.try(day-120, "snooze", object{"task_id": "A", "minutes": 30})
+	same(t, err, nil)
+	var nudges []int
+	for _, minute := range []float64{day - 60, day + 30} {
+		r.say(minute, "holder", "ended", object{"task_id": "A"})
+		for _, finding := range r.watch(minute, tasks, rules).Findings {
+			same(t, finding.Reason, ladder.ReasonHolderGone)
+			nudges = append(nudges, finding.Nudge)
+		}
+	}
+	same(t, nudges, []int{1, 2})
+	same(t, r.sessions(2*day+29), said{"holder": "ended A"})
+	same(t, r.sessions(2*day+30), said{})
+}
+
 func TestABackupThatEndedDaysAgoGetsNoOfferUntilItIsBack(t *testing.T) {
 	const later = 3 * 24 * 60
 	r := onSQLite(t)

@@ -13,7 +13,8 @@ import (
 const (
 	// maxHolds is how many tasks a session holds. Past it, the one that it named longest ago is let go.
 	maxHolds = 20
-	// keepEnded is how long a session is kept after it has ended.
+	// keepEnded is how long a session is kept after it last said that it has ended.
+	// One that was forgotten sooner would come back as only just ended, and its task would start its ladder again.
 	keepEnded = 24 * time.Hour
 	// inboxOpen is how long after its last check-in a session can still be expected to fetch a message.
 	inboxOpen = 24 * time.Hour
@@ -119,7 +120,7 @@ func (s *Session) ended() bool { return s.State == ladder.AgentEnded }
 // keptUntil is when the board forgets the session.
 func (s *Session) keptUntil() time.Time {
 	if s.ended() {
-		return s.Since.Add(keepEnded)
+		return s.At.Add(keepEnded)
 	}
 	return s.At.Add(Keep)
 }
