@@ -167,11 +167,11 @@ func TestListenReturns(t *testing.T) {
 
 func TestAToolKeepsTheRequestsDeadline(t *testing.T) {
 	var seen time.Time
-	probe := tool.Tool{Spec: tool.Spec{Name: "probe", Set: tool.Watch}, Result: apitest.Echo{},
-		Prepare: func(ctx context.Context, _ tool.Call, _ *args.Object, _ bool) (tool.Run, error) {
-			seen, _ = ctx.Deadline()
-			return nil, fault.New(fault.Invalid, "Seen.")
-		}}
+	spec := tool.Spec{Name: "probe", Set: tool.Watch}
+	probe := tool.New(spec, func(ctx context.Context, _ tool.Call, _ *struct{}) (*apitest.Echo, error) {
+		seen, _ = ctx.Deadline()
+		return &apitest.Echo{}, nil
+	})
 	deadline := time.Now().Add(time.Hour)
 	ctx, cancel := context.WithDeadline(t.Context(), deadline)
 	defer cancel()
