@@ -2,6 +2,7 @@ package operating
 
 import (
 	"context"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +11,10 @@ import (
 	"handoffwatch/core/service/tool"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 )
+
+// mcpMemory is where the collector starts to work harder. The largest call needs about 100 MiB, and this process
+// lives as long as its agent, so one call's garbage should not pile up under the next.
+const mcpMemory = 160 << 20
 
 func mcpCommand(s *frame.Session) *cobra.Command {
 	cmd := &cobra.Command{
@@ -40,6 +45,7 @@ func mcpCommand(s *frame.Session) *cobra.Command {
 			// A call stopped between a webhook and its record would send that webhook again.
 			return s.Call(context.WithoutCancel(ctx), name, arguments)
 		}
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(mcpMemory))
 		ctx, stop := frame.UntilSignal(cmd.Context())
 		defer stop()
 		return mcpserver.ServeStdio(ctx, s.In, s.Out.JSONStream(), stdio)
