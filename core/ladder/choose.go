@@ -75,11 +75,17 @@ func (a lastAsked) batchDue(ladder *Ladder, why Why, cooldown time.Duration) tim
 	due := a.question.Add(cooldown)
 	if why == WhyReminder {
 		due = latest(due, a.reminder.Add(day))
-		if ladder.reminded() {
+		if ladder.reminded() && !a.missedRound(ladder) {
 			due = latest(due, ladder.AskedAt.Add(reminderGap), a.round.Add(week))
 		}
 	}
 	return due
+}
+
+// missedRound reports whether a reminder was due at the last weekly round and was not in it, as when its task was then
+// waiting out a rate limit. It does not wait for the next round, which it might miss again.
+func (a lastAsked) missedRound(ladder *Ladder) bool {
+	return !ladder.AskedAt.Add(reminderGap).After(a.round)
 }
 
 // nudgeOrdered reports whether the person has answered "nudge", and that nudge is still to come.

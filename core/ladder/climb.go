@@ -96,7 +96,9 @@ func (c *climber) take(n *node, ladder *Ladder, step choice) {
 	if c.keepsTitles {
 		ladder.Title = task.Cut(n.Title, task.MaxTitle)
 	}
-	if ladder.reminded() && step.why == WhyReminder {
+	// One that makes up for a missed round does not put off the next.
+	makesUp := c.askedBefore.missedRound(ladder) && c.askedBefore.round.Add(week).After(c.now)
+	if ladder.reminded() && step.why == WhyReminder && !makesUp {
 		c.asked.round = c.now
 	}
 	if !ladder.begun() {

@@ -202,3 +202,14 @@ func TestACallFromBeforeAStepDoesNotUndoIt(t *testing.T) {
 	same(t, m.memory.Stands("A", at(0)), true)
 	same(t, m.expect(60, "nudge ada", quiet).Nudge, 2)
 }
+
+func TestAReminderThatMissedTheWeeklyRoundDoesNotWaitForTheNext(t *testing.T) {
+	for askedAt, want := range map[float64]ladder.Action{0: ladder.AskPerson, 6 * day: ladder.None} {
+		m := asked(t)
+		m.expect(125+day, "ask_person reminder", job("A"))
+		m.memory.Tasks["A"].Ladder.AskedAt = at(125 + day + askedAt)
+		m.memory.RoundAt = at(8 * day)
+		same(t, m.watch(11*day, job("A")).Findings[0].Action, want)
+		same(t, m.memory.RoundAt, at(8*day))
+	}
+}
