@@ -74,8 +74,13 @@ func (s *Session) observe(now time.Time) (changed bool) {
 	}
 	open := len(s.Prompts)
 	s.Prompts = slices.DeleteFunc(slices.Clone(s.Prompts), func(p openPrompt) bool {
+		if p.Announced {
+			return seen.Since.After(p.Since)
+		}
+		// The status is the lead's, which may change before a subagent's dialog opens.
+		answered := p.Subagent == "" && seen.Since.After(p.Since)
 		// A request that never had a notice was settled with no person, as by another hook.
-		return seen.Since.After(p.Since) || !p.Announced && now.Sub(p.Since) >= noticeTime
+		return answered || now.Sub(p.Since) >= noticeTime
 	})
 	// A turn that has ended with no event was stopped by the person.
 	stopped := seen.Idle && !s.Began.IsZero() && seen.Since.After(s.Began) && s.Failure.State == ""

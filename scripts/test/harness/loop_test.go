@@ -89,7 +89,7 @@ func TestClaudeCodeInATerminalWaitsForThePersonAndIsWoken(t *testing.T) {
 	startTerminal(tm, program, "Work.")
 	tm.next().answer <- turn{tool: "Bash", input: object{"command": "touch done"}}
 	tm.awaitState("needs_person")
-	tm.send("\r")
+	tm.confirm()
 	tm.next().answer <- turn{}
 	tm.awaitState("idle")
 

@@ -266,6 +266,7 @@ func TestAnAgentTeamOfClaudeCode(t *testing.T) {
 	tm.finds(0)
 
 	asked.answer <- turn{tool: "Bash", input: object{"command": "touch done"}}
+	tm.awaitDialog() // The clock must not pass the time of the notice before the notice has come.
 	tm.await(`"agent":"ada","state":"needs_person"`)
 	tm.finds(11, "aaaaaaaa:1 stalled/needs_person ask_person")
 	tm.confirm()
@@ -289,9 +290,12 @@ func TestAnAgentTeamOfClaudeCode(t *testing.T) {
 	wantSome(t, tm.nextOf(lead).request, `for your teammate \"ada\"`)
 }
 
-// confirm says yes at a permission prompt. The notice shows that it is on the screen.
+// awaitDialog waits until a permission prompt is on the screen, which its notice shows.
+func (tm *team) awaitDialog() { tm.awaitRecord(`"announced":true`) }
+
+// confirm says yes at a permission prompt.
 func (tm *team) confirm() {
-	tm.awaitRecord(`"announced":true`)
+	tm.awaitDialog()
 	tm.send("\r")
 }
 
