@@ -242,7 +242,7 @@ func TestACommandTakesEachStepOnceAndOnlyItsOwnProcessRetries(t *testing.T) {
 		return err
 	}
 	r.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, Command: &delivery.Command{
-		Account: accounts.LocalID, Board: "default", Run: command, Awaited: true,
+		Account: accounts.LocalID, Serves: theDefault, Run: command, Awaited: true,
 	}})
 	tasks := list(job("A", "ada", -93), job("B", "bo", -92), job("C", "cy", -91))
 	result := r.watch(0, tasks)

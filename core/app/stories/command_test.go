@@ -17,7 +17,7 @@ import (
 // stepCommand gives the rig's default board a command, which notes each step that take accepts.
 func (r *rig) stepCommand(take func(heardStep) error) (command *delivery.Command, ran *[]string) {
 	ran = new([]string)
-	command = &delivery.Command{Account: r.key.Account, Board: board.DefaultName, Awaited: true}
+	command = &delivery.Command{Account: r.key.Account, Serves: theDefault, Awaited: true}
 	command.Run = func(_ context.Context, input []byte) error {
 		var step heardStep
 		if err := errors.Join(json.Unmarshal(input, &step), take(step)); err != nil {
@@ -66,9 +66,11 @@ func TestAStepThatWasSnoozedWhileItWaitedIsDropped(t *testing.T) {
 func TestAQuestionThatWasDroppedIsAskedAgainIfItsTaskComesBack(t *testing.T) {
 	r, unheld := onSQLite(t), list(job("A", "", -90))
 	command, ran := r.stepCommand(func(heardStep) error { return nil })
-	command.Finished = func(context.Context, string) bool { return true }
+	command.Finished = func(context.Context, string, string) bool { return true }
 	same(t, r.watch(0, unheld).Findings[0].Delivery, "dropped")
 	command.Finished = nil
 	r.watch(61, unheld)
 	same(t, strings.Join(*ran, ", "), "A ask_person")
 }
+
+func theDefault(name string) bool { return name == board.DefaultName }

@@ -87,7 +87,7 @@ func TestAGiveFromAnotherProcessReachesTheStepCommand(t *testing.T) {
 		ran = append(ran, string(step))
 		return nil
 	}
-	command := &delivery.Command{Account: accounts.LocalID, Board: "default", Run: onStep, Awaited: true}
+	command := &delivery.Command{Account: accounts.LocalID, Serves: theDefault, Run: onStep, Awaited: true}
 	up.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, Command: command})
 	up.watch(0, stalled, askAtOnce, object{"offer_via": "backup"})
 	same(t, r.answer(1, "give", toCy).Call, nil)

@@ -21,14 +21,16 @@ const commandWait = 3 * time.Second
 // errStopped ends an attempt that is not counted. Its delivery is due again when the lease ends.
 var errStopped = errors.New("delivery: the command takes no more steps")
 
-// Command is a local program that is given each step of one board. Steps take turns, since a command that types
+// Command is a local program that is given each step of some boards. Steps take turns, since a command that types
 // into a terminal cannot run beside itself.
 type Command struct {
-	Account, Board string
+	Account string
+	// Serves says which boards those are.
+	Serves func(board string) bool
 	// Run takes a step's JSON, in well under a minute. An error is a failed attempt, and its text the cause.
 	Run func(ctx context.Context, step []byte) error
 	// Finished reports whether a task has been finished since the board last saw its list. It may be nil.
-	Finished func(ctx context.Context, taskID string) bool
+	Finished func(ctx context.Context, board, taskID string) bool
 	// Awaited makes a call wait until all of its own steps have run, for a program that makes only one call.
 	Awaited bool
 	// Stop is closed when no further step is to be started.
@@ -44,7 +46,7 @@ type Command struct {
 func (c *Command) Drain() { c.running.Wait() }
 
 func (c *Command) serves(account, board string) bool {
-	return c != nil && c.Account == account && c.Board == board
+	return c != nil && c.Account == account && c.Serves(board)
 }
 
 func (c *Command) has(key store.Key) bool {
@@ -147,7 +149,7 @@ func (s *Service) runCommand(ctx context.Context, p *parcel) error {
 // back, the ladder learns that it never arrived: a question that was dropped must not count as asked.
 func (s *Service) wantedAtItsTurn(ctx context.Context, p *parcel, step *board.Step) (wanted bool, err error) {
 	taken := p.entry.At
-	finished := step.TaskID != "" && s.Command.Finished != nil && s.Command.Finished(ctx, step.TaskID)
+	finished := step.TaskID != "" && s.Command.Finished != nil && s.Command.Finished(ctx, p.entry.Board, step.TaskID)
 	err = s.Boards.UpdateByName(ctx, p.now, p.caller, p.entry.Board, func(b *board.Board, _ *store.Batch) (*board.Entry, error) {
 		record := b.Memory.Tasks[step.TaskID]
 		answered := record.Reply != nil && record.Reply.At.After(taken)

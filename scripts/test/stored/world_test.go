@@ -73,9 +73,9 @@ func newWorld(t *testing.T, items store.Items, secrets []string) *world {
 	w.app = app.New(app.Config{
 		Items: items, Clock: w.clock.Now, Sender: webhook.NewSender(client), Source: source.NewReader(client), PublicURL: site,
 		Command: &delivery.Command{
-			Account: "crew", Board: "scripted", Awaited: true,
+			Account: "crew", Serves: func(board string) bool { return board == "scripted" }, Awaited: true,
 			Run:      func(context.Context, []byte) error { return nil },
-			Finished: func(_ context.Context, taskID string) bool { return taskID == "finished" },
+			Finished: func(_ context.Context, _, taskID string) bool { return taskID == "finished" },
 		},
 		Accounts: accounts.Settings{
 			Public: true, StripePaymentLink: "https://buy.stripe.com/test_only", StripePaymentLinkID: "plink_test_only",

@@ -43,6 +43,14 @@ func (s *Session) Arguments(cmd *cobra.Command, tool string, except ...string) *
 	return a
 }
 
+// Fork copies the arguments and their session, for calls that are made beside others. The store is still the same.
+func (a *Arguments) Fork() (*Session, *Arguments) {
+	s, own := *a.session, *a
+	s.spellings = maps.Clone(s.spellings)
+	own.session, own.set, own.attached = &s, maps.Clone(a.set), maps.Clone(a.attached)
+	return &s, &own
+}
+
 // Set gives an argument a value, in place of its flag's. A jsontext.Value is passed as it is.
 func (a *Arguments) Set(name string, value any) { a.set[name] = value }
 

@@ -56,7 +56,7 @@ type Session struct {
 	// harmless holds the time limit of each command that Harmless marked.
 	harmless map[*cobra.Command]time.Duration
 	shared
-	backend
+	*backend
 }
 
 // Exit ends a command with this status, and prints no error.
@@ -89,6 +89,7 @@ func Run(ctx context.Context, process Process, build func(*Session) *cobra.Comma
 		minutes:   process.Minutes,
 		origins:   map[string]string{},
 		spellings: map[string]string{},
+		backend:   &backend{},
 	}
 	root := build(s)
 	root.SetArgs(append([]string{}, process.Args...)) // Given nil, cobra would read os.Args.

@@ -1,0 +1,101 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/gofrs/flock"
+
+	"handoffwatch/core/machine/process"
+)
+
+// Holder is what a watcher says of itself, to status and to another that wants its place.
+type Holder struct {
+	Process    process.Process `json:"process"`
+	Background bool            `json:"background,omitzero"`
+	// URL is the page's address, and Link opens it signed in.
+	URL  string `json:"url"`
+	Link string `json:"link"`
+
+	Board    string    `json:"board,omitzero"`
+	Folder   string    `json:"folder,omitzero"`
+	LastPass time.Time `json:"last_pass,omitzero"`
+	// Problems are what keeps it from doing all of its work just now.
+	Problems []string `json:"problems,omitzero"`
+}
+
+// Post is a place that one process has at a time: the path of its files in the data folder, less their endings.
+// The system frees it when that process ends, however it ends.
+type Post string
+
+// ErrHeld says that another process has a post.
+var ErrHeld = errors.New("another process has it")
+
+// BackgroundPost is that of the background watcher.
+func BackgroundPost(data string) Post { return Post(filepath.Join(data, "watchers", "background")) }
+
+// Post is that of a board's watcher.
+func (b *Boards) Post(board string) Post {
+	return Post(filepath.Join(b.Data, "watchers", "board-"+digest(b.Store, strings.ToLower(board))))
+}
+
+// Watchers lists those who watch a board of this store now.
+func (b *Boards) Watchers() (holders []Holder) {
+	files, _ := os.ReadDir(filepath.Join(b.Data, "watchers")) // With no folder, there has never been one.
+	for _, file := range files {
+		name, isRecord := strings.CutSuffix(file.Name(), ".json")
+		if !isRecord || !strings.HasPrefix(name, "board-") {
+			continue
+		}
+		post := Post(filepath.Join(b.Data, "watchers", name))
+		if holder := post.Holder(); post == b.Post(holder.Board) && post.Held() {
+			holders = append(holders, holder)
+		}
+	}
+	return holders
+}
+
+// Take returns ErrHeld if the post is another's.
+func (p Post) Take(ctx context.Context) (leave func(), err error) {
+	// Held has the lock for a moment, and must not be taken for a holder.
+	const patience = 500 * time.Millisecond
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	unlock, err := Lock(ctx, string(p))
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, ErrHeld
+	} else if err != nil {
+		return nil, fmt.Errorf("locking %s: %w", p, err)
+	}
+	_ = os.Remove(string(p) + ".json") // It is there only if the last holder was killed.
+	return unlock, nil
+}
+
+// Held reports whether a process has the post. It never waits.
+func (p Post) Held() bool {
+	lock := flock.New(string(p)+".lock", flock.SetFlag(os.O_RDONLY))
+	defer func() { _ = lock.Close() }() // Nothing was written to it.
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// Holder returns what the post's last holder has said. It is zero if that has not spoken yet.
+func (p Post) Holder() (holder Holder) {
+	content, _ := os.ReadFile(string(p) + ".json")
+	_ = json.Unmarshal(content, &holder) // As above.
+	return holder
+}
+
+// Say is for the process that has the post. It does not wait for the disk, since nobody holds a post after a power cut.
+func (p Post) Say(holder Holder) error {
+	if err := os.WriteFile(string(p)+".new", encode(holder), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(string(p)+".new", string(p)+".json")
+}

@@ -1,0 +1,209 @@
+package watching
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"handoffwatch/core/fault"
+	"handoffwatch/core/ladder"
+	"handoffwatch/core/machine/boardfile"
+	"handoffwatch/core/machine/process"
+	"handoffwatch/core/machine/project"
+	"handoffwatch/core/machine/watcher"
+	"handoffwatch/core/service/delivery"
+	"handoffwatch/core/service/watch"
+	"handoffwatch/scripts/handoffwatch/internal/frame"
+	"handoffwatch/scripts/handoffwatch/internal/screen"
+	"handoffwatch/scripts/handoffwatch/internal/view"
+)
+
+// secretVariable holds the account's signing secret, for what up itself sends while a deployment cannot.
+const secretVariable = "HANDOFFWATCH_SIGNING_SECRET"
+
+// upRun is the watch over one project.
+type upRun struct {
+	*host
+	// s and arguments are its own copies where projects are watched beside each other.
+	s         *frame.Session
+	arguments *frame.Arguments
+	source    *boardfile.Source
+	board     string
+	watcher   *watcher.Watcher
+	// post is "" for a run that may go beside the board's watcher.
+	post project.Post
+
+	// lastSaid keeps a quiet board from filling the terminal. The host's printing guards it.
+	lastSaid string
+	wasEmpty bool
+}
+
+// newRun finds what to watch at a path. With no board here or in the flags, that is the project's.
+func (h *host) newRun(ctx context.Context, path, board string) (*upRun, error) {
+	s, arguments := h.s, h.arguments
+	if h.background {
+		s, arguments = arguments.Fork()
+	}
+	source, err := boardfile.Open(path, boardfile.Options{
+		Command: h.sourceCommand, CommandName: s.Origin("source-command"), Timeout: time.Duration(h.sourceSeconds) * time.Second,
+		Getenv: s.Getenv,
+	})
+	if err != nil {
+		return nil, err
+	}
+	given, err := frame.Peek[watch.Options](arguments)
+	if err != nil {
+		return nil, err
+	}
+	survey := &watcher.Survey{Source: source, Boards: s.Boards(), Project: s.Project(source.Folder), Getenv: s.Getenv}
+	survey.Boards.DryRun = h.dryRun
+	if h.cmd.Flags().Changed("board") {
+		board = given.Board
+	} else {
+		if board == "" {
+			if board, err = survey.ChooseBoard(ctx, &given.Settings, s.Now()); err != nil {
+				return nil, err
+			}
+		}
+		arguments.Set("board", board)
+	}
+	u := &upRun{host: h, s: s, arguments: arguments, source: source, board: board}
+	u.watcher = &watcher.Watcher{
+		Board: board, DryRun: h.dryRun, Clock: s.Now, Survey: survey, Watch: u.watch, Describe: u.describe, Warn: u.warn,
+		Settings: given.Settings, SigningSecret: s.Getenv(secretVariable),
+	}
+	return u, nil
+}
+
+// takeBoard makes this the board's one watcher, or returns project.ErrHeld. A single pass and a dry run may go beside that.
+func (u *upRun) takeBoard(ctx context.Context) (leave func(), err error) {
+	boards := u.watcher.Survey.Boards
+	if u.once || u.dryRun || boards.Data == "" {
+		return func() {}, nil
+	}
+	u.post = boards.Post(u.board)
+	leave, err = u.post.Take(ctx)
+	if err != nil && !errors.Is(err, project.ErrHeld) && u.s.Remote() {
+		// A sandbox with a read-only home can still call a deployment.
+		u.post = ""
+		return func() {}, nil
+	}
+	return leave, err
+}
+
+// join puts the project among the host's, once that is open.
+func (u *upRun) join() (remove func(), err error) {
+	if u.service != nil {
+		u.service.Host(u.watcher)
+	} else {
+		u.watcher.Alarm = &delivery.Alarm{Sender: u.s.Sender()}
+	}
+	for _, f := range u.features {
+		if f.project == nil {
+			continue
+		}
+		if err := f.project(u); err != nil {
+			return nil, err
+		}
+	}
+	u.report(time.Time{})
+	return u.watchers.Add(u.watcher), nil
+}
+
+// holder is what this process says of itself.
+func (h *host) holder(problems ...string) project.Holder {
+	return project.Holder{Process: process.Find(os.Getpid()), Background: h.background, URL: h.url, Link: h.link, Problems: problems}
+}
+
+// report leaves word for status, and for a second up.
+func (u *upRun) report(lastPass time.Time, problems ...string) {
+	if u.post == "" {
+		return
+	}
+	holder := u.holder(problems...)
+	holder.Board, holder.Folder, holder.LastPass = u.board, u.watcher.Survey.Project.Folder, lastPass
+	_ = u.post.Say(holder) // The pass reports a disk that takes no writes.
+}
+
+var errNothingToWatch = fmt.Errorf("%w. Nor has a session checked in yet, as each does after \"handoffwatch hook install\"",
+	boardfile.ErrNoTracker)
+
+// attach makes a view the arguments of the next call. It says once that there is nothing in it.
+func (u *upRun) attach(seen *watcher.View) error {
+	if seen.Empty() && !u.wasEmpty {
+		u.s.Warn("%v.", errNothingToWatch)
+	}
+	u.wasEmpty = seen.Empty()
+	u.arguments.Set("machine", seen.Machine)
+	return u.arguments.AttachTasks(seen.Tracker)
+}
+
+// showWords prints what the agents say about the tasks in trouble. It is no part of the result.
+func (u *upRun) showWords(result *watch.Result) {
+	said, headed := u.watcher.Said(), false
+	for _, finding := range result.Findings {
+		about, found := said[finding.ID]
+		if !found {
+			continue
+		}
+		if !headed {
+			u.s.Out.Heading("In their own words")
+			headed = true
+		}
+		id, agent := screen.Bold(finding.ID), cmp.Or(about.Agent, "its agent")
+		if about.Command != "" && finding.Reason == ladder.ReasonNeedsPerson {
+			u.s.Out.Item("%s: %s asks about: %s", id, agent, about.Command)
+		}
+		if about.Words != "" {
+			u.s.Out.Item("%s: %s said %s: %s", id, agent, screen.Relative(about.At, result.Now), about.Words)
+		}
+	}
+}
+
+// watch passes a view to the tool, and prints the result if it is news.
+func (u *upRun) watch(ctx context.Context, seen *watcher.View) error {
+	if err := u.attach(seen); err != nil {
+		return err
+	}
+	result, exact, err := frame.Ask[watch.Result](ctx, u.arguments)
+	if err != nil {
+		return err
+	}
+	stepped := false
+	for _, finding := range result.Findings {
+		stepped = stepped || finding.Action != ladder.None && !finding.Repeat && !u.dryRun
+	}
+	u.printing.Lock()
+	defer u.printing.Unlock()
+	gist := fmt.Sprint(u.source, result.Counts, len(result.Warnings))
+	if !stepped && gist == u.lastSaid {
+		return nil
+	}
+	u.lastSaid = gist
+	defer warnUndelivered(u.s, result)
+	return u.s.Print(exact, func() {
+		u.s.Out.Heading(screen.Moment(result.Now))
+		view.Watch(u.s.Out, result)
+		u.showWords(result)
+	})
+}
+
+// describe words an error, and calls the list by its source.
+func (u *upRun) describe(err error) string {
+	if _, refused := errors.AsType[*fault.Error](err); !refused {
+		return err.Error()
+	}
+	u.s.SpellAs("tasks", u.source.String())
+	return u.s.Describe(err)
+}
+
+func (u *upRun) warn(what string, cause error) {
+	u.printing.Lock()
+	defer u.printing.Unlock()
+	u.lastSaid = ""
+	u.s.Warn("%s: %s: %s", screen.Moment(u.s.Now()), what, u.describe(cause))
+	u.s.ReportCause(cause)
+}
