@@ -60,6 +60,9 @@ type Policy struct {
 	// MaxQuiet is the idle time at which a task is stalled although its agent says that it is working.
 	// Zero means four hours. It is never less than the task's stall time.
 	MaxQuiet time.Duration
+	// KeepGoing says that the agents are meant to work through the board with nobody there.
+	// Without it no process is started, unless the person asks, and no new work is handed out.
+	KeepGoing bool
 
 	Mode Mode
 	// DryRun makes the steps say "would_". The caller then stores nothing.
@@ -75,6 +78,11 @@ type Policy struct {
 	CheckIns []CheckIn
 	// Holds are the tasks that those sessions have named.
 	Holds []Hold
+	// Processes, Launchable and Starts come from a caller on the agents' machine, which then carries out HowResume and HowLaunch.
+	// Launchable names the agents that it can start.
+	Processes  []Process
+	Launchable []string
+	Starts     []Start
 	// Departed has the task.NameKey of each agent whose sessions all ended so long ago that CheckIns has none.
 	Departed []string
 	// Routed reports whether an agent, named as written, has a route, which may restart it. Nil means that none has.

@@ -51,6 +51,7 @@ const (
 	ReasonNeedsPerson    Reason = "needs_person"
 	ReasonHolderGone     Reason = "holder_gone"
 	ReasonErrored        Reason = "errored"
+	ReasonLimited        Reason = "limited"
 )
 
 // Why a task is Failing.
@@ -69,9 +70,21 @@ type Action string
 // The actions.
 const (
 	None      Action = "none"
+	Revive    Action = "revive"
 	Nudge     Action = "nudge"
 	Reassign  Action = "reassign"
 	AskPerson Action = "ask_person"
+)
+
+// How is the way in which a Revive gets work going.
+type How string
+
+// The ways. A wake is a message. The others are processes, which the caller starts.
+const (
+	HowWake   How = "wake"
+	HowResume How = "resume"
+	// HowLaunch starts a backup, and hands the task over to it.
+	HowLaunch How = "launch"
 )
 
 const would = "would_"
@@ -108,6 +121,9 @@ const (
 	WhyUnreachable  Why = "unreachable"
 	WhyHeldByPerson Why = "held_by_person"
 	WhyNeedsReview  Why = "needs_review"
+	WhyRevivesSpent Why = "revives_spent"
+	// WhyFleetDown is that of the one notice of an outage, and of each step that the outage holds back.
+	WhyFleetDown Why = "fleet_down"
 )
 
 // Counts is how many tasks are in each state.
@@ -152,13 +168,14 @@ type Finding struct {
 	Assignee string `json:"assignee,omitzero"`
 	// Holder is whom the ladder treats as the holder: the Assignee, or the default holder where that applies.
 	Holder string `json:"-"`
-	// Session is the one that holds it, by a claim or because it is in that session's own list.
-	Session string `json:"-"`
+	// Session is the one that holds it, by a claim or because it is in that session's own list. For a Revive it is the one that stopped.
+	Session string `json:"session,omitzero"`
 	State   State  `json:"state"`
 	Reason  Reason `json:"reason"`
 	// IdleMinutes is nil where no idle time can be had.
 	IdleMinutes *int   `json:"idle_minutes,omitzero"`
 	Action      Action `json:"action"`
+	How         How    `json:"how,omitzero"`
 	// Nudge is the number of this nudge on its ladder.
 	Nudge int    `json:"nudge,omitzero"`
 	To    string `json:"to,omitzero"`
@@ -166,6 +183,8 @@ type Finding struct {
 	// Repeat marks the last step shown again in Shadow mode. It is not a step.
 	Repeat  bool   `json:"repeat,omitzero"`
 	Message string `json:"message,omitzero"`
+	// Handover is what the backup reads in place of Message.
+	Handover string `json:"handover,omitzero"`
 	// Delivery is for whoever carries the step to fill in.
 	Delivery string `json:"delivery,omitzero"`
 	// Call is the tracker call that a reassign asks for. Later findings carry it as PendingCall, in case a reply was lost.

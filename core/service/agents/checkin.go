@@ -52,6 +52,9 @@ type Message struct {
 	Action  ladder.Action `json:"action"`
 	Message string        `json:"message"`
 	Call    *ladder.Call  `json:"call,omitzero"`
+	// From is set on a handover: the agent that held the task, with its session if that is known.
+	From        string `json:"from,omitzero"`
+	FromSession string `json:"from_session,omitzero"`
 }
 
 // CheckInArgs are the arguments of check_in.
@@ -117,7 +120,9 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *CheckInArgs) (
 			settings := b.LastSettings.OnBoard(&b.Record)
 			*result = Result{Agent: a.Agent, StallMinutes: settings.Policy().Stall.Minutes()}
 			for _, m := range b.CheckIn(batch, a.report(call.Now), a.Ack) {
-				result.Messages = append(result.Messages, Message{m.ID(), m.At.Truncate(time.Second), b.Name, m.TaskID, m.Action, m.Message, m.Call})
+				result.Messages = append(result.Messages, Message{
+					ID: m.ID(), At: m.At.Truncate(time.Second), Board: b.Name, TaskID: m.TaskID, Action: m.Action, Message: m.Message, Call: m.Call,
+				})
 			}
 			result.NextCheckInSeconds = int(pace(call, b).Seconds())
 			result.Warn(b.Agents.Warnings()...)

@@ -58,6 +58,7 @@ type Settings struct {
 	DefaultTimezone string `json:"default_timezone,omitzero" arg:"max=100" doc:"As timezone, unless the board has saved one."`
 
 	RequireVerification *bool `json:"require_verification,omitzero" doc:"A task that turns done without passing a gate is failing."`
+	KeepGoing           *bool `json:"keep_going,omitzero" doc:"Nobody is there: wake idle agents for the work that is left, and resume dead ones."`
 }
 
 // Check notes the mistakes that no tag states.

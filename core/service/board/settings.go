@@ -68,6 +68,7 @@ func (s *Settings) Policy() ladder.Policy {
 	policy.Nudges = *cmp.Or(s.Nudges, &policy.Nudges)
 	policy.Backup = s.BackupAgent
 	policy.RequireVerification = s.RequireVerification != nil && *s.RequireVerification
+	policy.KeepGoing = s.KeepGoing != nil && *s.KeepGoing
 	policy.DefaultHolder = s.DefaultHolder
 	policy.People = s.People
 	policy.PersonHours = s.hours(s.PersonHours)

@@ -25,6 +25,18 @@ type Machine struct {
 	NoTracker bool `json:"no_tracker,omitzero"`
 	// Partial says that some list could not be read.
 	Partial bool `json:"partial,omitzero"`
+	// Processes, Launchable and Starts are those of ladder.Policy.
+	Processes  []ladder.Process `json:"processes,omitempty" arg:"entries=1000"`
+	Launchable []string         `json:"launchable,omitempty" arg:"name,entries=50"`
+	Starts     []ladder.Start   `json:"starts,omitempty" arg:"entries=1000"`
+}
+
+// inform gives a policy what only the machine knows.
+func (m *Machine) inform(policy *ladder.Policy) {
+	policy.NoTracker = m.NoTracker
+	policy.Processes = m.Processes
+	policy.Launchable = m.Launchable
+	policy.Starts = m.Starts
 }
 
 // List is tasks that have been read on the machine. Its own members are those of task.List.

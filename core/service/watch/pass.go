@@ -171,7 +171,9 @@ func (p *Pass) policy(settings *board.Settings, ways delivery.Ways) ladder.Polic
 	p.Board.Agents.Inform(&policy)
 	policy.Routed = ways.Wakes
 	policy.Partial = p.List.MorePages
-	policy.NoTracker = p.Machine != nil && p.Machine.NoTracker
+	if p.Machine != nil {
+		p.Machine.inform(&policy)
+	}
 	switch {
 	case caller.Keyless():
 		policy.Mode = ladder.Projected
