@@ -46,6 +46,8 @@ type Answer struct {
 	Title string
 	// Shadow says that the board is in shadow mode: no call is returned, and messages say "would".
 	Shadow bool
+	// Question is the open one about the task, or nil. With it, a prompt can be answered before its task has a ladder.
+	Question *OpenQuestion
 }
 
 // Reply is an Answer as it is remembered.
@@ -60,6 +62,8 @@ type Reply struct {
 	Holder string `json:"holder,omitzero"`
 	// Ended says that its effect is over. It is kept for a week, so that a used link can say who answered.
 	Ended bool `json:"ended,omitzero"`
+	// Undo is the climb that it ended, until the task moves.
+	Undo Climb `json:"undo,omitzero"`
 }
 
 // Answered is what an Answer did.
@@ -123,23 +127,34 @@ func (a Answer) normalized() (Answer, error) {
 // Answer applies the person's answer to a task that has a ladder. After an error, or when
 // Answered.Repeated is set, the Memory is the one that it was called on.
 func (m Memory) Answer(id string, answer Answer, now time.Time) (Memory, Answered, error) {
+	if answer.Choice == ChoiceUndo {
+		m, result := m.undo(id, now)
+		return m, result, nil
+	}
 	answer, err := answer.normalized()
 	if err != nil {
 		return m, Answered{}, err
 	}
+	given, prompted := m, answer.Question != nil && answer.Question.Prompt != nil
+	if prompted && len(answer.Question.Choices) == 0 {
+		return m, Answered{}, fault.New(fault.Invalid, "This prompt holds up no task that is watched. Please answer it in its session.")
+	}
+	if prompted {
+		m = m.withLadderFor(answer.Question, now)
+	}
 	record := m.Tasks[id]
 	if !record.answerable(now) {
-		return m, Answered{}, fault.At(fault.NotFound, "task_id", "%s has no ladder on this board, so there is nothing to answer",
-			quote(id, task.MaxID))
+		return m, Answered{}, record.unanswerable(id)
 	}
-	result := Answered{Title: cmp.Or(record.Ladder.Title, answer.Title), Assignee: m.assigneeOf(id), Repeated: record.repeats(answer, now)}
+	result := Answered{Title: cmp.Or(record.Ladder.Title, answer.Title), Assignee: m.assigneeOf(id)}
+	result.Repeated = !prompted && record.repeats(answer, now)
 	result.Holder = cmp.Or(result.Assignee, record.Ladder.DefaultHolder)
 	switch {
 	case result.Repeated:
 	case answer.Choice == ChoiceNudge && result.Holder == "":
-		return m, Answered{}, fault.At(fault.Invalid, "choice", "nobody holds this task, so nobody can be nudged: answer give or mine")
+		return given, Answered{}, fault.At(fault.Invalid, "choice", "nobody holds this task, so nobody can be nudged: answer give or mine")
 	case answer.Choice == ChoiceGive && task.NameKey(answer.To) == cmp.Or(record.Ladder.Holder, task.NameKey(record.Ladder.DefaultHolder)):
-		return m, Answered{}, fault.At(fault.Invalid, "to", "already holds this task: name another agent, or answer nudge")
+		return given, Answered{}, fault.At(fault.Invalid, "to", "already holds this task: name another agent, or answer nudge")
 	default:
 		m = m.apply(id, answer, &result, now.UTC())
 	}
@@ -147,9 +162,33 @@ func (m Memory) Answer(id string, answer Answer, now time.Time) (Memory, Answere
 	return m, result, nil
 }
 
+// withLadderFor makes a task answerable that a prompt holds up, even if no call has seen that yet.
+func (m Memory) withLadderFor(question *OpenQuestion, now time.Time) Memory {
+	return m.amend(question.TaskID, now, func(record *Record) {
+		if record.Ladder == nil {
+			record.Ladder = &Ladder{Holder: task.NameKey(question.Assignee)}
+		}
+		if question.Assignee == "" {
+			record.Ladder.DefaultHolder = question.Holder
+		}
+		record.Ladder.Excused = record.Ladder.Excused || !record.answerable(now)
+	})
+}
+
+// unanswerable is the refusal of an answer about a task that waits for none. A person may read it, so it is a whole sentence.
+func (r *Record) unanswerable(id string) error {
+	label, why := quote(id, task.MaxID), "is not stuck on this board"
+	if r.Gone != "" {
+		why = r.Gone.Words()
+	}
+	refusal := fault.At(fault.NotFound, "task_id", "%s %s", label, why)
+	refusal.Message = "The task " + label + " " + why + ", so there is nothing to answer."
+	return refusal
+}
+
 // answerable reports whether a task has had a step, and has not really recovered since.
 func (r *Record) answerable(now time.Time) bool {
-	if r.Ladder == nil || r.expired(now) {
+	if r.Ladder == nil || r.expired(now) || r.Gone != "" {
 		return false
 	}
 	return r.Ladder.begun() || r.Ladder.Excused || r.Trouble.State != ""
@@ -194,9 +233,12 @@ func (r *Record) lapsed(now time.Time) bool {
 func (m Memory) apply(id string, answer Answer, result *Answered, now time.Time) Memory {
 	tried := jobs{tried: m.Tried}
 	m = m.amend(id, now, func(record *Record) {
-		ladder := record.Ladder
+		ladder, undo := record.Ladder, record.keptForUndo(now)
 		record.Reply = &Reply{
 			At: now, Choice: answer.Choice, To: answer.To, Minutes: answer.Span.Minutes(), Note: answer.Note, By: answer.By, Holder: ladder.Holder,
+		}
+		if answer.Choice == ChoiceMine || answer.Choice == ChoiceIgnore || answer.Choice == ChoiceSnooze {
+			record.Reply.Undo = undo
 		}
 		// An answer comes after its question, even where two clocks disagree.
 		if ladder.Last.At.Sub(now) <= ClockSkew {

@@ -5,7 +5,7 @@ func (Choice) Choices() (names []string) {
 	for _, choice := range Choices() {
 		names = append(names, string(choice))
 	}
-	return names
+	return append(names, string(ChoiceUndo))
 }
 
 // Choices lists the states as an argument takes them.

@@ -25,6 +25,8 @@ type climber struct {
 	// askedBefore is as the call found it, and asked includes its own questions.
 	askedBefore, asked lastAsked
 	keepsTitles        bool
+	// worded counts the pending questions that have their words.
+	worded int
 
 	// stuck holds the agents that are no backup, and lastWork when each was last seen working. Each is nil until it is needed.
 	stuck    map[string]bool
@@ -69,6 +71,7 @@ func (c *climber) climb(counts Counts) (findings []Finding, steps int) {
 			c.take(t.n, t.ladder, t.chosen)
 			steps++
 		}
+		c.notePending(t.n, t.ladder, t.chosen)
 	}
 	rank := func(t turn) int {
 		if t.chosen.action == None {

@@ -49,7 +49,7 @@ func (c *corrector) correctRecord(r *Record) {
 	}
 	c.correct(&r.Since, &r.Freed, &r.SnoozedAt, &r.Trouble.Since, &r.Errored)
 	if r.Ladder != nil {
-		c.correct(&r.Ladder.Began, &r.Ladder.Last.At, &r.Ladder.AskedAt, &r.Ladder.Prompt)
+		c.correct(&r.Ladder.Began, &r.Ladder.Last.At, &r.Ladder.AskedAt, &r.Ladder.Prompt, &r.Ladder.Pending.Since)
 	}
 	if r.Reply != nil {
 		c.correct(&r.Reply.At)

@@ -74,6 +74,8 @@ func Decide(tasks []task.Task, memory Memory, policy Policy, now time.Time) Outc
 	// Move the ladders. An explanation comes before the steps, so that it shows a ladder as the caller left it.
 	restartLadders(&rules, list)
 	climber := newClimber(&rules, list, checkIns, offers, &past)
+	climber.worded = trackQuestions(&rules, list, past.absent)
+	past.Overtaken = overtakenPrompts(&rules, list, &roster, past.Overtaken)
 	out.Explanation = climber.explain(policy.Explain)
 	out.Findings, out.steps = climber.climb(out.Counts)
 	past.jobs = climber.jobs

@@ -27,6 +27,8 @@ type Memory struct {
 	Sample []string `json:"sample,omitempty"`
 	// Slept are the latest times for which the agents' machine was asleep.
 	Slept []Sleep `json:"slept,omitempty"`
+	// Overtaken are the starts of the prompts that their agents have left without saying so.
+	Overtaken []time.Time `json:"overtaken,omitempty"`
 }
 
 // Record is what is remembered of one task.
@@ -63,6 +65,10 @@ type Facts struct {
 	Errored time.Time `json:"errored,omitzero"`
 	// Told is when a turn's stopped session was seen to speak for another task, which then had that trouble.
 	Told time.Time `json:"told,omitzero"`
+	// Prompted is the start of the prompt that held it up in the last list.
+	Prompted time.Time `json:"prompted,omitzero"`
+	// Gone is set on a task that has a ladder or is set aside, while it is finished or not listed.
+	Gone Gone `json:"gone,omitzero"`
 	// Job names its list in Memory.Tried, which it shares with its original and successors.
 	Job string `json:"job,omitzero"`
 	// Unfinished says that it was seen unfinished while verification was required.
@@ -101,6 +107,7 @@ type Climb struct {
 	// Offered is the task that its reassign asked for. Zero means not reassigned.
 	Offered NewTask `json:"offered,omitzero"`
 	Asked   bool    `json:"asked,omitzero"`
+	Pending Pending `json:"pending,omitzero"`
 	// HeldOver says that its question was really asked, before a change of mode. See Memory.LeavingMode.
 	HeldOver bool `json:"held_over,omitzero"`
 	// Busy says that it has been busy_no_progress, so that no check-in restarts it.
@@ -170,7 +177,8 @@ func sameRecord(a, b *Record) bool {
 // sameBoard compares all but the records and the tried agents.
 func sameBoard(a, b *Memory) bool {
 	return a.AskedAt.Equal(b.AskedAt) && a.RemindedAt.Equal(b.RemindedAt) && a.RoundAt.Equal(b.RoundAt) && a.RosterAt.Equal(b.RosterAt) &&
-		slices.EqualFunc(a.Roster, b.Roster, sameHolding) && slices.Equal(a.Sample, b.Sample)
+		slices.EqualFunc(a.Roster, b.Roster, sameHolding) && slices.Equal(a.Sample, b.Sample) &&
+		slices.EqualFunc(a.Overtaken, b.Overtaken, time.Time.Equal)
 }
 
 // recalled is what a call remembers, besides the records that its nodes hold.

@@ -3,6 +3,7 @@ package answers
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"handoffwatch/core/args"
@@ -49,6 +50,8 @@ type Result struct {
 type request struct {
 	ladder.Answer
 	taskID string
+	// question is the id of the one that is meant. Empty means whatever the task waits for.
+	question string
 	// toBackup sends the call of give to the new agent, where that agent can be reached.
 	toBackup bool
 }
@@ -80,7 +83,8 @@ func (f *Form) answer() ladder.Answer {
 // AnswerArgs are the arguments of answer.
 type AnswerArgs struct {
 	board.Named
-	TaskID string `json:"task_id" arg:"required,id" doc:"The task's id."`
+	TaskID   string `json:"task_id" arg:"required,id" doc:"The task's id."`
+	Question string `json:"question" arg:"max=100" doc:"Its id in needs_person. Refused once settled."`
 	Form
 	OfferVia board.Via `json:"offer_via" doc:"Who gets a reassign's call."`
 }
@@ -91,12 +95,12 @@ func (s *Service) Tools() []tool.Tool {
 		Name: "answer", Title: "Answer a question", Set: tool.Watch, Function: "answer",
 		NeedsKey: true, Supervisor: true, Idempotent: true, OpenWorld: true,
 		Description: "Pass on the person's answer about a task: mine (they take it), give (to another agent: make the result's call), " +
-			"nudge (its holder again, with the note), snooze, or ignore (until it moves).",
+			"nudge (its holder again, with the note), snooze, ignore (until it moves), or undo (what set it aside).",
 	}, s.prepare)}
 }
 
 func (s *Service) prepare(ctx context.Context, call tool.Call, a *AnswerArgs) (tool.Work[Result], error) {
-	asked := request{Answer: a.answer(), taskID: a.TaskID}
+	asked := request{Answer: a.answer(), taskID: a.TaskID, question: a.Question}
 	first, err := s.Boards.Load(ctx, call.Now, call.Caller, a.Board)
 	if err != nil {
 		return nil, err
@@ -107,10 +111,16 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *AnswerArgs) (t
 	settings := board.Settings{OfferVia: a.OfferVia}.FilledFrom(&first.LastSettings).OnBoard(&first.Record)
 	asked.toBackup = settings.OffersToBackup()
 	// A trial on the board as read refuses a wrong answer before the call is metered.
-	if _, _, err := first.Memory.Answer(asked.taskID, asked.Answer, call.Now); fault.Is(err, fault.NotFound) {
-		return nil, fault.At(fault.NotFound, "task_id", "%q has no ladder on the board %q, so there is nothing to answer. %s",
+	if err := asked.locate(first, call.Now); err != nil {
+		return nil, err
+	}
+	_, _, err = first.Memory.Answer(asked.taskID, asked.Answer, call.Now)
+	if fault.Is(err, fault.NotFound) && !first.Memory.Knows(asked.taskID) {
+		refusal := fault.From(err)
+		refusal.Message = fmt.Sprintf("No task %q is stuck on the board %q, so there is nothing to answer. %s",
 			a.TaskID, a.Board, s.Boards.Hint(ctx, call.Now, call.Caller.Account))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context) (*Result, error) {

@@ -42,6 +42,9 @@ func (s *Service) commit(
 func (s *Service) apply(
 	ctx context.Context, now time.Time, b *board.Board, ways delivery.Ways, asked request,
 ) (result *Result, entry *board.Entry, err error) {
+	if err := asked.locate(b, now); err != nil {
+		return nil, nil, err
+	}
 	asked.Shadow = b.Caller.Plan != tool.Pro
 	asked.Title = b.Snapshot.TitleOf(asked.taskID)
 	if asked.Choice == ladder.ChoiceGive {
@@ -58,7 +61,7 @@ func (s *Service) apply(
 		Message: answered.Message, Until: answered.Until, Call: answered.Call, Repeated: answered.Repeated,
 	}
 	// A new answer replaces a give that still waits.
-	if !answered.Repeated {
+	if !answered.Repeated && asked.Choice != ladder.ChoiceUndo {
 		b.DropGive(asked.taskID)
 	}
 	nextPass := ways.OfLastCall()

@@ -21,9 +21,8 @@ const Expired ladder.QuestionState = "expired"
 
 // Question is what a link stands for. Only State is set once the link has expired.
 type Question struct {
-	// State is ladder.QuestionOpen while the link works. Answer is set for ladder.QuestionAnswered.
-	State  ladder.QuestionState
-	Answer ladder.Reply
+	// Its State is ladder.QuestionOpen while the link works.
+	ladder.Question
 
 	Board   string
 	AskedAt time.Time
@@ -71,7 +70,7 @@ func (s *Service) open(ctx context.Context, now time.Time, token string) (*Quest
 		return nil, nil, fmt.Errorf("read the link's question: %w", err)
 	}
 	if !meta.Found() || now.Sub(entry.At) >= linkLife {
-		return &Question{State: Expired}, nil, nil
+		return &Question{Question: ladder.Question{State: Expired}}, nil, nil
 	}
 	caller, err := s.Accounts.Lookup(ctx, now, signed.Account)
 	if fault.Is(err, fault.Unauthorized) || signed.Step >= len(entry.Steps) {
@@ -91,6 +90,5 @@ func (s *Service) open(ctx context.Context, now time.Time, token string) (*Quest
 }
 
 func (q *Question) follow(b *board.Board) {
-	stands := b.Memory.Question(q.Step.TaskID, q.AskedAt)
-	q.State, q.Answer = stands.State, stands.Answer
+	q.Question = b.Memory.Question(q.Step.TaskID, q.AskedAt)
 }

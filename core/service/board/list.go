@@ -34,6 +34,8 @@ type Listing struct {
 	Expected int
 	// Agents says whether to fill in Listed.Agents.
 	Agents bool
+	// Unwatched adds the boards that have had only check-ins, snoozes or verdicts.
+	Unwatched bool
 }
 
 // IsCursor reports whether a caller's text has the form of a Listed.Cursor.
@@ -60,7 +62,7 @@ func (s *Boards) Each(ctx context.Context, now time.Time, view *View, listing Li
 	passOn := func() (more bool, err error) {
 		listed, items := last, itsOwn
 		last, itsOwn = nil, nil
-		if listed == nil {
+		if listed == nil || !listed.Watched() && !listing.Unwatched {
 			return true, nil
 		}
 		listed.Agents, err = s.openAgents(ctx, now, key(view.Caller.Account, listed.Name), items, view)
@@ -107,11 +109,11 @@ func (s *Boards) openAll(ctx context.Context, now time.Time, view *View, items [
 	return boards, decoders.Wait()
 }
 
-// openListed returns nil for a board that is not to be listed.
+// openListed returns nil for a board that is damaged.
 func (s *Boards) openListed(ctx context.Context, now time.Time, view *View, item store.Item) (*Listed, error) {
 	listed := &Listed{Cursor: strings.TrimPrefix(item.Sort, kind+"#")}
 	meta, err := s.openShown(ctx, now, view, item, &listed.Record)
-	if !meta.Found() || !listed.Watched() {
+	if !meta.Found() {
 		return nil, err
 	}
 	listed.History.start(&listed.Snapshot)

@@ -197,7 +197,7 @@ func (b *Board) addSchedule(schedule *board.Schedule, timer board.ShownTimer, ca
 
 func showBoard(listed *board.Listed, plan tool.Plan, now time.Time) Board {
 	snapshot, last := &listed.Snapshot, listed.LastSettings.OnBoard(&listed.Record)
-	needed, aside := listed.Memory.NeedPerson(), listed.Memory.SetAside(now)
+	needed, aside := listed.Questions(&listed.Agents, now), listed.Memory.SetAside(now)
 	shown := Board{
 		Board: listed.Name, AsOf: snapshot.AsOf, Counts: snapshot.Counts, NeedsPerson: len(needed),
 		SetAside: slices.Clone(aside[:min(len(aside), shownAside)]), Agents: showAgents(&listed.Agents, new(last.Policy()), now),
@@ -222,7 +222,8 @@ func showBoard(listed *board.Listed, plan tool.Plan, now time.Time) Board {
 		}
 		shown.Findings = append(shown.Findings, Finding{
 			Finding: found, Ladder: listed.Memory.Place(found.ID),
-			LastStep: lastStep(listed, found.ID), NeedsPerson: slices.Contains(needed, found.ID),
+			LastStep:    lastStep(listed, found.ID),
+			NeedsPerson: slices.ContainsFunc(needed, func(q board.Question) bool { return q.TaskID == found.ID }),
 		})
 	}
 	return shown

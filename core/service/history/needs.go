@@ -31,14 +31,20 @@ type Problem struct {
 	Unreached bool `json:"unreached,omitzero"`
 }
 
-// Open is a task that waits for the person. Why and Message are those of the last question about it.
+// Open is a question that waits for the person. If it has been sent, Why and Message are as it was last sent.
 type Open struct {
+	// Question is its id, which answer takes.
+	Question string     `json:"question"`
 	Board    string     `json:"board"`
 	TaskID   string     `json:"task_id"`
 	Title    string     `json:"title,omitzero"`
 	Assignee string     `json:"assignee,omitzero"`
 	Why      ladder.Why `json:"why,omitzero"`
 	Message  string     `json:"message,omitzero"`
+	// Choices are the answers that fit it.
+	Choices []ladder.Choice `json:"choices"`
+	// Prompt is set if it is about an agent that waits at one. One that holds up no task has the TaskID "session:…".
+	Prompt *Prompt `json:"prompt,omitzero"`
 	// Since is when its trouble was first seen.
 	Since time.Time `json:"since"`
 	// Unreached says that the question never arrived, and DeliveryError why its last attempt failed.
@@ -46,6 +52,12 @@ type Open struct {
 	DeliveryError string `json:"delivery_error,omitzero"`
 
 	askedAt time.Time
+}
+
+// Prompt names a session that waits for the person.
+type Prompt struct {
+	Agent   string `json:"agent"`
+	Session string `json:"session,omitzero"`
 }
 
 // silent reports whether a board has had no list for a day. A quiet board is written only by its first call of
@@ -90,18 +102,17 @@ func overdueSweep(schedule *board.ShownSchedule, now time.Time) *Problem {
 }
 
 // openQuestions lists a board's tasks that wait for the person, with what the board's own record knows of them.
-func openQuestions(listed *board.Listed) (questions []Open) {
-	for _, id := range listed.Memory.NeedPerson() {
-		record := listed.Memory.Tasks[id]
-		askedAt := record.Ladder.AskedAt
-		if record.Ladder.Last.Action.Rung() == ladder.AskPerson {
-			askedAt = record.Ladder.Last.At
+func openQuestions(listed *board.Listed, now time.Time) (questions []Open) {
+	for _, q := range listed.Questions(&listed.Agents, now) {
+		open := Open{
+			Question: q.ID, Board: listed.Name, TaskID: q.TaskID, Title: cmp.Or(q.Title, listed.Snapshot.TitleOf(q.TaskID)), Assignee: q.Assignee,
+			Why: q.Why, Message: q.Message, Choices: q.Choices, Since: q.Since.Truncate(time.Second),
+			Unreached: listed.Memory.Place(q.TaskID).Unreached, askedAt: q.AskedAt,
 		}
-		known := listed.Memory.Question(id, askedAt)
-		questions = append(questions, Open{
-			Board: listed.Name, TaskID: id, Title: known.Title, Assignee: known.Assignee,
-			Since: record.Trouble.Since.Truncate(time.Second), Unreached: listed.Memory.Place(id).Unreached, askedAt: askedAt,
-		})
+		if q.Prompt != nil {
+			open.Prompt = &Prompt{Agent: q.Prompt.Agent, Session: q.Prompt.Session}
+		}
+		questions = append(questions, open)
 	}
 	return questions
 }

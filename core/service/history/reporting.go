@@ -69,7 +69,8 @@ func (s *Service) report(ctx context.Context, call tool.Call, r *reporting) erro
 		return nil
 	}
 	view := board.NewView(call.Caller)
-	if err := s.boards.Each(ctx, now, view, board.Listing{Board: r.only, Expected: maxBoardsPage}, r.addBoard); err != nil {
+	listing := board.Listing{Board: r.only, Expected: maxBoardsPage, Agents: true, Unwatched: true}
+	if err := s.boards.Each(ctx, now, view, listing, r.addBoard); err != nil {
 		return err
 	}
 	if err := s.quoteQuestions(ctx, now, view, r.NeedsPerson); err != nil {
@@ -92,6 +93,12 @@ func (s *Service) report(ctx context.Context, call tool.Call, r *reporting) erro
 
 // addBoard takes what the totals cannot show: how a board stands now.
 func (r *reporting) addBoard(listed *board.Listed) bool {
+	open := openQuestions(listed, r.current.to)
+	r.open += len(open)
+	r.NeedsPerson = append(r.NeedsPerson, open[:min(len(open), maxOpen-len(r.NeedsPerson))]...)
+	if !listed.Watched() {
+		return true
+	}
 	asOf := listed.Snapshot.AsOf
 	r.known++
 	if listed.History.OldUntil.After(r.oldUntil) {
@@ -105,9 +112,6 @@ func (r *reporting) addBoard(listed *board.Listed) bool {
 	} else if why := listed.Notice.Why; why == board.WhySourceDown || why == board.WhyBoardSilent {
 		r.noticed = append(r.noticed, listed.Name)
 	}
-	open := openQuestions(listed)
-	r.open += len(open)
-	r.NeedsPerson = append(r.NeedsPerson, open[:min(len(open), maxOpen-len(r.NeedsPerson))]...)
 	if asOf.After(r.current.to) || asOf.Before(r.From) {
 		return true
 	}
@@ -119,9 +123,17 @@ func (r *reporting) addBoard(listed *board.Listed) bool {
 		}
 	}
 	r.watched[listed.Name] = troubles
-	r.stuck += len(troubles) - len(open)
+	// Those that need the person, or that the person has set aside, are not counted as stuck.
+	known := map[string]bool{}
+	for i := range open {
+		known[open[i].TaskID] = true
+	}
 	for _, aside := range listed.Memory.SetAside(r.current.to) {
-		if listed.Memory.Tasks[aside.ID].Trouble.Active() {
+		known[aside.ID] = true
+	}
+	r.stuck += len(troubles)
+	for id := range known {
+		if listed.Memory.Tasks[id].Trouble.Active() {
 			r.stuck--
 		}
 	}
