@@ -210,13 +210,29 @@ func TestOnlyAValidKeyAdmitsAForeignOrigin(t *testing.T) {
 
 func TestABatchIsBounded(t *testing.T) {
 	s := newSite(t)
-	for count, status := range map[int]int{100: 200, 101: 400} {
+	for count, status := range map[int]int{10: 200, 11: 400} {
 		calls := make([]string, count)
 		for id := range calls {
 			calls[id] = call(id, "usage", `{"a":"],\\"}`)
 		}
 		if reply := s.post("/mcp", "["+strings.Join(calls, ",")+"]"); reply.Code != status {
 			t.Errorf("%d calls: %d %.200s", count, reply.Code, reply.Body)
+		}
+	}
+}
+
+func TestABatchHasOneListing(t *testing.T) {
+	s := newSite(t)
+	const list = `{"jsonrpc":"2.0","id":"a","method":"tools/list"}`
+	for other, status := range map[string]int{
+		call(1, "usage", `{"method":"tools/list"}`):                         200,
+		`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`:                    400,
+		`{"jsonrpc":"2.0","id":1,"method":"tools\/l\u0069st"}`:              400,
+		`{"jsonrpc":"2.0","id":1,"method":"ping","method":"tools/list"}`:    400,
+		`{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"a":[1]}}`: 400,
+	} {
+		if reply := s.post("/mcp", "["+list+","+other+"]"); reply.Code != status {
+			t.Errorf("beside %s: %d %.200s", other, reply.Code, reply.Body)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,7 +19,7 @@ const (
 	// maxDepth allows for a batch, a message and its params around the arguments, whose own depth the table checks.
 	maxDepth = args.MaxDepth + 3
 	// maxBatch bounds the calls that one request starts at once.
-	maxBatch = 100
+	maxBatch = 10
 )
 
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
@@ -41,6 +42,8 @@ func screen(message []byte) *refusal {
 		switch {
 		case err != nil, depth == 0 && decoder.InputOffset() < int64(len(whole)):
 			return protocolError(nil, jsonrpc.CodeParseError, "The message is not valid JSON.")
+		case depth == 0 && listings(whole) > 1:
+			return pastLimit(message, fault.New(fault.TooLarge, "A batch may have at most 1 listing, such as tools/list."))
 		case depth == 0:
 			return nil
 		case depth > maxDepth:
@@ -49,6 +52,20 @@ func screen(message []byte) *refusal {
 			return pastLimit(message, fault.New(fault.TooLarge, "A batch may have at most %d messages.", maxBatch))
 		}
 	}
+}
+
+// listings counts the messages of a batch that ask for a list. Each has a long answer, which needs no key.
+func listings(message []byte) (count int) {
+	var batch []jsontext.Value
+	if message[0] != '[' || json.Unmarshal(message, &batch, lenient) != nil {
+		return 0
+	}
+	for _, one := range batch {
+		if _, method := envelope(one); strings.HasSuffix(method, "/list") {
+			count++
+		}
+	}
+	return count
 }
 
 // envelope returns a request's id and method, as far as they can be read. A nil id means none.
