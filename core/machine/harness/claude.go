@@ -39,7 +39,7 @@ var Claude = &Harness{
 		{name: "Stop", kind: Stopped, carrier: asBlock, waits: true},
 		{name: "SubagentStop", kind: Stopped, carrier: asBlock, recent: true},
 		{name: "TeammateIdle", kind: Stopped, recent: true},
-		{name: "PermissionRequest", kind: Asked, waits: true, recent: true},
+		{name: "PermissionRequest", kind: Asked, waits: true, decides: true, recent: true},
 		{name: "Notification", kind: Announced},
 		{name: "StopFailure", kind: Failed},
 		{name: "SessionEnd", kind: Closed},
@@ -157,10 +157,14 @@ func readClaudeRequest(event *Event, sent object) {
 		event.Kind = Nothing
 		return
 	}
-	input := sent.object("tool_input")
-	event.Prompt = Prompt{Note: permissionNote, Command: commandOf(sent.text("tool_name"), input)}
-	if questions := input.list("questions"); len(questions) > 0 {
+	tool, input := sent.text("tool_name"), sent.object("tool_input")
+	event.Prompt = permissionPrompt(tool, input)
+	switch questions := input.list("questions"); {
+	case len(questions) > 0:
 		event.Prompt = Prompt{Note: questionNote, Command: questions[0].text("question")}
+	// The dialog of a subagent or a teammate opens only once every hook has ended. That of a plan takes more than a yes.
+	case event.Subagent == "" && event.Name == "" && tool != "ExitPlanMode":
+		event.Request = wholeRequest(tool, input)
 	}
 	event.Prompt.OnTask = event.Teammate != "" && slices.ContainsFunc(event.Lists, func(list TaskList) bool {
 		return claudeHolds(list, event.Teammate)

@@ -18,7 +18,7 @@ var codex = &Harness{
 		{name: "Stop", kind: Stopped, carrier: asBlock},
 		{name: "SubagentStop", kind: Stopped, recent: true},
 		{name: "Interrupt", kind: Interrupted},
-		{name: "PermissionRequest", kind: Asked},
+		{name: "PermissionRequest", kind: Asked, decides: true},
 		{name: "SessionEnd", kind: Closed},
 	},
 	read: readCodex,
@@ -47,11 +47,15 @@ func readCodex(event *Event, sent object, _ func(string) string) {
 			event.Kind = Nothing
 		}
 	case "PermissionRequest":
-		event.Prompt = Prompt{Note: permissionNote, Command: commandOf(tool, input)}
+		event.Prompt = permissionPrompt(tool, input)
 		// The event is the same when a model reviews the request in place of a person.
 		reviewer := lastLine(event.Transcript, wholeTurn, `"turn_context"`).object("payload").text("approvals_reviewer")
 		if reviewer != "" && reviewer != "user" {
 			event.Kind = Nothing
+		}
+		// Codex shows no dialog while a hook waits.
+		if event.Headless = codexIsHeadless(event.Transcript); event.Headless {
+			event.Request = wholeRequest(tool, input)
 		}
 	case "SessionEnd":
 		event.Headless = codexIsHeadless(event.Transcript)

@@ -44,7 +44,7 @@ const (
 	Closed
 )
 
-// Event is what is read from a harness's event. Of a tool's input and output it has only a digest.
+// Event is what is read from a harness's event. Of a finished tool call it has only a digest.
 type Event struct {
 	Kind    Kind
 	Session string
@@ -64,6 +64,9 @@ type Event struct {
 	Claim Claim
 	// Prompt is that of Asked and Announced.
 	Prompt Prompt
+	// Request is all that an Asked is about, if a hook may wait to decide it. Decides says that this is that hook.
+	Request string
+	Decides bool
 	// Failure is that of Failed, and of a Closed that a failure caused.
 	Failure Failure
 	// Words are the last of a turn that Stopped.
@@ -109,6 +112,8 @@ type Prompt struct {
 	// Note is one of this package's own sentences, and so may leave the machine. Command may not.
 	Note    string `json:"note"`
 	Command string `json:"command,omitzero"`
+	// Digest is the same for the same tool and input.
+	Digest string `json:"digest,omitzero"`
 	// OnTask says that a teammate asks, and that the harness's list has a task in progress under its name.
 	OnTask bool `json:"on_task,omitzero"`
 }

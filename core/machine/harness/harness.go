@@ -44,6 +44,8 @@ type eventKind struct {
 	carrier carrier
 	// waits says that a background hook starts too.
 	waits bool
+	// decides says that so does the hook which waits for the person's decision.
+	decides bool
 	// recent says that an install of an earlier release lacks the hook.
 	recent bool
 }

@@ -7,7 +7,7 @@ import (
 	"handoffwatch/core/text"
 )
 
-// LongestWait is how long the background hook waits for a message. An inbox lasts as long after a check-in.
+// LongestWait is how long a hook waits for a message or a decision. An inbox lasts as long after a check-in.
 const LongestWait = 24 * time.Hour
 
 // Install says which hooks to put into a settings file. The zero value is none.
@@ -53,6 +53,9 @@ func (h *Harness) handlers(install Install) (events []string, byEvent map[string
 		add(event.name, "hook --harness "+h.Name, handler{Timeout: h.timeout}, install.Agent, install.Shared)
 		if event.waits {
 			add(event.name, "hook wait", handler{Timeout: int(LongestWait.Seconds()), AsyncRewake: true}, install.Agent, install.Shared)
+		}
+		if event.decides {
+			add(event.name, "hook ask --harness "+h.Name, handler{Timeout: int(LongestWait.Seconds())}, install.Agent, install.Shared)
 		}
 	}
 	if install.Verify {

@@ -116,11 +116,27 @@ func (s *Session) ask(event harness.Event, now time.Time) {
 		s.Prompts[i].Announced = true
 		return
 	}
+	// Two hooks hear of one request, in either order.
+	if i := s.promptFrom(event); i >= 0 && !announced {
+		p := &s.Prompts[i]
+		if !p.Noted && !event.Decides || p.Request == nil && event.Decides && now.Sub(p.Since) < noticeTime {
+			p.Noted = true
+			return
+		}
+	}
 	// A refusal has no event, so one who asks again is past the last prompt.
 	s.Prompts = slices.DeleteFunc(s.Prompts, func(p openPrompt) bool { return p.Subagent == event.Subagent })
 	s.Asked++
 	event.Prompt.Command = task.Cut(event.Prompt.Command, maxCommand)
-	s.Prompts = last(append(s.Prompts, openPrompt{event.Prompt, s.Asked, now, event.Subagent, event.Teammate, announced}), maxPrompts)
+	s.Prompts = last(append(s.Prompts, openPrompt{
+		Prompt: event.Prompt, Number: s.Asked, Since: now, Subagent: event.Subagent, Teammate: event.Teammate,
+		Announced: announced, Noted: !event.Decides,
+	}), maxPrompts)
+}
+
+// promptFrom finds the open prompt that asks just what an event does, or is -1.
+func (s *Session) promptFrom(event harness.Event) int {
+	return slices.IndexFunc(s.Prompts, func(p openPrompt) bool { return p.Subagent == event.Subagent && p.Digest == event.Prompt.Digest })
 }
 
 // hearOwn takes an event of the session's own conversation.

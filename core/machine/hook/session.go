@@ -99,6 +99,9 @@ type openPrompt struct {
 	Teammate string    `json:"teammate,omitzero"`
 	// Announced says that the harness has sent its notice of this prompt.
 	Announced bool `json:"announced,omitzero"`
+	// Noted says that the ordinary hook has heard of it. Request is set by the one that waits for a decision.
+	Noted   bool     `json:"noted,omitzero"`
+	Request *Request `json:"request,omitzero"`
 }
 
 // OwnTaskID is the id of the task that a session is while it speaks for no other.

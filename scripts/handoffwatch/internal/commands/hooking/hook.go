@@ -18,14 +18,13 @@ const wake frame.Exit = 2
 // Command builds "hook" and its subcommands.
 func Command(s *frame.Session) *cobra.Command {
 	cmd := frame.Group("hook", "Connect a coding agent: \"hook install claude\", codex or gemini",
-		installCommand(s), uninstallCommand(s), waitCommand(s))
+		installCommand(s), uninstallCommand(s), waitCommand(s), askCommand(s))
 	cmd.Long = `Read a harness's event on standard input, check in for the agent, and print the
 messages that wait for it. Whatever goes wrong, it exits 0 within 2 seconds.
 No prompt, tool input or tool output is sent. "hook install" sets it up.`
 	cmd.Example = "  handoffwatch hook install claude --agent ada"
 	who := addIdentityFlags(cmd)
-	name := cmd.Flags().String("harness", harness.Claude.Name, "`NAME` of the harness: claude, codex or gemini")
-	frame.Choices(cmd, "harness", harness.Names()...)
+	name := addHarnessFlag(cmd)
 	s.Harmless(cmd, hook.Limit)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if s.Interactive() {
@@ -89,6 +88,12 @@ prompt it only waits to report that the person has answered.`,
 		return err
 	}
 	return cmd
+}
+
+func addHarnessFlag(cmd *cobra.Command) *string {
+	name := cmd.Flags().String("harness", harness.Claude.Name, "`NAME` of the harness: claude, codex or gemini")
+	frame.Choices(cmd, "harness", harness.Names()...)
+	return name
 }
 
 // identity says for whom a hook speaks.
