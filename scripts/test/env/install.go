@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"testing"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -40,6 +42,22 @@ func Cached(ctx context.Context, name string, install func(dir string) error) (d
 		return "", errors.Join(fmt.Errorf("installing %s: %w", name, err), os.RemoveAll(partial))
 	}
 	return dir, os.Rename(partial, dir)
+}
+
+// fromConda installs the conda-forge package that has a program, and returns the folder of its programs.
+func fromConda(t testing.TB, program, name, version string) string {
+	t.Helper()
+	if _, err := exec.LookPath("micromamba"); err != nil {
+		Missing(t, program+", or micromamba to install it")
+	}
+	dir, err := Cached(t.Context(), strings.ReplaceAll(program, "_", "-")+"-"+version, func(dir string) error {
+		return Run(t.Context(), dir, "micromamba", "create", "--quiet", "--yes", "--prefix", filepath.Join(dir, "conda"),
+			"--override-channels", "--channel", "conda-forge", name+"="+version)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(dir, "conda", "bin")
 }
 
 // Run runs a command in a folder. Its error has the command's output.

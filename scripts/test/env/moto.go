@@ -33,16 +33,7 @@ func motoCommand(t testing.TB) []string {
 	if path, err := exec.LookPath("moto_server"); err == nil {
 		return []string{path}
 	}
-	if _, err := exec.LookPath("micromamba"); err != nil {
-		Missing(t, "moto_server, or micromamba to install it")
-	}
-	dir, err := Cached(t.Context(), "moto-server-"+motoVersion, func(dir string) error {
-		return Run(t.Context(), dir, "micromamba", "create", "--quiet", "--yes", "--prefix", filepath.Join(dir, "conda"),
-			"--override-channels", "--channel", "conda-forge", "moto="+motoVersion)
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	bin := fromConda(t, "moto_server", "moto", motoVersion)
 	// The script's first line names the folder as it was during the install, so Python is started by its own path.
-	return []string{filepath.Join(dir, "conda", "bin", "python"), filepath.Join(dir, "conda", "bin", "moto_server")}
+	return []string{filepath.Join(bin, "python"), filepath.Join(bin, "moto_server")}
 }
