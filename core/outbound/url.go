@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
@@ -47,6 +48,17 @@ func CheckArgument(c *args.Checker, address *string) {
 	if err := CheckURL(*address, c.LocalURLs); err != nil && c.Given(address) {
 		c.Field(address).Fail("%v", err)
 	}
+}
+
+// OnThisMachine reports whether a URL's host means the machine that opens it, whichever that is.
+func OnThisMachine(raw string) bool {
+	parsed, err := url.Parse(raw)
+	if err != nil {
+		return false
+	}
+	host := strings.TrimSuffix(strings.ToLower(parsed.Hostname()), ".")
+	address, _ := netip.ParseAddr(host) // A name gives an address that is neither.
+	return address.IsLoopback() || address.IsUnspecified() || host == "localhost" || strings.HasSuffix(host, ".localhost")
 }
 
 // Service is a chat service that takes a body of its own. Its value is the service's usual host.

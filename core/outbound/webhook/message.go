@@ -20,6 +20,8 @@ type Message struct {
 	// Text sums the steps up in one line.
 	Text  string
 	Steps []Step
+	// Phone is set for a lone question on the topic of --phone. Only the kind Ntfy reads it.
+	Phone *Phone
 }
 
 // Step is what a receiver is told about one task.

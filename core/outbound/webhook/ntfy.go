@@ -11,7 +11,10 @@ var ntfy = chat{limit: 4095, length: byteLength, link: "%s", escape: strings.New
 
 type ntfyMessage struct{}
 
-// ntfyButton is one of a notification's action buttons, of which there may be three.
+// maxButtons is ntfy's limit: it refuses a message with more.
+const maxButtons = 3
+
+// ntfyButton is one of a notification's action buttons.
 type ntfyButton struct {
 	Action  string            `json:"action"`
 	Label   string            `json:"label"`
@@ -24,8 +27,11 @@ type ntfyButton struct {
 
 func (ntfyMessage) write(m Message, p *post) error {
 	p.header.Set("Content-Type", "text/plain; charset=utf-8")
-	p.body = []byte(ntfy.text(m))
-	buttons := ntfyButtons(m.Steps)
+	text, buttons := ntfy.text(m), ntfyButtons(m.Steps)
+	if m.Phone != nil {
+		text, buttons = m.Phone.text(m), m.Phone.buttons()
+	}
+	p.body = []byte(text)
 	if len(buttons) == 0 {
 		return nil
 	}
@@ -41,7 +47,7 @@ func ntfyButtons(steps []Step) (buttons []ntfyButton) {
 		link := steps[0].AnswerURL
 		return []ntfyButton{formButton("Mine", link, "mine"), formButton("Snooze a day", link, "snooze"), pageButton("More", link)}
 	}
-	labels := []string{"Answer 1st", "Answer 2nd", "Answer 3rd"}
+	labels := [maxButtons]string{"Answer 1st", "Answer 2nd", "Answer 3rd"}
 	for i, step := range steps[:min(len(steps), len(labels))] {
 		if step.AnswerURL != "" {
 			buttons = append(buttons, pageButton(labels[i], step.AnswerURL))

@@ -1,0 +1,78 @@
+package webhook
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// maxPhoneCommand is the most bytes of a command that a phone is shown.
+	maxPhoneCommand = 1600
+	// A notification that is not opened shows about so much.
+	glanceCharacters, glanceLines = 200, 4
+)
+
+// phone leaves room for the buttons in the 4,000 bytes at which ntfy cuts a push, so that a phone gets what was sent.
+var phone = chat{limit: 2500, length: pushLength, escape: strings.NewReplacer()}
+
+// phoneButtons are the choices that take one tap, the most useful first.
+var phoneButtons = []struct{ choice, label string }{
+	{"allow", "Allow"}, {"deny", "Deny"}, {"resume", "Resume"}, {"nudge", "Nudge"}, {"mine", "Mine"}, {"snooze", "Snooze a day"}, {"ignore", "Ignore"},
+}
+
+// Phone is a question for the person's own ntfy topic. Its buttons post to a second topic what a link's form would.
+type Phone struct {
+	// Answers is that topic's URL, and Token the link's.
+	Answers, Token string
+	Choices        []string
+	// Words are the agent's last.
+	Words string
+	// Command is what a prompt asks about, and Request the id under which it can be allowed or denied.
+	Command, Request string
+}
+
+// FitsPhone reports whether a phone is shown all of a command. Only then may it allow that.
+func FitsPhone(command string) bool { return pushLength(command) <= maxPhoneCommand }
+
+// pushLength is a text's size in a push, whose JSON takes six bytes for each of <, > and &.
+func pushLength(s string) int {
+	return jsonLength(s) + strings.Count(s, "\t") + 5*(strings.Count(s, "<")+strings.Count(s, ">")+strings.Count(s, "&"))
+}
+
+// text has the command first, where a notification shows it beside the buttons.
+func (q *Phone) text(m Message) string {
+	var text string
+	switch lines := strings.Count(q.Command, "\n") + 1; {
+	case q.Command == "":
+	case !FitsPhone(q.Command):
+		text = "An agent asks to run something that is too long to show here. It begins:\n" + phone.line(q.Command, glanceCharacters) + "\n\n"
+	case lines > glanceLines || len(q.Command) > glanceCharacters:
+		text = fmt.Sprintf("Open this to read all %d characters. An agent asks to run:\n%s\n\n", utf8.RuneCountInString(q.Command), q.Command)
+	default:
+		text = "An agent asks to run:\n" + q.Command + "\n\n"
+	}
+	room := phone.limit - phone.length(text)
+	text += phone.line("Board "+m.Board+": "+m.Steps[0].Message, room/2)
+	if q.Words != "" {
+		text += "\n\nIts last words: " + phone.line(q.Words, room/2)
+	}
+	return text
+}
+
+func (q *Phone) buttons() (buttons []ntfyButton) {
+	for _, b := range phoneButtons {
+		decides := b.choice == "allow" || b.choice == "deny"
+		if !slices.Contains(q.Choices, b.choice) || decides != (q.Request != "") || b.choice == "allow" && !FitsPhone(q.Command) {
+			continue
+		}
+		form := url.Values{"token": {q.Token}, "choice": {b.choice}}
+		if decides {
+			form.Set("request", q.Request)
+		}
+		buttons = append(buttons, ntfyButton{Action: "http", Label: b.label, URL: q.Answers, Method: "POST", Body: form.Encode(), Clear: true})
+	}
+	return buttons[:min(len(buttons), maxButtons)]
+}
