@@ -17,6 +17,7 @@ import (
 
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
+	"handoffwatch/core/machine/gitrepo"
 	"handoffwatch/core/machine/script"
 	"handoffwatch/core/text"
 	"handoffwatch/core/tracker"
@@ -46,6 +47,10 @@ func Read(ctx context.Context, stdin io.Reader, name string) (jsontext.Value, er
 // run reads a board from the output of its Command.
 func (f Found) run(ctx context.Context, timeout time.Duration) (jsontext.Value, error) {
 	job := script.Job{Name: "the source command", Line: f.Command, Folder: f.Folder, Timeout: timeout}
+	// A tracker's export was chosen by the files of the repository, and not by the user.
+	if f.Kind != "" {
+		job.Variables = append(script.FixedPath(filepath.SplitList(os.Getenv("PATH"))), gitrepo.InertVariables(ctx, f.Folder)...)
+	}
 	output, err := job.Output(ctx, MaxBytes)
 	if err != nil {
 		return nil, err

@@ -20,6 +20,8 @@ type Options struct {
 	Command, CommandName string
 	Timeout              time.Duration
 	Getenv               func(string) string
+	// Unasked says that nobody has chosen to watch this very project.
+	Unasked bool
 }
 
 // Source is a board that is read again and again.
@@ -68,6 +70,20 @@ func (s *Source) Found() bool { return s.current() != Found{} }
 
 // Path is the board's file or folder. It is "" for a command's output, and while there is no tracker.
 func (s *Source) Path() string { return s.current().Path }
+
+// Signs lists the files and folders that change when the board does, as far as they are known.
+func (s *Source) Signs() []string {
+	switch found := s.current(); {
+	case found.Path != "":
+		return []string{found.Path}
+	case found.Command == beadsExport:
+		return []string{filepath.Join(found.Folder, ".beads", "last-touched"), filepath.Join(found.Folder, ".beads", "issues.jsonl")}
+	case found.Kind != "":
+		return []string{filepath.Join(found.Folder, "backlog", "tasks"), filepath.Join(found.Folder, ".backlog", "tasks")}
+	default:
+		return nil
+	}
+}
 
 func (s *Source) current() Found {
 	s.mutex.Lock()
@@ -130,6 +146,11 @@ func (s *Source) Read(ctx context.Context) (jsontext.Value, error) {
 	}
 	if found.Path != "" {
 		return readPath(nil, found.Path)
+	}
+	if s.options.Unasked && found.Command == beadsExport {
+		if err := checkBeadsHost(found.Folder, s.options.Getenv); err != nil {
+			return nil, err
+		}
 	}
 	return found.run(ctx, s.options.Timeout)
 }

@@ -20,6 +20,8 @@ import (
 type Repo struct {
 	// Root is the top of the work tree, and GitDir the folder that git keeps for it.
 	Root, GitDir string
+	// variables are added to git's.
+	variables []string
 }
 
 // Open finds the repository that holds a folder.
@@ -30,7 +32,7 @@ func Open(ctx context.Context, dir string) (Repo, error) {
 		return Repo{}, fmt.Errorf("finding the git repository of %q: %w", dir, err)
 	}
 	gitDir, err := here.line(ctx, "rev-parse", "--absolute-git-dir")
-	return Repo{root, gitDir}, err
+	return Repo{Root: root, GitDir: gitDir}, err
 }
 
 // Environ is the environment for a child process. It has none of our settings, which hold keys and webhook URLs,
@@ -54,7 +56,7 @@ func (r Repo) git(ctx context.Context, words ...string) ([]byte, error) {
 func (r Repo) gitWithInput(ctx context.Context, input string, words ...string) ([]byte, error) {
 	//nolint:gosec // The program is fixed, and a user's ref only ever follows --end-of-options.
 	command := exec.CommandContext(ctx, "git", append([]string{"--no-replace-objects", "--literal-pathspecs"}, words...)...)
-	command.Dir, command.Env = r.Root, append(Environ(), "GIT_GRAFT_FILE=")
+	command.Dir, command.Env = r.Root, slices.Concat(Environ(), r.variables, []string{"GIT_GRAFT_FILE="})
 	command.Stdin = strings.NewReader(input)
 	output, err := command.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
@@ -233,9 +235,10 @@ func (r Repo) WorkTrees(ctx context.Context) ([]string, error) {
 
 // Committed returns the time of a file's last commit. It is zero unless git has the file just as it is.
 func Committed(ctx context.Context, path string) time.Time {
-	here, name := Repo{Root: filepath.Dir(path)}, filepath.Base(path)
+	here, name := Inert(ctx, filepath.Dir(path)), filepath.Base(path)
 	// An agent may be running git at this moment, so its index is not locked.
-	changes, err := here.line(ctx, "--no-optional-locks", "status", "--porcelain", "--ignored", "--untracked-files=all", "--", name)
+	changes, err := here.line(ctx, "--no-optional-locks", "status", "--porcelain", "--ignored", "--untracked-files=all",
+		"--ignore-submodules=all", "--", name)
 	if err != nil || changes != "" {
 		return time.Time{}
 	}

@@ -27,6 +27,8 @@ type Job struct {
 	Name         string
 	Line, Folder string
 	Timeout      time.Duration
+	// Variables replace those of this process that have their names.
+	Variables []string
 }
 
 // RunError says how a job failed.
@@ -55,6 +57,7 @@ func (j Job) Run(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	}
 	command := Command(ctx, j.Line)
 	command.Dir = j.Folder
+	command.Env = append(command.Environ(), j.Variables...)
 	command.Stdin = stdin
 	command.Stdout = stdout
 	command.Stderr = log.input
