@@ -27,7 +27,8 @@ func (d *deployment) checkRoutes(t *testing.T) {
 	want := []string{
 		"$default", "GET /", "GET /assets/{file+}", "GET /healthz", "GET /openapi.json", "POST /v1/keys", "POST /v1/billing/stripe",
 		"ANY /mcp", "ANY /mcp/{key+}", "ANY /gates/mcp", "ANY /gates/mcp/{key+}", "GET /a/{token}", "POST /a/{token}",
-		"GET /oauth/authorize", "POST /oauth/authorize", "POST /oauth/token", "POST /oauth/register",
+		"GET /oauth/authorize", "POST /oauth/authorize", "POST /oauth/token", "POST /oauth/register", "POST /oauth/revoke",
+		"GET /v1/account/keys", "POST /v1/account/keys", "DELETE /v1/account/keys/{id}",
 		"GET /.well-known/oauth-authorization-server",
 		"GET /.well-known/oauth-protected-resource", "GET /.well-known/oauth-protected-resource/{resource+}",
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
@@ -313,7 +314,13 @@ func TestTheConsentPageInABrowser(t *testing.T) {
 	tab.Click("#free")
 	tab.See("#made", "hw_")
 	tab.FitsAPhone("consent")
-	free := result[accounts.Usage](t, s.post("/v1/usage", tab.Text("#made"), "")).Account
+	saved := tab.Text("#made")
+	free := result[accounts.Usage](t, s.post("/v1/usage", saved, "")).Account
+	tab.Click("#copy")
+	tab.See("#copy", "Copied")
+	tab.Do(chromedp.Reload())
+	tab.See("#copy", "Copy")
+	tab.See("#made", saved)
 	tab.Click("#allow")
 	if got := accountOf(tab); got != free {
 		t.Errorf("signed in as %s, not %s", got, free)

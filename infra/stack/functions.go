@@ -66,7 +66,8 @@ var functions = []function{
 	{"usage", "The usage tool", 256, httpSeconds, []string{get, query, put, check}, nil},
 	{"boards", "The other watch tools, such as boards, snooze and schedule", 512, httpSeconds, changesBoards, nil},
 	{"gates", "The gates, as REST and MCP", 512, httpSeconds, changesBoards, mcp("/gates/mcp")},
-	{"accounts", "Keys, OAuth, Stripe, the page, health and OpenAPI", 256, httpSeconds, []string{get, count, put, check}, accountRoutes},
+	// accounts lists an account's keys, and removes the pointer to one that is revoked.
+	{"accounts", "Keys, OAuth, Stripe, the page, health and OpenAPI", 256, httpSeconds, []string{get, query, count, put, remove, check}, accountRoutes},
 	{"mcp", "The watch tools over MCP", 512, httpSeconds, changesBoards, mcp("/mcp")},
 	{"sweep", "Puts due work on the queue, each minute", 1024, sweepSeconds, nil, nil},
 	{"worker", "Sweeps boards and retries deliveries", 1024, workerSeconds, []string{get, query, put, remove, check}, nil},
@@ -77,7 +78,8 @@ var accountRoutes = []string{
 	"POST /v1/keys", "POST " + stripePath, "GET /", "GET /assets/{file+}", "GET /healthz", "GET /openapi.json",
 	"GET /.well-known/oauth-authorization-server",
 	"GET /.well-known/oauth-protected-resource", "GET /.well-known/oauth-protected-resource/{resource+}",
-	"GET /oauth/authorize", "POST /oauth/authorize", "POST /oauth/token", "POST /oauth/register",
+	"GET /oauth/authorize", "POST /oauth/authorize", "POST /oauth/token", "POST /oauth/register", "POST /oauth/revoke",
+	"GET " + rest.OwnKeysPath, "POST " + rest.OwnKeysPath, "DELETE " + rest.OwnKeysPath + "/{id}",
 	defaultRoute,
 }
 

@@ -1,18 +1,21 @@
 package account
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"html/template"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 
 	"handoffwatch/core/api/rest"
+	"handoffwatch/core/fault"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/oauth"
+	"handoffwatch/core/service/tool"
+	"handoffwatch/core/text"
 )
 
 var (
@@ -20,6 +23,8 @@ var (
 	markup string
 	//go:embed consent.css
 	style string
+	//go:embed consent.js
+	script string
 
 	consentPage = sync.OnceValue(func() *template.Template { return template.Must(template.New("consent").Parse(markup)) })
 )
@@ -31,7 +36,16 @@ type view struct {
 	// Public offers a free key, and Made is the one that was just made.
 	Public bool
 	Made   *accounts.NewKey
+	// Key is what the form holds. Worker says that it is a worker key, of which the person is warned.
+	Key    string
+	Worker bool
 }
+
+// Ticket makes the free key of this one form.
+func (view) Ticket() string { return rand.Text() }
+
+// Script is the page's own script, which its policy admits by hash.
+func (view) Script() template.JS { return template.JS(script) }
 
 // Style is the page's own style sheet, which its policy admits by hash.
 func (view) Style() template.CSS { return template.CSS(style) }
@@ -78,28 +92,50 @@ func (s *server) decide(r *http.Request, page *view) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	key := strings.TrimSpace(form.Get("key"))
-	switch {
-	case form.Get("choice") == "deny":
+	switch choice := form.Get("choice"); {
+	case choice == "deny":
 		return page.Refusal(&oauth.Error{Code: oauth.AccessDenied, Description: "The person did not allow it."}), nil
-	case form.Get("choice") == "free" || key == "" && page.Public:
+	case choice == "free" || form.Get("key") == "" && choice == "" && page.Public:
 		// The key is shown before it is used: the client gets only tokens, and the person needs the key for the page.
-		made, err := s.accounts.SignUp(r.Context(), s.clock(), rest.Address(r))
+		made, err := s.accounts.SignUp(r.Context(), s.clock(), rest.Address(r), form.Get("ticket"))
 		if err == nil {
-			page.Made = &made
+			page.Made, page.Key = &made, made.Key
 		}
 		return "", err
+	}
+	key := keyInText().FindString(form.Get("key"))
+	if key == "" {
+		return "", fault.New(fault.Unauthorized, "This is not known as a key. Paste one that begins with hw_, or a connector URL that holds it.")
+	}
+	owner, err := s.accounts.Identify(r.Context(), s.clock(), key, rest.Address(r))
+	if err != nil {
+		return "", err
+	}
+	if owner.Role == tool.Worker && page.Consent.Audience != tool.Gates && form.Get("warned") != accounts.IDOf(key) {
+		page.Key, page.Worker = key, true
+		return "", nil
 	}
 	return s.oauth.Allow(r.Context(), s.clock(), page.Request, key)
 }
 
+// keyInText finds a key as people paste it: alone, after "Bearer", or in a connector URL or the page's link.
+var keyInText = text.Pattern(`hw_[0-9A-Za-z]+`)
+
+// KeyID names the key in the form.
+func (v view) KeyID() string { return accounts.IDOf(v.Key) }
+
+// admitted is the source by which a policy admits one inline style sheet or script.
+func admitted(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
 func show(w http.ResponseWriter, status int, page view) {
-	sum := sha256.Sum256([]byte(style))
 	header := w.Header()
 	header.Set("Content-Type", "text/html; charset=utf-8")
 	// There is no form-action: browsers hold the redirect to the client against it too, and any redirect after that.
 	header.Set("Content-Security-Policy",
-		"default-src 'none'; style-src 'sha256-"+base64.StdEncoding.EncodeToString(sum[:])+"'; img-src data:; base-uri 'none'; "+
+		"default-src 'none'; style-src "+admitted(style)+"; script-src "+admitted(script)+"; img-src data:; base-uri 'none'; "+
 			"frame-ancestors 'none'")
 	header.Set("X-Frame-Options", "DENY")
 	// Under no-referrer the form would be posted with "Origin: null".

@@ -4,6 +4,7 @@ package account
 
 import (
 	"net/http"
+	"slices"
 	"time"
 
 	"handoffwatch/core/api/rest"
@@ -14,8 +15,8 @@ import (
 
 // Routes are all of them.
 func Routes(people *accounts.Service, grants *oauth.Service, payments *billing.Service, clock func() time.Time) []rest.Route {
-	return append(oauthRoutes(grants, people, clock),
-		rest.Route{Method: http.MethodPost, Path: KeysPath, Handler: SignUp(people, clock)},
-		rest.Route{Method: http.MethodPost, Path: StripePath, Handler: Stripe(payments, clock)},
-	)
+	return slices.Concat(oauthRoutes(grants, people, clock), keyRoutes(people, clock), []rest.Route{
+		{Method: http.MethodPost, Path: KeysPath, Handler: SignUp(people, clock)},
+		{Method: http.MethodPost, Path: StripePath, Handler: Stripe(payments, clock)},
+	})
 }

@@ -22,6 +22,7 @@ const (
 	authorizePath      = "/oauth/authorize"
 	registerPath       = "/oauth/register"
 	tokenPath          = "/oauth/token"
+	revokePath         = "/oauth/revoke"
 )
 
 type server struct {
@@ -40,15 +41,16 @@ func oauthRoutes(service *oauth.Service, people *accounts.Service, clock func() 
 	}
 	// Hosted clients send an Origin of their own. Only the consent form is ours alone to post.
 	routes := []rest.Route{
-		{Method: http.MethodGet, Path: serverMetadataPath, Handler: http.HandlerFunc(serverMetadata), AnyOrigin: true},
-		{Method: http.MethodPost, Path: registerPath, Handler: endpoint(http.StatusCreated, s.register), AnyOrigin: true},
-		{Method: http.MethodPost, Path: tokenPath, Handler: endpoint(http.StatusOK, s.token), AnyOrigin: true},
+		{Method: http.MethodGet, Path: serverMetadataPath, Handler: http.HandlerFunc(serverMetadata), CORS: true},
+		{Method: http.MethodPost, Path: registerPath, Handler: endpoint(http.StatusCreated, s.register), CORS: true},
+		{Method: http.MethodPost, Path: tokenPath, Handler: endpoint(http.StatusOK, s.token), CORS: true},
+		{Method: http.MethodPost, Path: revokePath, Handler: endpoint(http.StatusOK, s.revoke), CORS: true},
 		{Method: http.MethodGet, Path: authorizePath, Handler: http.HandlerFunc(s.consent), AnyOrigin: true},
 		{Method: http.MethodPost, Path: authorizePath, Handler: http.HandlerFunc(s.consent)},
 	}
 	for path := range s.resources {
 		routes = append(routes,
-			rest.Route{Method: http.MethodGet, Path: rest.ResourceMetadataPath + path, Handler: resourceMetadata(path), AnyOrigin: true})
+			rest.Route{Method: http.MethodGet, Path: rest.ResourceMetadataPath + path, Handler: resourceMetadata(path), CORS: true})
 	}
 	return routes
 }
@@ -72,6 +74,8 @@ func serverMetadata(w http.ResponseWriter, r *http.Request) {
 		"token_endpoint_auth_methods_supported": []string{"none"},
 		"client_id_metadata_document_supported": true,
 
+		"revocation_endpoint":                            issuer + revokePath,
+		"revocation_endpoint_auth_methods_supported":     []string{"none"},
 		"authorization_response_iss_parameter_supported": true,
 	})
 }
@@ -151,15 +155,29 @@ func (s *server) register(r *http.Request) (any, error) {
 	return s.oauth.Register(r.Context(), s.clock(), rest.Address(r), body)
 }
 
-func (s *server) token(r *http.Request) (any, error) {
+// readClientsForm is readForm for a request that names its client.
+func readClientsForm(r *http.Request) (url.Values, error) {
 	form, err := readForm(r)
-	if err != nil {
-		return nil, err
-	}
 	// Some libraries send a public client's id as a user with no password.
-	if user, _, ok := r.BasicAuth(); ok && form.Get("client_id") == "" {
+	if user, _, ok := r.BasicAuth(); ok && err == nil && form.Get("client_id") == "" {
 		id, _ := url.QueryUnescape(user) // A bad escape leaves it missing.
 		form.Set("client_id", id)
 	}
+	return form, err
+}
+
+func (s *server) token(r *http.Request) (any, error) {
+	form, err := readClientsForm(r)
+	if err != nil {
+		return nil, err
+	}
 	return s.oauth.Token(r.Context(), s.clock(), s.site(r), form)
+}
+
+func (s *server) revoke(r *http.Request) (any, error) {
+	form, err := readClientsForm(r)
+	if err != nil {
+		return nil, err
+	}
+	return struct{}{}, s.oauth.Revoke(r.Context(), s.clock(), form)
 }

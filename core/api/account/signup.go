@@ -14,7 +14,7 @@ const KeysPath = "/v1/keys"
 // SignUp replies with an accounts.NewKey. It reads no argument, so that nobody can choose a plan or an account.
 func SignUp(service *accounts.Service, clock func() time.Time) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		made, err := service.SignUp(r.Context(), clock(), rest.Address(r))
+		made, err := service.SignUp(r.Context(), clock(), rest.Address(r), "")
 		if err != nil {
 			rest.WriteError(w, r, err)
 			return

@@ -63,7 +63,12 @@ func (c *Client) Call(ctx context.Context, name string, body []byte) (jsontext.V
 	if _, err := args.Parse(body); err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base+rest.ToolPath(url.PathEscape(name)), bytes.NewReader(body))
+	return c.Send(ctx, http.MethodPost, rest.ToolPath(url.PathEscape(name)), body)
+}
+
+// Send is Call for any route that answers with a JSON object.
+func (c *Client) Send(ctx context.Context, method, path string, body []byte) (jsontext.Value, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, c.unreachable(err)
 	}

@@ -35,7 +35,7 @@ func Routes(table *api.Table, set tool.Set, version string) []rest.Route {
 	})
 	var routes []rest.Route
 	for _, suffix := range []string{"", rest.SignInSuffix, "/{key...}"} {
-		routes = append(routes, rest.Route{Method: http.MethodPost, Path: rest.MCPPaths[set] + suffix, Handler: e, AnyOrigin: true})
+		routes = append(routes, rest.Route{Method: http.MethodPost, Path: rest.MCPPaths[set] + suffix, Handler: e, CORS: true})
 	}
 	return routes
 }

@@ -3,6 +3,7 @@ package openapi
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -36,6 +37,7 @@ func Document(tools []tool.Tool, version string) map[string]any {
 			"On a public deployment only, a few times a day for each address. The key is shown once.",
 			accounts.NewKey{}, fault.QuotaExceeded, fault.Unavailable)},
 	}
+	maps.Copy(paths, keyPaths())
 	schemas := object{"Error": schema.OfResult(struct {
 		Error fault.Error `json:"error"`
 	}{})}
@@ -70,6 +72,24 @@ func open(id, summary, description string, result any, codes ...fault.Code) obje
 	return object{
 		"operationId": id, "summary": summary, "description": description, "tags": []string{"service"},
 		"security": []object{}, "responses": responses(schema.OfResult(result), codes...),
+	}
+}
+
+// keyPaths describes the routes by which a user holds their own keys.
+func keyPaths() object {
+	held := func(id, summary string, result any) object {
+		described := open(id, summary, "With a supervisor key, and never an OAuth token.", result,
+			fault.Invalid, fault.Unauthorized, fault.TooLarge, fault.QuotaExceeded, fault.Unavailable)
+		described["security"] = []object{{"bearer": []string{}}, {"apiKey": []string{}}}
+		return described
+	}
+	create := held(accounts.CreateKeyTool, "Make another key of your account", accounts.NewKey{})
+	create["requestBody"] = object{"content": asJSON(schema.OfParams(args.Params[accounts.KeyArgs]()))}
+	revoke := held(accounts.RevokeKeyTool, "Revoke a key or a grant", accounts.Revoked{})
+	revoke["parameters"] = []object{{"name": "id", "in": "path", "required": true, "schema": object{"type": "string"}}}
+	return object{
+		rest.OwnKeysPath:           object{"get": held(accounts.ListKeysTool, "List your keys and their grants", accounts.KeyList{}), "post": create},
+		rest.OwnKeysPath + "/{id}": object{"delete": revoke},
 	}
 }
 

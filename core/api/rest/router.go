@@ -23,7 +23,12 @@ type Route struct {
 	Handler http.Handler
 	// AnyOrigin lifts the Origin check, for a route whose requests carry their own proof or whose handler makes the check itself.
 	AnyOrigin bool
+	// CORS is AnyOrigin, and also lets another site's scripts read the reply.
+	CORS bool
 }
+
+// OwnKeysPath is where a user holds their account's keys.
+const OwnKeysPath = "/v1/account/keys"
 
 // Options are the settings of a Handler. The zero value is usable.
 type Options struct {
@@ -50,12 +55,19 @@ func Handler(options Options, routes ...Route) http.Handler {
 		if route.Method == http.MethodGet {
 			paths[route.Path][http.MethodHead] = route
 		}
+		if route.CORS {
+			paths[route.Path][http.MethodOptions] = Route{Handler: preflight(route.Method), CORS: true}
+		}
 	}
 	mux := http.NewServeMux()
 	for path, handlers := range paths {
 		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
 			err := checkHost(r, &options)
-			if err == nil && !handlers[r.Method].AnyOrigin {
+			switch route := handlers[r.Method]; {
+			case err != nil:
+			case route.CORS:
+				allowEveryOrigin(w)
+			case !route.AnyOrigin:
 				err = CheckOrigin(r)
 			}
 			if err != nil {

@@ -22,6 +22,8 @@ const (
 	codePrefix    = "hwc_"
 	accessPrefix  = "hwa_"
 	refreshPrefix = "hwr_"
+
+	grantIDPrefix = "grant_"
 )
 
 // The bounds on grants.
@@ -43,6 +45,8 @@ const (
 
 // GrantInfo describes a grant without giving away a token.
 type GrantInfo struct {
+	// ID is not stored, since it follows from the grant's code.
+	ID         string `json:"id,omitzero"`
 	ClientID   string `json:"client_id"`
 	ClientName string `json:"client_name"`
 	// Resource is the path that the tokens are for, and Audience its tools. "/" and no audience are the whole service.
@@ -77,6 +81,14 @@ type accessToken struct {
 
 func (g *grant) redeemed() bool { return g.Family != "" }
 
+func (g *grant) id() string { return grantIDPrefix + g.Code[:keyIDDigits] }
+
+// admission is what an access token was issued under. A key has the zero value.
+type admission struct {
+	audience tool.Set
+	grantID  string
+}
+
 // tokenHash keeps 128 bits of a hexadecimal hash, as much as a token's secret has.
 func tokenHash(hash string) string { return hash[:32] }
 
@@ -101,19 +113,19 @@ func keyIDOf(token, prefix string) (string, bool) {
 // IsAccessToken tells an access token from a key, by its form alone.
 func IsAccessToken(credential string) bool { return strings.HasPrefix(credential, accessPrefix) }
 
-// admitToken returns the audience of the access token with this hash, or says why it does not work.
-func (r *keyRecord) admitToken(now time.Time, hash string) (tool.Set, error) {
+// admitToken finds the access token with this hash, or says why it does not work.
+func (r *keyRecord) admitToken(now time.Time, hash string) (admission, error) {
 	if err := r.ended(now); err != nil {
-		return "", err
+		return admission{}, err
 	}
 	for _, granted := range r.Grants {
 		for _, access := range granted.Access {
 			if sameHash(access.Hash, tokenHash(hash)) && now.Before(access.Expires) {
-				return access.Audience, nil
+				return admission{access.Audience, granted.id()}, nil
 			}
 		}
 	}
-	return "", fault.New(fault.Unauthorized, "This access token has expired, or is not known. Refresh it, or sign in again.")
+	return admission{}, fault.New(fault.Unauthorized, "This access token has expired, or is not known. Refresh it, or sign in again.")
 }
 
 func (r *keyRecord) countIssue(now time.Time) error {

@@ -2,6 +2,7 @@ package accounts
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"handoffwatch/core/fault"
@@ -29,7 +30,7 @@ func (s *Service) Identify(ctx context.Context, now time.Time, key, address stri
 		}
 		return tool.Caller{Plan: tool.Free, Role: tool.Supervisor, Address: address}, nil
 	}
-	record, audience, err := s.authenticate(ctx, now, key)
+	record, admitted, err := s.authenticate(ctx, now, key)
 	if err != nil {
 		return tool.Caller{}, err
 	}
@@ -41,45 +42,58 @@ func (s *Service) Identify(ctx context.Context, now time.Time, key, address stri
 		return tool.Caller{}, err
 	}
 	caller.KeyID, caller.Role, caller.Agent = keyID(record.Hash), record.Role, record.Agent
-	caller.Audience, caller.Address = audience, address
+	caller.Audience, caller.GrantID, caller.Address = admitted.audience, admitted.grantID, address
 	return caller, nil
 }
 
-// authenticate returns the record of a key, or of the key behind an access token, and the token's audience.
-func (s *Service) authenticate(ctx context.Context, now time.Time, credential string) (keyRecord, tool.Set, error) {
+// authenticate returns the record of a key, or of the key behind an access token, and what the token was issued under.
+func (s *Service) authenticate(ctx context.Context, now time.Time, credential string) (keyRecord, admission, error) {
 	hash := hashKey(credential)
 	id, isToken := keyIDOf(credential, accessPrefix)
 	if !isToken && !isKey(credential) {
-		return keyRecord{}, "", wrongKey()
+		return keyRecord{}, admission{}, wrongKey()
 	}
 	if !isToken {
 		id = keyID(hash)
 	}
-	admit := func(record keyRecord) (tool.Set, error) {
+	admit := func(record keyRecord) (admission, error) {
 		if isToken {
 			return record.admitToken(now, hash)
 		}
-		return "", record.admitKey(now, hash)
+		return admission{}, record.admitKey(now, hash)
 	}
 	if record, found := s.keys.get(now, id); found {
-		if audience, err := admit(record); err == nil {
-			return record, audience, nil
+		if admitted, err := admit(record); err == nil {
+			return record, admitted, nil
 		}
 	}
 	// An eventually consistent read costs half as much, but may not have a key or a token that was just made.
 	record, err := s.cacheKey(store.Eventually(ctx), now, id)
 	if err != nil {
-		return keyRecord{}, "", err
+		return keyRecord{}, admission{}, err
 	}
-	if audience, err := admit(record); err == nil || record.ended(now) != nil {
-		return record, audience, err
+	if admitted, err := admit(record); err == nil || record.ended(now) != nil {
+		return record, admitted, err
 	}
 	record, err = s.cacheKey(ctx, now, id)
 	if err != nil {
-		return keyRecord{}, "", err
+		return keyRecord{}, admission{}, err
 	}
-	audience, err := admit(record)
-	return record, audience, err
+	admitted, err := admit(record)
+	return record, admitted, err
+}
+
+// Stands reports whether a key still works, and with a grant's id whether that does too. It may answer from the cache.
+func (s *Service) Stands(ctx context.Context, now time.Time, id, grantID string) (bool, error) {
+	stands := func(record keyRecord) bool {
+		granted := slices.ContainsFunc(record.signIns(now), func(g GrantInfo) bool { return g.ID == grantID })
+		return record.Hash != "" && record.ended(now) == nil && (grantID == "" || granted)
+	}
+	if record, cached := s.keys.get(now, id); cached && stands(record) {
+		return true, nil
+	}
+	record, err := s.cacheKey(ctx, now, id)
+	return err == nil && stands(record), err
 }
 
 // cacheKey reads a key's record, and caches it if it is there.

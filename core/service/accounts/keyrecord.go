@@ -60,7 +60,7 @@ func (s *Service) loadKey(ctx context.Context, now time.Time, id string) (keyRec
 }
 
 // updateKey is a read-modify-write of a key under an optimistic lock. change reports whether there is anything to store.
-// It must fail for the empty record, which stands for an absent one.
+// It must store nothing for the empty record, which stands for an absent one.
 func (s *Service) updateKey(ctx context.Context, now time.Time, id string, change func(*keyRecord) (bool, error)) error {
 	return store.Retry(ctx, func() error {
 		record, meta, err := s.loadKey(ctx, now, id)
@@ -89,7 +89,7 @@ func (r *keyRecord) admitKey(now time.Time, hash string) error {
 func (r *keyRecord) ended(now time.Time) error {
 	switch {
 	case r.Revoked != "":
-		return fault.New(fault.Unauthorized, "This key was revoked. Ask its operator for a new one.")
+		return fault.New(fault.Unauthorized, "This key was revoked. Use another key of its account, or ask the operator for one.")
 	case !r.Expires.IsZero() && !now.Before(r.Expires):
 		return fault.New(fault.Unauthorized, "This key expired at %s. Ask its operator for a new one.", r.Expires.Format(time.RFC3339))
 	}
@@ -118,13 +118,19 @@ func (s *Service) noteUse(ctx context.Context, now time.Time, id string) {
 }
 
 func (r *keyRecord) info(now time.Time, plan tool.Plan) KeyInfo {
-	info := KeyInfo{
+	return KeyInfo{
 		ID: keyID(r.Hash), Account: r.Account, Plan: plan, Role: r.Role, Created: r.Created, KeyTerms: r.KeyTerms, LastUsed: r.LastUsed,
+		Grants: r.signIns(now),
 	}
+}
+
+// signIns lists the grants whose tokens work.
+func (r *keyRecord) signIns(now time.Time) (grants []GrantInfo) {
 	for _, granted := range r.Grants {
 		if granted.redeemed() && now.Before(granted.Expires) && r.ended(now) == nil {
-			info.Grants = append(info.Grants, granted.GrantInfo)
+			granted.ID = granted.id()
+			grants = append(grants, granted.GrantInfo)
 		}
 	}
-	return info
+	return grants
 }

@@ -40,6 +40,12 @@ type KeyRequest struct {
 	Agent, Label string
 	// ExpiresInDays is the key's life. Nil means for good.
 	ExpiresInDays *int
+
+	// key is the key itself, where it is not to be random.
+	key string
+	// notAfter is the latest that it may expire, and limit how many keys the account may have. Zero means no bound but MaxKeys.
+	notAfter time.Time
+	limit    int
 }
 
 // NewKey is the only place where a key is ever shown.
@@ -116,6 +122,9 @@ func (s *Service) CreateKey(ctx context.Context, now time.Time, request KeyReque
 	if request.ExpiresInDays != nil {
 		terms.Expires = wholeSeconds(now).AddDate(0, 0, *request.ExpiresInDays)
 	}
+	if !request.notAfter.IsZero() && (terms.Expires.IsZero() || terms.Expires.After(request.notAfter)) {
+		terms.Expires = request.notAfter
+	}
 	var made NewKey
 	err := store.Retry(ctx, func() error {
 		var batch store.Batch
@@ -123,7 +132,7 @@ func (s *Service) CreateKey(ctx context.Context, now time.Time, request KeyReque
 		if err != nil {
 			return err
 		}
-		key := keyPrefix + hex.EncodeToString(random256())
+		key := cmp.Or(request.key, keyPrefix+hex.EncodeToString(random256()))
 		hash := hashKey(key)
 		made = NewKey{
 			Key: key, ID: keyID(hash), Account: request.Account, Plan: owner.plan(), Role: request.Role,
@@ -150,10 +159,11 @@ func (s *Service) ownerOfNewKey(ctx context.Context, now time.Time, batch *store
 			"account %q is on %s, and a new key does not change that; leave the plan out, or first run `handoffwatch keys plan %s %s`",
 			request.Account, record.plan(), request.Account, request.Plan)
 	}
-	links := store.Query{Partition: meta.Partition, Prefix: linkKind + "#" + keyKind + "#", Limit: MaxKeys}
+	limit := cmp.Or(request.limit, MaxKeys)
+	links := store.Query{Partition: meta.Partition, Prefix: linkKind + "#" + keyKind + "#", Limit: limit}
 	keys, err := s.records.Query(ctx, now, links)
-	if len(keys) == MaxKeys {
-		return nil, fault.New(fault.TooLarge, "An account can have at most %d keys. Revoke one first.", MaxKeys)
+	if len(keys) == limit {
+		return nil, fault.New(fault.TooLarge, "An account can have at most %d keys. Revoke one first.", limit)
 	}
 	batch.Check(meta)
 	return record, err
@@ -183,39 +193,4 @@ func (s *Service) ListKeys(ctx context.Context, now time.Time, id string) ([]Key
 		return cmp.Or(cmp.Compare(a.Account, b.Account), a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
 	})
 	return keys, nil
-}
-
-// RevokeKey ends a key and its grants, given itself or its id. Other processes stop honouring them within 30 seconds.
-func (s *Service) RevokeKey(ctx context.Context, now time.Time, keyOrID string) (KeyInfo, error) {
-	id := strings.TrimSpace(keyOrID)
-	if strings.HasPrefix(id, keyPrefix) {
-		id = keyID(hashKey(id))
-	}
-	if !keyIDForm().MatchString(id) {
-		return KeyInfo{}, fault.At(fault.Invalid, "key",
-			"must be a key (%s...) or its id (key_...), which `handoffwatch keys list` shows", keyPrefix)
-	}
-	defer s.keys.drop(id)
-	var revoked KeyInfo
-	err := store.Retry(ctx, func() error {
-		record, meta, err := s.loadKey(ctx, now, id)
-		if err != nil {
-			return err
-		}
-		if !meta.Found() || record.Revoked != "" {
-			return fault.New(fault.NotFound,
-				"There is no such key: it is mistyped, or already revoked. `handoffwatch keys list` shows those that work.")
-		}
-		owner, _, err := s.load(ctx, now, record.Account)
-		if err != nil {
-			return err
-		}
-		revoked = record.info(now, owner.plan())
-		var batch store.Batch
-		meta.Expires = now.Add(revokedFor)
-		batch.Put(meta, keyRecord{Revoked: record.Hash})
-		batch.Delete(store.Meta{Key: linkKey(record.Account, meta.Key), Version: store.Always})
-		return s.records.Commit(ctx, now, &batch)
-	})
-	return revoked, err
 }

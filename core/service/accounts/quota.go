@@ -14,9 +14,6 @@ import (
 	"handoffwatch/core/store"
 )
 
-// SignupsPerDay is how many free keys one address can get in a UTC day.
-const SignupsPerDay = 5
-
 const day = 24 * time.Hour
 
 func date(now time.Time) string { return now.UTC().Format(time.DateOnly) }
@@ -120,19 +117,4 @@ func (s *Service) ChargeAddress(ctx context.Context, now time.Time, address, wha
 		return fmt.Sprintf("This address has had its %d %s for today. Try again after midnight UTC.", limit, what)
 	})
 	return err
-}
-
-// SignUp gives whoever asks a key of a new free account: on a public deployment only, and SignupsPerDay to an address.
-func (s *Service) SignUp(ctx context.Context, now time.Time, address string) (NewKey, error) {
-	if !s.settings.Public {
-		return NewKey{}, fault.New(fault.Forbidden, "This deployment is private. Its operator makes keys with `handoffwatch keys create`.")
-	}
-	_, err := s.count(ctx, now, addressKey(now, address, "signups"), SignupsPerDay, func() string {
-		return fmt.Sprintf("This address has had its %d free keys for today. Use one of them, or ask again after midnight UTC.",
-			SignupsPerDay)
-	})
-	if err != nil {
-		return NewKey{}, err
-	}
-	return s.CreateKey(ctx, now, KeyRequest{})
 }

@@ -2,6 +2,7 @@ package board
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"handoffwatch/core/fault"
@@ -23,6 +24,14 @@ func LimitsOf(plan tool.Plan) Limits {
 		return Limits{Rows: 10_000, Unfinished: 2000, Boards: 1000}
 	}
 	return Limits{Rows: 10_000, Unfinished: 200, Boards: 5}
+}
+
+// lifted is the end of a refusal at a limit that Pro raises, or "".
+func lifted(limit, onPro int) string {
+	if limit >= onPro {
+		return ""
+	}
+	return fmt.Sprintf(". Pro lifts the limit to %d, and usage says how to get it", onPro)
 }
 
 // LimitsFor returns a caller's limits. The local command reads larger lists than a deployment does.
@@ -74,8 +83,8 @@ func (s *Boards) room(ctx context.Context, now time.Time, caller tool.Caller, wa
 		return true, nil
 	})
 	if err == nil && count.Boards >= limit {
-		err = fault.At(fault.TooLarge, "board", "would be past the limit of %d boards on the %s plan. Use one that you have, or forget one",
-			limit, caller.Plan)
+		err = fault.At(fault.TooLarge, "board", "would be past the limit of %d boards on the %s plan. Use one that you have, or forget one%s",
+			limit, caller.Plan, lifted(limit, LimitsOf(tool.Pro).Boards))
 	}
 	return count, meta, err
 }

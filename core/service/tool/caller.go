@@ -32,6 +32,8 @@ type Caller struct {
 	Agent string
 	// KeyID names the key that the caller sent, or that its access token stands for.
 	KeyID string
+	// GrantID names the OAuth sign-in of an access token. It is empty for a key.
+	GrantID string
 	// Audience is the only set of tools that an access token was issued for, over MCP. Empty means the whole service.
 	Audience Set
 	// StoredLimit is the most bytes that the account may keep for good.

@@ -65,9 +65,16 @@ func exportAccountCommand(s *frame.Session) *cobra.Command {
 }
 
 func deleteAccountCommand(s *frame.Session) *cobra.Command {
+	var sure bool
 	cmd := &cobra.Command{Use: "delete ID", Short: "Revoke an account's keys and remove all that it stored, for good",
 		Args: frame.Words(1, 1)}
+	cmd.Flags().BoolVar(&sure, "yes", false, "Do not ask first on a terminal")
 	return operate(s, cmd, func(service *accounts.Service, words []string) error {
+		if !sure && s.Interactive() {
+			if err := confirm(s, "This deletes account "+words[0]+" and all that it stored, for good."); err != nil {
+				return err
+			}
+		}
 		deletion, err := service.Delete(cmd.Context(), s.Now(), words[0])
 		if err != nil {
 			return err

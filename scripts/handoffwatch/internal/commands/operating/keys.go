@@ -1,11 +1,13 @@
 package operating
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/fault"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
@@ -49,13 +51,13 @@ func createKeyCommand(s *frame.Session) *cobra.Command {
 	cmd.Flags().IntVar(&days, "expires-in-days", 0, "End the key after `N` days (default: never)")
 	frame.Choices(cmd, "plan", string(tool.Free), string(tool.Pro))
 	frame.Choices(cmd, "role", string(tool.Supervisor), string(tool.Worker))
-	return operate(s, cmd, func(service *accounts.Service, _ []string) error {
+	return holdKeys(s, cmd, func(keys keyring, _ []string) error {
 		s.SpellAsFlags("account", "plan", "role", "agent", "label", "expires_in_days")
 		request.Plan, request.Role = tool.Plan(strings.ToLower(plan)), tool.Role(strings.ToLower(role))
 		if cmd.Flags().Changed("expires-in-days") {
 			request.ExpiresInDays = &days
 		}
-		key, err := service.CreateKey(cmd.Context(), s.Now(), request)
+		key, err := keys.create(cmd.Context(), request)
 		if err != nil {
 			return err
 		}
@@ -82,18 +84,18 @@ func listKeysCommand(s *frame.Session) *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the keys, with their last use and the clients signed in with each",
 		Args: frame.Words(0, 0)}
 	cmd.Flags().StringVar(&account, "account", "", "List only the keys of the account with this `ID`")
-	return operate(s, cmd, func(service *accounts.Service, _ []string) error {
+	return holdKeys(s, cmd, func(keys keyring, _ []string) error {
 		s.SpellAsFlags("account")
-		keys, err := service.ListKeys(cmd.Context(), s.Now(), account)
+		list, err := keys.list(cmd.Context(), account)
 		if err != nil {
 			return err
 		}
-		return s.Print(map[string]any{"keys": keys}, func() {
-			if len(keys) == 0 {
+		return s.Print(list, func() {
+			if len(list.Keys) == 0 {
 				s.Out.Say("There are no keys. Make one with: handoffwatch keys create")
 				return
 			}
-			showKeys(s, keys)
+			showKeys(s, list.Keys)
 		})
 	})
 }
@@ -109,7 +111,7 @@ func showKeys(s *frame.Session, keys []accounts.KeyInfo) {
 			key.ID, key.Account, key.Plan, role, key.Created.Format(time.DateOnly), expiry(key.Expires, s.Now()), key.LastUsed, key.Label,
 		})
 		for _, grant := range key.Grants {
-			grants = append(grants, []any{key.ID, grant.ClientName, grant.Resource, screen.Moment(grant.Created)})
+			grants = append(grants, []any{grant.ID, key.ID, grant.ClientName, grant.Resource, screen.Moment(grant.Created)})
 		}
 	}
 	s.Out.Table([]screen.Column{
@@ -118,7 +120,7 @@ func showKeys(s *frame.Session, keys []accounts.KeyInfo) {
 	}, rows)
 	if len(grants) > 0 {
 		s.Out.Blank()
-		s.Out.Table([]screen.Column{{Name: "Key"}, {Name: "Signed-in client", Min: 16}, {Name: "For"}, {Name: "Since"}}, grants)
+		s.Out.Table([]screen.Column{{Name: "Grant"}, {Name: "Key"}, {Name: "Signed-in client", Min: 16}, {Name: "For"}, {Name: "Since"}}, grants)
 	}
 }
 
@@ -133,21 +135,49 @@ func expiry(expires, now time.Time) string {
 }
 
 func revokeKeyCommand(s *frame.Session) *cobra.Command {
-	cmd := &cobra.Command{Use: "revoke KEY-or-ID", Short: "End a key and its sign-ins; its account and history stay",
+	var sure bool
+	cmd := &cobra.Command{Use: "revoke KEY-or-ID", Short: "End a key with its sign-ins, or one sign-in; the account and its history stay",
 		Args: frame.Words(1, 1)}
-	return operate(s, cmd, func(service *accounts.Service, words []string) error {
-		key, err := service.RevokeKey(cmd.Context(), s.Now(), words[0])
+	cmd.Flags().BoolVar(&sure, "yes", false, "Do not ask before an account's last supervisor key is revoked")
+	return holdKeys(s, cmd, func(keys keyring, words []string) error {
+		// An operator's script can make another key. A user who has none left cannot.
+		if !sure && (s.Interactive() || s.Remote()) {
+			list, err := keys.list(cmd.Context(), "")
+			if err != nil {
+				return err
+			}
+			if err := confirmLastKey(s, list.Keys, accounts.IDOf(words[0])); err != nil {
+				return err
+			}
+		}
+		ended, err := keys.revoke(cmd.Context(), words[0])
 		if err != nil {
 			return err
 		}
-		result := struct {
-			accounts.KeyInfo
-			Revoked bool `json:"revoked"`
-		}{key, true}
-		return s.Print(result, func() {
-			s.Out.Say("Revoked %s of account %s. Running servers stop accepting it within 30 seconds.", key.ID, key.Account)
+		what := ended.ID
+		if ended.Grant != nil {
+			what = "the sign-in " + ended.Grant.ID
+		}
+		return s.Print(ended, func() {
+			s.Out.Say("Revoked %s of account %s. Running servers stop accepting it within 30 seconds.", what, ended.Account)
 		})
 	})
+}
+
+// confirmLastKey asks before a key is revoked without which its account could make no other.
+func confirmLastKey(s *frame.Session, keys []accounts.KeyInfo, id string) error {
+	keys = slices.DeleteFunc(keys, func(key accounts.KeyInfo) bool {
+		return key.Role != tool.Supervisor || !key.Expires.IsZero() && !s.Now().Before(key.Expires)
+	})
+	at := slices.IndexFunc(keys, func(key accounts.KeyInfo) bool { return key.ID == id })
+	if at < 0 || slices.ContainsFunc(keys, func(key accounts.KeyInfo) bool { return key.Account == keys[at].Account && key.ID != id }) {
+		return nil
+	}
+	warning := "This is the last supervisor key of account " + keys[at].Account + ", and only the operator can make another."
+	if !s.Interactive() {
+		return fault.New(fault.Conflict, "%s Make one first, or add --yes.", warning)
+	}
+	return confirm(s, warning)
 }
 
 func planCommand(s *frame.Session) *cobra.Command {
