@@ -87,7 +87,7 @@ func (s *signer) returned(reply *httptest.ResponseRecorder) url.Values {
 
 func (s *signer) code(changed changes) string {
 	s.t.Helper()
-	return s.returned(s.post(s.authorizePath(changed), "", "key="+s.made.Key)).Get("code")
+	return s.returned(s.post(s.authorizePath(changed), "", "key="+s.made.Key+"&warned="+s.made.ID)).Get("code")
 }
 
 func (s *signer) redeem(code string, changed changes) *httptest.ResponseRecorder {

@@ -25,11 +25,11 @@ func TestOpenAPIDescribesWhatIsServed(t *testing.T) {
 			t.Errorf("%s leads nowhere", reference[0])
 		}
 	}
-	if len(document.Paths) != len(app.Declarations())+len([]string{"/healthz", "/v1/keys"}) {
+	if len(document.Paths) != len(app.Declarations())+len([]string{"/healthz", "/v1/keys", ownKeys, ownKeys + "/{id}"}) {
 		t.Errorf("%d paths", len(document.Paths))
 	}
 	for path, described := range document.Paths {
-		for _, method := range []string{"GET", "POST"} {
+		for _, method := range []string{"GET", "POST", "DELETE"} {
 			reply := httptest.NewRecorder()
 			s.handler.ServeHTTP(reply, httptest.NewRequest(method, path, nil))
 			if served := !slices.Contains([]int{404, 405}, reply.Code); served != (described[strings.ToLower(method)] != nil) {

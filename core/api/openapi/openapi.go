@@ -83,12 +83,12 @@ func keyPaths() object {
 		described["security"] = []object{{"bearer": []string{}}, {"apiKey": []string{}}}
 		return described
 	}
-	create := held(accounts.CreateKeyTool, "Make another key of your account", accounts.NewKey{})
+	create := held("make_key", "Make another key of your account", accounts.NewKey{})
 	create["requestBody"] = object{"content": asJSON(schema.OfParams(args.Params[accounts.KeyArgs]()))}
-	revoke := held(accounts.RevokeKeyTool, "Revoke a key or a grant", accounts.Revoked{})
+	revoke := held("revoke_key", "Revoke a key or a grant", accounts.Revoked{})
 	revoke["parameters"] = []object{{"name": "id", "in": "path", "required": true, "schema": object{"type": "string"}}}
 	return object{
-		rest.OwnKeysPath:           object{"get": held(accounts.ListKeysTool, "List your keys and their grants", accounts.KeyList{}), "post": create},
+		rest.OwnKeysPath:           object{"get": held("list_keys", "List your keys and their grants", accounts.KeyList{}), "post": create},
 		rest.OwnKeysPath + "/{id}": object{"delete": revoke},
 	}
 }

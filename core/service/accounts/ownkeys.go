@@ -57,9 +57,9 @@ func (s *Service) madeBefore(ctx context.Context, now time.Time, key string) (ma
 
 // The tools by which a user holds their own keys. They have routes of their own, and no agent is offered them.
 const (
-	ListKeysTool  = "list_keys"
-	CreateKeyTool = "make_key"
-	RevokeKeyTool = "revoke_key"
+	ListKeysTool  = "keys list"
+	CreateKeyTool = "keys create"
+	RevokeKeyTool = "keys revoke"
 )
 
 // KeyList is an account's keys.

@@ -73,7 +73,7 @@ func TestTheCommandIsAClientOfAServer(t *testing.T) {
 
 func TestWhatADeploymentCannotDoIsRefused(t *testing.T) {
 	client := serve(shell.New(t))
-	for _, command := range []string{"keys create", "keys list", "accounts", "accounts delete acme", "sweep", "serve", "table create"} {
+	for _, command := range []string{"keys plan acme pro", "accounts", "accounts delete acme", "sweep", "serve", "table create"} {
 		shell.MustContain(t, client.Fails("", strings.Fields(command)...), "HANDOFFWATCH_URL does not reach")
 	}
 	shell.MustContain(t, client.Fails("[]", "watch", "--now", "2047-03-04T09:00:00Z"), "--now cannot be used with HANDOFFWATCH_URL")
