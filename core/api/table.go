@@ -121,7 +121,7 @@ func (t *Table) run(ctx context.Context, declared *tool.Tool, call tool.Call, gi
 	if err != nil {
 		return nil, err
 	}
-	if !declared.Unmetered {
+	if !declared.Unmetered && !call.Quota.Waived {
 		*call.Quota, err = t.config.Accounts.Charge(ctx, call.Now, call.Caller, declared.QuotaPercent)
 		if err != nil {
 			return nil, err

@@ -114,9 +114,9 @@ func (a *App) health(ctx context.Context) error {
 // Handler serves every route.
 func (a *App) Handler() http.Handler { return a.handler(page.Handler(a.Accounts.Public())) }
 
-// HandlerWith is Handler for up, whose page also shows the agents' own words.
-func (a *App) HandlerWith(words *page.Words) http.Handler {
-	return a.handler(words.Page(), words.Route())
+// HandlerWith is Handler for a watcher on this machine, whose page shows more.
+func (a *App) HandlerWith(local *page.Local) http.Handler {
+	return a.handler(local.Page(), local.Routes()...)
 }
 
 func (a *App) handler(home http.Handler, more ...rest.Route) http.Handler {

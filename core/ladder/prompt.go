@@ -52,7 +52,8 @@ func (m Memory) promptQuestions(policy *Policy, now time.Time) map[string]OpenQu
 
 func (m Memory) promptQuestion(id string, prompt *CheckIn, isTask bool) OpenQuestion {
 	record, question := m.Tasks[id], m.questionAbout(id, prompt.Since)
-	question.Prompt, question.Since, question.Holder = prompt, prompt.Since, cmp.Or(question.Holder, prompt.Agent)
+	question.Prompt, question.Holder = prompt, cmp.Or(question.Holder, prompt.Agent)
+	question.Since = latest(question.Since, prompt.Since)
 	question.Why = Why(ReasonNeedsPerson)
 	waits := prompt.speaker() + " waits for a person" + inBrackets(prompt.Cause) + agentsNote(prompt) + "."
 	question.Message, question.Choices = text.Line(waits), nil
@@ -105,7 +106,11 @@ func (m Memory) newPromptTies(policy *Policy) *promptTies {
 		}
 	}
 	for i := range policy.CheckIns {
-		for _, short := range shortIDs(policy.CheckIns[i].Session) {
+		checkIn := &policy.CheckIns[i]
+		if _, held := ties.holders[checkIn.TaskID]; !held {
+			ties.holders[checkIn.TaskID] = Hold{Agent: checkIn.Agent, Session: checkIn.Session}
+		}
+		for _, short := range shortIDs(checkIn.Session) {
 			ties.sessions[short] = short != ""
 		}
 	}

@@ -164,7 +164,9 @@ func signingInAndOut(t *testing.T, chromium browser.Chromium) {
 
 func anAgentsOwnWords(t *testing.T, chromium browser.Chromium) {
 	said := object{"agent": "ada", "words": "Blocked: <b>Postgres</b> or SQLite?", "at": "2047-03-04T08:00:00Z", "command": "rm -rf build"}
-	words := &page.Words{Read: func() any { return object{"board": "default", "tasks": object{"T-1": said}} }}
+	words := &page.Local{Read: func([]string) any {
+		return object{"default": object{"said": object{"T-1": said}, "titles": object{}, "sessions": []any{}}}
+	}}
 	s := newSiteWith(t, accounts.Settings{}, func(a *app.App) http.Handler { return a.HandlerWith(words) })
 	words.Key = s.newKey(tool.Pro)
 	tasks := []object{row("T-1", "Fix login", "ada", 95), row("constructor", "Fix cart", "bo", 95)}

@@ -66,7 +66,7 @@ func (s *Schema) addFields(shape reflect.Type, outer []reflect.Type, present boo
 		name, rest, _ := strings.Cut(tag, ",")
 		options := strings.Split(rest, ",")
 		switch {
-		case tag == "-":
+		case tag == "-", field.Tag.Get("arg") == "hidden":
 		case field.Anonymous && name == "", slices.Contains(options, "embed"):
 			embedded = append(embedded, field.Type)
 		case field.IsExported():

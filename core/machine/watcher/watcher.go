@@ -55,6 +55,7 @@ type Watcher struct {
 	unrecorded board.Failures
 	outage     outage
 	down       atomic.Bool
+	lastPass   atomic.Pointer[time.Time]
 }
 
 // Local is the service on a store of this process.
@@ -84,6 +85,9 @@ func (w *Watcher) Run(ctx context.Context, ticks <-chan time.Time) {
 	}
 }
 
+// LastPass is when the board was last watched, or zero.
+func (w *Watcher) LastPass() time.Time { return *cmp.Or(w.lastPass.Load(), &time.Time{}) }
+
 // Health is an error while the board has gone unwatched for long enough to tell the person.
 func (w *Watcher) Health() error {
 	if w.down.Load() {
@@ -109,6 +113,9 @@ func (w *Watcher) pass(ctx context.Context) {
 			view.Machine.Slept = w.pulse.slept
 			err = w.Watch(work, view)
 			unreadable = err == nil || fault.Is(err, fault.Invalid) || fault.Is(err, fault.TooLarge)
+			if err == nil {
+				w.lastPass.Store(new(w.Clock()))
+			}
 			if err == nil && view.Unread != nil {
 				err, what = view.Unread, "only a part of the board was watched"
 			}

@@ -1,6 +1,14 @@
 package board
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"handoffwatch/core/ladder"
+)
+
+// keptRevives is how many of a night's revives the page can mark.
+const keptRevives = 30
 
 // History is what a board's record holds for its totals and its page.
 type History struct {
@@ -12,6 +20,25 @@ type History struct {
 	ListDigest uint32 `json:"holders,omitzero"`
 	// ByCaller lists the shown findings whose last step had no route, and was handed to the caller.
 	ByCaller []string `json:"by_caller,omitempty"`
+	// Strip is how its tasks did up to the Snapshot, and Revives are the latest of the same hours.
+	Strip   Strip    `json:"strip,omitzero"`
+	Revives []Revive `json:"revives,omitempty"`
+}
+
+// Revive is when a session was revived.
+type Revive struct {
+	At      time.Time `json:"at"`
+	Session string    `json:"session,omitzero"`
+}
+
+// noteRevives brings History.Revives up to date.
+func (b *Board) noteRevives(entry *Entry) {
+	for i := range entry.Steps {
+		if step := &entry.Steps[i]; step.Action == ladder.Revive {
+			recent := slices.DeleteFunc(slices.Clone(b.History.Revives), func(r Revive) bool { return entry.At.Sub(r.At) > StripSlots*StripSlot })
+			b.History.Revives = append(recent[max(len(recent)-keptRevives+1, 0):], Revive{At: entry.At.Truncate(time.Second), Session: step.Session})
+		}
+	}
 }
 
 // start takes over a record that is new, or that the first release wrote.

@@ -27,16 +27,15 @@ const (
 	WhyWatchDown    ladder.Why = "watch_down"
 )
 
-// RaiseNotice starts a Notice, unless one with this cause stands. Until the person is told, its Message is kept current.
+// RaiseNotice starts a Notice, unless one of this kind stands. Its Message is always the present cause.
 func (b *Board) RaiseNotice(why ladder.Why, since time.Time, message string) {
-	switch {
-	case b.Notice.Why != why:
-		b.Notice = Notice{Why: why, Since: since, Message: message}
-	case b.Notice.Message == "":
-		b.Notice.Since, b.Notice.Message = since, message
-	case b.Notice.Message != message && (b.Notice.At.IsZero() || b.Notice.Lost):
-		b.Notice.Message = message
+	if b.Notice.Why != why {
+		b.Notice = Notice{Why: why}
 	}
+	if b.Notice.Message == "" {
+		b.Notice.Since = since
+	}
+	b.Notice.Message = message
 }
 
 // EndNotice forgets the board's Notice if it has this cause.

@@ -31,6 +31,8 @@ type Session struct {
 	Prompt string `json:"prompt,omitzero"`
 	// Read holds the ids of acknowledged messages, until a later write of the inbox has removed them.
 	Read []string `json:"read,omitempty"`
+	// Strip is how it went up to its latest check-in.
+	Strip Strip `json:"strip,omitzero"`
 
 	// id is the last part of its key.
 	id   string
@@ -82,6 +84,12 @@ func (s *Session) hear(report *Report) {
 		next.Worked = last.At
 	default:
 		next.Worked = next.At
+	}
+	// One that ends with no word in between may have died long before.
+	if next.State == ladder.AgentEnded && last.State.Busy() {
+		s.Strip = s.stripUntil(last.At)
+	} else {
+		s.Strip = s.stripUntil(next.At)
 	}
 	s.CheckIn, s.Prompt = next, prompt
 	if next.State.Busy() {

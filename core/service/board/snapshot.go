@@ -41,6 +41,7 @@ func (b *Board) Show(now time.Time, outcome *ladder.Outcome, warnings []fault.Fi
 		// A call goes to one party, and a reader of the board is not that one.
 		findings[i].Call, findings[i].PendingCall = nil, nil
 	}
+	b.History.Strip = b.stripUntil(now)
 	b.Snapshot = Snapshot{
 		AsOf: now.Truncate(time.Second), Counts: outcome.Counts, Findings: findings,
 		Warnings: slices.Clone(warnings[:min(len(warnings), shownWarnings)]), Nudges: nudges, Digest: digest,

@@ -71,6 +71,7 @@ func (s *Boards) stage(ctx context.Context, now time.Time, batch *store.Batch, b
 		entry = &Entry{}
 	}
 	b.noteCarriers(entry.Steps)
+	b.noteRevives(entry)
 	if err := s.record(ctx, now, batch, b.Caller, entry); err != nil {
 		return err
 	}

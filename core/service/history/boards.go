@@ -30,7 +30,8 @@ type BoardList struct {
 	NextCursor string `json:"next_cursor,omitzero"`
 	Note       string `json:"note,omitzero"`
 	// Omitted counts the findings, and then boards, left out for size. Ask for one board to see its own.
-	Omitted int `json:"omitted,omitzero"`
+	Omitted int   `json:"omitted,omitzero"`
+	Live    *Live `json:"live,omitzero" arg:"hidden"`
 	tool.Warned
 }
 
@@ -107,6 +108,10 @@ func (r *BoardList) Shrink(excess int) bool {
 		r.Omitted += dropped
 		r.NextCursor = r.Boards[len(r.Boards)-1].cursor
 	}
+	if r.Live != nil && excess > 0 {
+		r.Omitted += len(r.Live.Boards) + tool.DropLast(&r.Live.NeedsPerson, 1, &excess)
+		clear(r.Live.Boards)
+	}
 	r.sortByName()
 	return r.Omitted > before
 }
@@ -121,6 +126,8 @@ type BoardsArgs struct {
 	TaskID string `json:"task_id" arg:"id" doc:"Only boards on which this task is under way."`
 	Limit  int    `json:"limit" arg:"min=1,max=1000" doc:"By default all that fit."`
 	Cursor string `json:"cursor" arg:"max=100" doc:"The next_cursor of the page before."`
+	// Live is for the page. Such a call is not one of the day's, or a tab that was left open would use them up.
+	Live bool `json:"live" arg:"hidden"`
 }
 
 // Check refuses a cursor that we did not give.
@@ -133,10 +140,13 @@ func (a *BoardsArgs) Check(c *args.Checker) {
 func init() { tools.Add((*Service).boardsTool) }
 
 func (s *Service) boardsTool() tool.Tool {
-	return tool.New(tool.Spec{
+	return tool.Prepared(tool.Spec{
 		Name: "boards", Title: "List the boards", Set: tool.Watch, ReadOnly: true, Idempotent: true,
 		Description: "Each board as last seen: counts, first 20 findings, agents, schedule and last error.",
-	}, s.showBoards)
+	}, func(_ context.Context, call tool.Call, a *BoardsArgs) (tool.Work[BoardList], error) {
+		call.Quota.Waived = a.Live && !call.Caller.Keyless()
+		return func(ctx context.Context) (*BoardList, error) { return s.showBoards(ctx, call, a) }, nil
+	})
 }
 
 func (s *Service) showBoards(ctx context.Context, call tool.Call, a *BoardsArgs) (*BoardList, error) {
@@ -144,13 +154,16 @@ func (s *Service) showBoards(ctx context.Context, call tool.Call, a *BoardsArgs)
 	if call.Caller.Keyless() {
 		return list, nil
 	}
+	if a.Live {
+		list.Live = &Live{Now: call.Now.Truncate(time.Second), Boards: map[string]LiveBoard{}}
+	}
 	return list, s.listBoards(ctx, call, a, list)
 }
 
 func (s *Service) listBoards(ctx context.Context, call tool.Call, a *BoardsArgs, list *BoardList) error {
 	limit := cmp.Or(a.Limit, maxBoardsPage)
 	// One more board tells whether there is a next page, and the item after that completes it.
-	listing := board.Listing{Board: a.Board, After: a.Cursor, Expected: limit + 2, Agents: true}
+	listing := board.Listing{Board: a.Board, After: a.Cursor, Expected: limit + 2, Agents: true, Unwatched: a.Live}
 	view := board.NewView(call.Caller)
 	schedules := map[string]*board.Schedule{}
 	var scheduled []string
@@ -159,18 +172,30 @@ func (s *Service) listBoards(ctx context.Context, call tool.Call, a *BoardsArgs,
 		if a.TaskID != "" && len(listed.Memory.Meant(a.TaskID)) == 0 {
 			return true
 		}
+		if a.Live {
+			list.Live.NeedsPerson = addQuestions(list.Live.NeedsPerson, openQuestions(listed, call.Now))
+		}
+		if !listed.Watched() && len(listed.Agents.Sessions) == 0 {
+			return true
+		}
 		if len(list.Boards) == limit || sessions >= sessionsInAPage {
 			list.NextCursor = list.Boards[len(list.Boards)-1].cursor
-			return false
+			return a.Live
 		}
 		sessions += len(listed.Agents.Sessions)
 		list.Boards = append(list.Boards, showBoard(listed, call.Caller.Plan, call.Now))
+		if a.Live {
+			list.Live.add(listed, &list.Boards[len(list.Boards)-1])
+		}
 		if listed.Schedule != nil {
 			schedules[listed.Name] = listed.Schedule
 			scheduled = append(scheduled, listed.Cursor)
 		}
 		return true
 	})
+	if err == nil && a.Live {
+		err = s.quoteQuestions(ctx, call.Now, view, list.Live.NeedsPerson)
+	}
 	if err != nil {
 		return err
 	}

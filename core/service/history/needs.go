@@ -56,8 +56,9 @@ type Open struct {
 
 // Prompt names a session that waits for the person.
 type Prompt struct {
-	Agent   string `json:"agent"`
-	Session string `json:"session,omitzero"`
+	Agent   string    `json:"agent"`
+	Session string    `json:"session,omitzero"`
+	Since   time.Time `json:"since"`
 }
 
 // silent reports whether a board has had no list for a day. A quiet board is written only by its first call of
@@ -110,11 +111,16 @@ func openQuestions(listed *board.Listed, now time.Time) (questions []Open) {
 			Unreached: listed.Memory.Place(q.TaskID).Unreached, askedAt: q.AskedAt,
 		}
 		if q.Prompt != nil {
-			open.Prompt = &Prompt{Agent: q.Prompt.Agent, Session: q.Prompt.Session}
+			open.Prompt = &Prompt{Agent: q.Prompt.Agent, Session: q.Prompt.Session, Since: q.Prompt.Since.Truncate(time.Second)}
 		}
 		questions = append(questions, open)
 	}
 	return questions
+}
+
+// addQuestions appends as many as a result has room for.
+func addQuestions(all, more []Open) []Open {
+	return append(all, more[:min(len(more), maxOpen-len(all))]...)
 }
 
 // quoteQuestions sorts the open questions, oldest first, and takes their words from the log: of 100 entries at most.

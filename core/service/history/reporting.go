@@ -95,7 +95,7 @@ func (s *Service) report(ctx context.Context, call tool.Call, r *reporting) erro
 func (r *reporting) addBoard(listed *board.Listed) bool {
 	open := openQuestions(listed, r.current.to)
 	r.open += len(open)
-	r.NeedsPerson = append(r.NeedsPerson, open[:min(len(open), maxOpen-len(r.NeedsPerson))]...)
+	r.NeedsPerson = addQuestions(r.NeedsPerson, open)
 	if !listed.Watched() {
 		return true
 	}

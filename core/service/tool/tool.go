@@ -71,6 +71,8 @@ type Call struct {
 // Quota is the day's count of calls, this one included, and the day's whole limit. Both are zero for a call that is not metered.
 type Quota struct {
 	Used, Limit int
+	// Waived is set by a Prepare whose call is not to be one of the day's. What it costs is still charged.
+	Waived bool
 }
 
 // Warner is a result that can carry warnings, such as those about unknown arguments.

@@ -99,7 +99,7 @@ func checkStore(t *testing.T, kept stored.Store, items store.Items) {
 	recorded := answersOf(t, kept)
 	w, resent := newWorld(t, items, recorded.Secrets), 0
 	for n, p := range recorded.Probes {
-		if err := stored.Holds(w.do(p), p.Answer); err != nil {
+		if err := stored.Holds(w.do(p), withYoungPrompt(p)); err != nil {
 			t.Errorf("probe %d, %s at minute %d: answer%v", n+1, p.Do, p.Minute, err)
 		}
 		for _, heard := range w.heard {
@@ -111,6 +111,29 @@ func checkStore(t *testing.T, kept stored.Store, items store.Items) {
 	if resent != 1 {
 		t.Errorf("the pending webhook came %d times under its id with both signatures", resent)
 	}
+}
+
+// withYoungPrompt corrects an answer from before a prompt needed the person at once. On the board crew, one has waited five minutes.
+func withYoungPrompt(p probe) any {
+	answer, isObject := p.Answer.(object)
+	if !isObject {
+		return p.Answer
+	}
+	reply, _ := answer["reply"].(object)
+	open, _ := reply["needs_person"].([]any)
+	for i, entry := range open {
+		if entry, _ := entry.(object); entry["task_id"] == "unanswered" && entry["question"] == nil {
+			reply["needs_person"] = slices.Insert(open, i, any(object{"board": "crew", "task_id": "stuck", "why": "needs_person"}))
+			break
+		}
+	}
+	boards, _ := reply["boards"].([]any)
+	for _, shown := range boards {
+		if shown, _ := shown.(object); shown["board"] == "crew" && shown["needs_person"] == 1.0 {
+			shown["needs_person"] = 2.0
+		}
+	}
+	return answer
 }
 
 // neverRefused are the kinds that fail no probe. pages is a cache and work a tally, which a call can do without.

@@ -29,5 +29,6 @@ export async function isDown() {
 export async function agentsWords(key) {
   if (document.documentElement.dataset.deployment !== "up") return null;
   const options = { headers: { Authorization: `Bearer ${key}` }, signal: AbortSignal.timeout(TIMEOUT_MS) };
-  return fetch("/up/words", options).then((reply) => (reply.ok ? reply.json() : null)).catch(() => null);
+  const first = (all) => Object.entries(all).map(([board, { said }]) => ({ board, tasks: said }))[0];
+  return fetch("/up/live", options).then((reply) => (reply.ok ? reply.json().then(first) : null)).catch(() => null);
 }

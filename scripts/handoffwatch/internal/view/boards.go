@@ -43,11 +43,15 @@ func oneBoard(out *screen.Screen, b *history.Board, now time.Time) {
 		out.Say("%s: %s, as of %s.", screen.Bold(b.Board), counts(b.Counts), screen.Moment(b.AsOf))
 	}
 	if b.Schedule != nil {
+		lastError := b.LastError
+		if b.Problem != nil && strings.Contains(b.Problem.Message, lastError) {
+			lastError = "" // It is said below.
+		}
 		out.Fields(
 			screen.Field{Label: "Sweeps", Value: cadence(b.Schedule, now)},
 			screen.Field{Label: "From", Value: origin(b.Schedule)},
 			screen.Field{Label: "Last sweep", Value: screen.Relative(b.LastSweep, now)},
-			screen.Field{Label: "Last error", Value: screen.Bad(b.LastError)},
+			screen.Field{Label: "Last error", Value: screen.Bad(lastError)},
 		)
 	}
 	if p := b.Problem; p != nil {

@@ -1,6 +1,9 @@
 package view
 
 import (
+	"strings"
+	"time"
+
 	"handoffwatch/core/service/agents"
 	"handoffwatch/core/service/answers"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
@@ -8,7 +11,7 @@ import (
 
 // Answer prints what follows from the person's answer.
 func Answer(out *screen.Screen, result *answers.Result) {
-	out.Say("%s", result.Message)
+	out.Say("%s", strings.ReplaceAll(result.Message, "until "+result.Until.UTC().Format(time.RFC3339), "until "+screen.Moment(result.Until)))
 	if result.Call != nil {
 		out.Heading("Add this to your tracker, with the marker in the title")
 		trackerCall(out, result.Call)

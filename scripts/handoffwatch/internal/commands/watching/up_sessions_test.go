@@ -381,7 +381,7 @@ func TestTheAgentsWordsStayOnTheMachine(t *testing.T) {
 	up.pass(1)
 	another := shell.Decode[map[string]any](t, l.OK("", "keys", "create", "--json"))["key"]
 	for key, opens := range map[any]bool{strings.TrimPrefix(up.link, up.url+"/#key="): true, another: false, "": false} {
-		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, up.url+"/up/words", nil)
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, up.url+"/up/live", nil)
 		request.Header.Set("Authorization", fmt.Sprint("Bearer ", key))
 		reply, err := http.DefaultClient.Do(request)
 		if err != nil {

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"handoffwatch/core/api/page"
 	"handoffwatch/core/app"
 	"handoffwatch/core/app/server"
 )
@@ -51,13 +50,7 @@ func (h *host) useKey(key string) {
 
 // serve runs the page, the sweeps, the features and watch, until ctx ends or one of them fails. The end of watch ends them all.
 func (h *host) serve(ctx context.Context, listener net.Listener, watch func(context.Context)) error {
-	words := &page.Words{Key: h.key, Read: func() any {
-		for _, w := range h.watchers.All() {
-			return map[string]any{"board": w.Board, "tasks": w.Said()}
-		}
-		return map[string]any{}
-	}}
-	site := server.Server{Handler: h.service.HandlerWith(words), Log: h.log()}
+	site := server.Server{Handler: h.service.HandlerWith(h.local()), Log: h.log()}
 	if !h.s.ClockFixed() && !h.dryRun {
 		site.Sweep = server.LoggedSweep(h.service.Sweeps, site.Log)
 	}
