@@ -5,7 +5,14 @@ import (
 
 	"handoffwatch/core/machine/watcher"
 	"handoffwatch/core/service/accounts"
+	"handoffwatch/core/service/delivery"
 )
+
+// SitAt tells the service of the machine that it runs on, before its first call. phone may be nil.
+func (a *App) SitAt(desk watcher.Desk, phone *delivery.Phone) {
+	deliveries := a.Answers.Deliveries
+	deliveries.Desk, deliveries.Phone, a.alarm.Phone = desk, phone, phone
+}
 
 // Host makes a watcher work on this service's store.
 func (a *App) Host(w *watcher.Watcher) {

@@ -44,15 +44,18 @@ func pushLength(s string) int {
 
 // text has the command first, where a notification shows it beside the buttons.
 func (q *Phone) text(m Message) string {
-	var text string
+	text, asks := "", "An agent asks about"
+	if q.Request != "" {
+		asks = "An agent asks to run"
+	}
 	switch lines := strings.Count(q.Command, "\n") + 1; {
 	case q.Command == "":
 	case !FitsPhone(q.Command):
-		text = "An agent asks to run something that is too long to show here. It begins:\n" + phone.line(q.Command, glanceCharacters) + "\n\n"
+		text = asks + " something that is too long to show here. It begins:\n" + phone.line(q.Command, glanceCharacters) + "\n\n"
 	case lines > glanceLines || len(q.Command) > glanceCharacters:
-		text = fmt.Sprintf("Open this to read all %d characters. An agent asks to run:\n%s\n\n", utf8.RuneCountInString(q.Command), q.Command)
+		text = fmt.Sprintf("Open this to read all %d characters. %s:\n%s\n\n", utf8.RuneCountInString(q.Command), asks, q.Command)
 	default:
-		text = "An agent asks to run:\n" + q.Command + "\n\n"
+		text = asks + ":\n" + q.Command + "\n\n"
 	}
 	room := phone.limit - phone.length(text)
 	text += phone.line("Board "+m.Board+": "+m.Steps[0].Message, room/2)

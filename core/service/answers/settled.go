@@ -53,6 +53,8 @@ func HowSettled(question ladder.Question) string {
 // Deed completes a sentence that begins with whoever gave an answer.
 func Deed(answer ladder.Reply) string {
 	return cmp.Or(map[ladder.Choice]string{
+		ladder.ChoiceAllow:  "allowed it",
+		ladder.ChoiceDeny:   "denied it",
 		ladder.ChoiceMine:   "took the task",
 		ladder.ChoiceGive:   "gave the task to " + answer.To,
 		ladder.ChoiceNudge:  "had its holder nudged again",

@@ -107,6 +107,7 @@ type Channel string
 // The channels that send. An inbox is collected, so its deliveries only record an acknowledgement.
 const (
 	ByRoute   Channel = ""
+	ByPhone   Channel = "phone"
 	ByCommand Channel = "command"
 )
 

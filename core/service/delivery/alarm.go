@@ -34,8 +34,9 @@ func ContactOf(caller tool.Caller, name string, settings *board.Settings) Contac
 // It tells them once for each outage, within their hours. It is safe for concurrent use.
 type Alarm struct {
 	Sender Sender
-	// Command may be nil.
+	// Command and Phone may be nil.
 	Command *Command
+	Phone   *Phone
 
 	// outages has an *outage for each account and board that was rung for.
 	outages sync.Map
@@ -44,8 +45,8 @@ type Alarm struct {
 // outage is one message, and how far it has come on each of its ways.
 type outage struct {
 	sync.Mutex
-	message        webhook.Message
-	route, command tries
+	message               webhook.Message
+	route, phone, command tries
 }
 
 // tries spaces the attempts on one way.
@@ -86,9 +87,12 @@ func (a *Alarm) Ring(ctx context.Context, now time.Time, to Contact, why ladder.
 	o, _ := stored.(*outage)
 	o.Lock()
 	defer o.Unlock()
-	var byRoute, byCommand error
+	var byRoute, byPhone, byCommand error
 	if to.Route.URL != "" {
 		byRoute = o.route.make(now, func() webhook.Outcome { return a.Sender.Send(ctx, now, o.message) })
+	}
+	if a.Phone.serves(to.Account, to.Board) {
+		byPhone = o.phone.make(now, func() webhook.Outcome { return a.Phone.Send(ctx, now, o.message) })
 	}
 	if a.Command.serves(to.Account, to.Board) {
 		byCommand = o.command.make(now, func() webhook.Outcome {
@@ -97,7 +101,7 @@ func (a *Alarm) Ring(ctx context.Context, now time.Time, to Contact, why ladder.
 			return a.Command.run(ctx, &o.message, &o.message.Steps[0])
 		})
 	}
-	return errors.Join(byRoute, byCommand)
+	return errors.Join(byRoute, byPhone, byCommand)
 }
 
 // End says that a board is being watched again, so that its next outage is told too.

@@ -10,7 +10,7 @@ import (
 	"handoffwatch/core/store"
 )
 
-// A channel is one way by which steps reach their recipients: routes, inboxes or the local command.
+// A channel is one way by which steps reach their recipients: routes, inboxes, the phone or the local command.
 type channel interface {
 	// reaches reports whether it can carry a step to a recipient.
 	reaches(ways Ways, to board.Recipient) bool
@@ -19,7 +19,7 @@ type channel interface {
 }
 
 // channels are tried in order, and the first that reaches a recipient carries the step to them.
-var channels = []channel{routes{}, inboxes{}, commands{}}
+var channels = []channel{routes{}, inboxes{}, phones{}, commands{}}
 
 // A pusher is a channel whose recipients do not collect their steps, so that its deliveries are sent, and retried.
 type pusher interface {
@@ -30,7 +30,7 @@ type pusher interface {
 	send(ctx context.Context, s *Service, p *parcel) error
 }
 
-var pushers = map[board.Channel]pusher{board.ByRoute: routes{}, board.ByCommand: commands{}}
+var pushers = map[board.Channel]pusher{board.ByRoute: routes{}, board.ByPhone: phones{}, board.ByCommand: commands{}}
 
 // parcel is a delivery that this process holds the lease of, with all that an attempt needs.
 type parcel struct {

@@ -40,8 +40,10 @@ type Service struct {
 	Sender   Sender
 	// PublicURL is the service's own address, for answer links. Empty means that it is not known.
 	PublicURL string
-	// Command may be nil.
+	// Command, Desk and Phone may be nil. A Phone needs a Desk.
 	Command *Command
+	Desk    Desk
+	Phone   *Phone
 }
 
 // A Change is a board.Change that also returns the settings by which its steps are routed.
@@ -92,6 +94,8 @@ func Misses(sent *board.Logged) (warnings []fault.Field) {
 		switch {
 		case missed.Channel == board.ByCommand:
 			whom = "the step command"
+		case missed.Channel == board.ByPhone:
+			path, whom = "person_webhook", "the phone"
 		case first.IsQuestion():
 			path, whom = "person_webhook", "the person"
 		case first.Via != number:

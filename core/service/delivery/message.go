@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/ladder"
+	"handoffwatch/core/outbound"
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/store"
@@ -34,7 +35,7 @@ func (s *Service) compose(ctx context.Context, p *parcel) (webhook.Message, erro
 		case p.carries(step) && entry.CarriesCall(step):
 			sent.Call, err = json.Marshal(step.Call, jsontext.AllowInvalidUTF8(true))
 		case !step.IsQuestion() || step.TaskID == "":
-		case s.PublicURL == "" || p.Shared:
+		case !s.links(p):
 			sent.AnswerCommand = answerCommand(entry.Board, step.TaskID)
 		default:
 			var key []byte
@@ -48,6 +49,12 @@ func (s *Service) compose(ctx context.Context, p *parcel) (webhook.Message, erro
 	}
 	message.Text = headline(entry.Board, message.Steps)
 	return message, nil
+}
+
+// links reports whether a delivery's questions carry their links. One to this machine is of use only to a program on it.
+func (s *Service) links(p *parcel) bool {
+	localProgram := p.Channel == board.ByCommand || p.Kind == webhook.Signed && outbound.OnThisMachine(p.URL)
+	return s.PublicURL != "" && !p.Shared && (localProgram || !outbound.OnThisMachine(s.PublicURL))
 }
 
 var plainWord = text.Pattern(`^[A-Za-z0-9_][A-Za-z0-9_./:-]*$`)

@@ -15,6 +15,8 @@ type outbox struct {
 	parcels []*parcel
 	// numbers counts the entry's deliveries.
 	numbers int
+	// questions are the board's open ones, once a channel has needed them.
+	questions []board.Question
 }
 
 // plan finds a channel for each recipient of an entry's steps, and
@@ -42,6 +44,9 @@ func (o *outbox) add(index int) {
 		if step.Via == 0 && !to.Copy {
 			step.Via = number
 		}
+		if phone := (phones{}); way != phone && phone.reaches(o.Ways, to) {
+			phone.accept(o, index, to)
+		}
 	}
 	if o.entry.CarriesCall(step) {
 		o.board.Memory = o.board.Memory.SendCall(step.TaskID, o.entry.At)
@@ -58,16 +63,23 @@ func (o *outbox) push(index int, by board.Channel, route webhook.Route) *parcel 
 	at := slices.IndexFunc(o.parcels, func(p *parcel) bool { return p.Channel == by && p.Equal(route) })
 	if at < 0 {
 		at = len(o.parcels)
-		now, key := o.entry.At, board.DeliveryKey(o.board.Caller.Account, o.entry.ID, o.nextNumber())
-		o.parcels = append(o.parcels, &parcel{
-			Delivery: board.Delivery{Board: o.entry.Board, Status: board.Retrying, Channel: by, Route: route},
-			meta:     store.Meta{Key: key, Expires: now.Add(board.Keep), Due: now.Add(lease)},
-			now:      now, caller: o.board.Caller, entry: o.entry, first: true,
-		})
+		o.open(by, route)
 	}
 	p := o.parcels[at]
 	if !slices.Contains(p.Steps, index) {
 		p.Steps = append(p.Steps, index)
 	}
+	return p
+}
+
+// open adds a delivery that has no step yet.
+func (o *outbox) open(by board.Channel, route webhook.Route) *parcel {
+	now, key := o.entry.At, board.DeliveryKey(o.board.Caller.Account, o.entry.ID, o.nextNumber())
+	p := &parcel{
+		Delivery: board.Delivery{Board: o.entry.Board, Status: board.Retrying, Channel: by, Route: route},
+		meta:     store.Meta{Key: key, Expires: now.Add(board.Keep), Due: now.Add(lease)},
+		now:      now, caller: o.board.Caller, entry: o.entry, first: true,
+	}
+	o.parcels = append(o.parcels, p)
 	return p
 }

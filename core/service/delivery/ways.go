@@ -7,17 +7,21 @@ import (
 	"handoffwatch/core/service/board"
 )
 
-// Ways says who can be reached on a board: by a route, an inbox or the local command.
+// Ways says who can be reached on a board: by a route, an inbox, the phone or the local command.
 type Ways struct {
 	board    *board.Board
 	settings *board.Settings
 	now      time.Time
 	command  bool
+	phone    bool
 }
 
 // Ways returns the ways that a board has under these settings.
 func (s *Service) Ways(now time.Time, b *board.Board, settings *board.Settings) Ways {
-	return Ways{board: b, settings: settings, now: now, command: s.Command.serves(b.Caller.Account, b.Name)}
+	return Ways{
+		board: b, settings: settings, now: now,
+		command: s.Command.serves(b.Caller.Account, b.Name), phone: s.Phone.serves(b.Caller.Account, b.Name),
+	}
 }
 
 // channelTo returns the channel that carries steps to a recipient, or nil.

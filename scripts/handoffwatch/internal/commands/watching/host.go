@@ -31,6 +31,7 @@ type feature struct {
 // features each add their flags to up and to start.
 var features = []func(h *host, cmd *cobra.Command) feature{
 	// One a line.
+	phoneFeature,
 }
 
 // host is a process that watches: one project under up, and each of the machine's under start.
@@ -54,6 +55,8 @@ type host struct {
 	service *app.App
 	// command is nil without --on-step.
 	command *delivery.Command
+	// phone is nil without --phone.
+	phone *delivery.Phone
 	// url is the page's address, and link opens it signed in with key.
 	url, link, key string
 
@@ -133,8 +136,11 @@ func (h *host) takeSteps(ctx context.Context, folder string) (drain func()) {
 func (h *host) open(config app.Config) (err error) {
 	config.Hosts = append(config.Hosts, h.hosts...)
 	config.Version, config.Command, config.Health = frame.Release(), h.command, h.watchers.Health
-	h.service, err = h.s.OperateWith(h.cmd, config)
-	return err
+	if h.service, err = h.s.OperateWith(h.cmd, config); err != nil {
+		return err
+	}
+	h.service.SitAt(watcher.Desk{Boards: h.s.Boards(), Watchers: &h.watchers}, h.phone)
+	return nil
 }
 
 // announce lets each feature speak to the person.

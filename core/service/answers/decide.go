@@ -1,0 +1,136 @@
+package answers
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"handoffwatch/core/args"
+	"handoffwatch/core/fault"
+	"handoffwatch/core/ladder"
+	"handoffwatch/core/outbound/webhook"
+	"handoffwatch/core/service/accounts"
+	"handoffwatch/core/service/board"
+	"handoffwatch/core/service/delivery"
+	"handoffwatch/core/store"
+	"handoffwatch/core/task"
+)
+
+// Decision is the person's answer to a permission prompt on this machine. No tool takes one.
+type Decision struct {
+	// Request is the id of the one that they were shown.
+	Request  string
+	Choice   ladder.Choice
+	By, Note string
+}
+
+func decides(choice ladder.Choice) bool {
+	return choice == ladder.ChoiceAllow || choice == ladder.ChoiceDeny
+}
+
+// Decide hands a decision to the session that waits for it, and logs that. A request that is over is a Conflict.
+func (s *Service) Decide(ctx context.Context, now time.Time, name string, d Decision) (*Result, error) {
+	if !decides(d.Choice) {
+		return nil, fault.At(fault.Invalid, "choice", "must be allow or deny")
+	}
+	caller, err := s.Accounts.Lookup(ctx, now, accounts.LocalID)
+	if err != nil {
+		return nil, err
+	}
+	first, err := s.Boards.Load(ctx, now, caller, name)
+	if err != nil {
+		return nil, err
+	}
+	// Its questions are listed first, since the session checks in as soon as it has its answer.
+	desk := s.Deliveries.Desk
+	questions := slices.DeleteFunc(first.Questions(&first.Agents, now), func(q board.Question) bool {
+		return q.Prompt == nil || desk.Know(name, &q).Request != d.Request
+	})
+	if err := desk.Decide(ctx, now, name, d.Request, d.Choice == ladder.ChoiceAllow, task.Cut(d.Note, ladder.MaxNote)); err != nil {
+		return nil, err
+	}
+	result := &Result{Board: name, Choice: d.Choice, Message: "Allowed, this once. The agent goes on."}
+	if d.Choice == ladder.ChoiceDeny {
+		result.Message = "Denied. The agent is told, and goes on without it."
+	}
+	by := task.Cut(d.By, task.MaxName)
+	err = s.Boards.Update(context.WithoutCancel(ctx), now, first, func(b *board.Board, _ *store.Batch) (*board.Entry, error) {
+		entry := board.NewEntry(now, b.Name)
+		for _, q := range questions {
+			result.TaskID = q.TaskID
+			b.Memory = b.Memory.Decided(q.TaskID, d.Choice, by, now)
+			entry.Steps = append(entry.Steps, board.Step{
+				TaskID: q.TaskID, Title: q.Title, Assignee: q.Assignee, Action: board.Answered, Message: result.Message, Choice: d.Choice, By: by,
+			})
+		}
+		return entry, nil
+	})
+	if err != nil {
+		result.Warn(fault.Field{Path: "choice", Message: "The agent has its answer, but the log does not: " + fault.From(err).Message})
+	}
+	return result, nil
+}
+
+// atDesk returns what this machine knows of a link's question. One about a prompt is withdrawn once its session has gone on.
+func (s *Service) atDesk(question *Question, b *board.Board, now time.Time) (local delivery.Local) {
+	if s.Deliveries.Desk == nil || question.State != ladder.QuestionOpen || b.Caller.Account != accounts.LocalID {
+		return local
+	}
+	if open := delivery.Asked(b.Questions(&b.Agents, now), &question.Step, question.AskedAt); open != nil {
+		return s.Deliveries.Desk.Know(b.Name, open)
+	}
+	if question.Step.Reason == ladder.ReasonNeedsPerson {
+		question.State = ladder.QuestionRestarted
+	}
+	return local
+}
+
+// decide answers the request that a link's question is about. A form that was shown for an earlier one has that one's id.
+func (s *Service) decide(ctx context.Context, now time.Time, question *Question, local delivery.Local, form url.Values) (*Result, error) {
+	request := cmp.Or(form.Get("request"), local.Request)
+	if request == "" || request != local.Request {
+		return nil, fault.New(fault.Conflict, "No such request waits here to be allowed or denied. Nothing was changed.")
+	}
+	return s.Decide(ctx, now, question.Board,
+		Decision{Request: request, Choice: ladder.Choice(form.Get("choice")), By: form.Get("by"), Note: form.Get("note")})
+}
+
+// Press takes what a phone's button has posted: a link's form, with its token. Anybody who knows the topic can post there,
+// so what has no open question's token is ignored, with no Result and no error.
+func (s *Service) Press(ctx context.Context, now time.Time, form url.Values) (*Result, error) {
+	question, b, err := s.open(ctx, now, form.Get("token"))
+	var local delivery.Local
+	if err == nil {
+		local = s.atDesk(question, b, now)
+	}
+	switch {
+	case fault.Is(err, fault.NotFound):
+		return nil, nil
+	case err != nil || question.State != ladder.QuestionOpen:
+		return nil, err
+	case form.Get("choice") == string(ladder.ChoiceAllow) && !webhook.FitsPhone(local.Command):
+		return nil, fault.New(fault.Invalid, "This request was too long to show on the phone, so it cannot be allowed there.")
+	}
+	form.Set("by", cmp.Or(form.Get("by"), "Someone on the phone"))
+	if decides(ladder.Choice(form.Get("choice"))) {
+		return s.decide(ctx, now, question, local, form)
+	}
+	_, result, err := s.Submit(ctx, now, form.Get("token"), arguments(form))
+	return result, err
+}
+
+// arguments are the members of a Form.
+func arguments(form url.Values) *args.Object {
+	object := &args.Object{}
+	for _, name := range []string{"choice", "to", "minutes", "note", "by"} {
+		for _, value := range form[name] {
+			quoted, _ := jsontext.AppendQuote(nil, value) // Bytes that are not UTF-8 are replaced.
+			object.Add(name, quoted)
+		}
+	}
+	return object
+}
