@@ -4,6 +4,7 @@ package answerpage
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -11,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -35,10 +37,15 @@ var (
 	markup string
 	//go:embed page.css
 	style string
+	//go:embed page.js
+	script string
 
 	page = sync.OnceValue(func() *template.Template {
 		functions := template.FuncMap{
 			"style":  func() template.CSS { return template.CSS(style) }, //nolint:gosec // It is our own file.
+			"script": func() template.JS { return template.JS(script) },  //nolint:gosec // It is our own file.
+			"deed":   answers.Deed,
+			"stamp":  func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 			"line":   text.Line,
 			"lines":  func(s string) []string { return strings.Split(s, "\n") },
 			"moment": func(t time.Time) string { return t.UTC().Format("Mon 2 Jan, 15:04 UTC") },
@@ -46,8 +53,11 @@ var (
 		return template.Must(template.New("page").Funcs(functions).Parse(markup))
 	})
 	policy = sync.OnceValue(func() string {
-		sum := sha256.Sum256([]byte(style))
-		return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; " +
+		only := func(content string) string {
+			sum := sha256.Sum256([]byte(content))
+			return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+		}
+		return "default-src 'none'; style-src " + only(style) + "; script-src " + only(script) + "; " +
 			"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 	})
 )
@@ -92,8 +102,26 @@ func (h *handler) submit(w http.ResponseWriter, r *http.Request) {
 		render(w, r, view{}, err)
 		return
 	}
+	if form.Get("choice") == pressedEnter {
+		form.Set("choice", string(meantByEnter(form)))
+	}
 	question, result, err := h.service.Submit(ctx, h.now(), r.PathValue("token"), arguments(form))
 	render(w, r, view{Question: question, Result: result, Form: form}, err)
+}
+
+// pressedEnter is the choice that Enter in a field sends.
+const pressedEnter = "enter"
+
+// meantByEnter goes by what was typed: an agent to give it to, else a note for its holder. With neither it is the first button.
+func meantByEnter(form url.Values) ladder.Choice {
+	switch {
+	case strings.TrimSpace(form.Get("to")) != "":
+		return ladder.ChoiceGive
+	case strings.TrimSpace(form.Get("note")) != "" && form.Has("held"):
+		return ladder.ChoiceNudge
+	default:
+		return ladder.ChoiceMine
+	}
 }
 
 // readForm does not go by Content-Type, which some notifiers' buttons leave out.
@@ -150,16 +178,33 @@ func (v view) Open() bool { return v.Question != nil && v.Question.State == ladd
 // Expired reports whether the link is too old.
 func (v view) Expired() bool { return v.Question.State == answers.Expired }
 
-// Outcome completes "They ..." for a question that was answered, and is empty for any other.
-func (v view) Outcome() string {
-	if v.Question.State != ladder.QuestionAnswered {
-		return ""
+// Offers reports whether a choice fits the question.
+func (v view) Offers(choice ladder.Choice) bool { return slices.Contains(v.Question.Choices, choice) }
+
+// Undoable reports whether the task is set aside by the answer to this question.
+func (v view) Undoable() bool {
+	if v.Result != nil {
+		return slices.Contains([]ladder.Choice{ladder.ChoiceMine, ladder.ChoiceSnooze, ladder.ChoiceIgnore}, v.Result.Choice)
 	}
-	return map[ladder.Choice]string{
-		ladder.ChoiceMine:   "took the task",
-		ladder.ChoiceGive:   "gave the task to " + v.Question.Answer.To,
-		ladder.ChoiceNudge:  "had its holder nudged again",
-		ladder.ChoiceSnooze: "snoozed the task",
-		ladder.ChoiceIgnore: "chose to ignore the task until it moves",
-	}[v.Question.Answer.Choice]
+	return v.Question.Undoable
+}
+
+// Snoozes are the lengths that the form offers, in minutes and in words.
+func (view) Snoozes() [][2]string {
+	return [][2]string{{"60", "an hour"}, {"240", "4 hours"}, {"1440", "a day"}, {"4320", "3 days"}, {"10080", "a week"}}
+}
+
+// Mistake words a refusal for a person, who sees the form's labels and not its names.
+func (v view) Mistake() string {
+	labels := map[string]string{"choice": "The answer", "to": "That agent", "minutes": "The snooze", "note": "The note", "by": "Your name"}
+	var sentences []string
+	for _, field := range v.Refusal.Fields {
+		switch {
+		case field.Path == "to" && strings.TrimSpace(v.Form.Get("to")) == "":
+			sentences = append(sentences, "Name the agent that should take the task.")
+		case labels[field.Path] != "":
+			sentences = append(sentences, labels[field.Path]+" "+field.Message+".")
+		}
+	}
+	return cmp.Or(strings.Join(sentences, " "), v.Refusal.Message)
 }

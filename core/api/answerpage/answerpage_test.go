@@ -26,6 +26,7 @@ type asked struct {
 	log   bytes.Buffer
 	watch func(idleMinutes string)
 	path  string
+	key   string
 }
 
 func ask(t *testing.T) *asked {
@@ -44,6 +45,7 @@ func ask(t *testing.T) *asked {
 	if err != nil {
 		t.Fatal(err)
 	}
+	a.key = key.Key
 	a.watch = func(idleMinutes string) {
 		a.want(http.StatusOK, http.MethodPost, "/v1/watch", `{"nudges_before_reassign": 0, "person_webhook": "`+person.URL+`", "tasks": [
 			{"id": "A", "title": "<script>x</script>\u202e", "assignee": "ada", "status": "in_progress", "idle_minutes": `+idleMinutes+`}]}`,
@@ -77,7 +79,7 @@ func shows(t *testing.T, reply *httptest.ResponseRecorder, parts ...string) {
 			t.Errorf("%q is missing from:\n%s", part, body)
 		}
 	}
-	if strings.Contains(body, "<script") || strings.Contains(body, "\u202e") {
+	if strings.Count(body, "<script") != 1 || strings.Contains(body, "\u202e") {
 		t.Errorf("a user's text is not text in:\n%s", body)
 	}
 }
@@ -93,7 +95,7 @@ func TestOnlyAGoodPostAnswersAndOnlyOnce(t *testing.T) {
 	for form, cause := range map[string]string{
 		"":                           "choice",
 		"choice=maybe&by=<script>":   "mine",
-		"choice=give&note=<script>":  "required for give",
+		"choice=give&note=<script>":  "Name the agent",
 		"choice=snooze&minutes=soon": "must be a number",
 		"choice=mine&choice=ignore":  "given twice",
 		"choice=%zz":                 "could not be read",
@@ -116,6 +118,22 @@ func TestOnlyAGoodPostAnswersAndOnlyOnce(t *testing.T) {
 	}
 }
 
+func TestALinkUndoesItsOwnAnswerAndSaysWhenItsTaskIsGone(t *testing.T) {
+	a := ask(t)
+	shows(t, a.want(http.StatusOK, http.MethodPost, a.path, "choice=undo"), "Give it to")
+	shows(t, a.want(http.StatusOK, http.MethodPost, a.path, "choice=ignore"), "Undo")
+	a.watch("95")
+	shows(t, a.want(http.StatusGone, http.MethodGet, a.path, ""), "Undo")
+	shows(t, a.want(http.StatusOK, http.MethodPost, a.path, "choice=undo"), "Undone")
+	a.want(http.StatusOK, http.MethodGet, a.path, "")
+
+	for words, tasks := range map[string]string{"has left its list": `[]`, "is finished": `[{"id": "A", "status": "done"}]`} {
+		a := ask(t)
+		a.want(http.StatusOK, http.MethodPost, "/v1/watch", tasks, "Authorization", "Bearer "+a.key)
+		shows(t, a.want(http.StatusGone, http.MethodPost, a.path, "choice=mine"), "The task "+words)
+	}
+}
+
 func TestALinkThatDoesNotWorkSaysWhy(t *testing.T) {
 	a := ask(t)
 	for _, path := range []string{"/a/", "/a/x", a.path[:len(a.path)-2], a.path + "/more"} {
@@ -124,7 +142,7 @@ func TestALinkThatDoesNotWorkSaysWhy(t *testing.T) {
 	}
 	a.clock.Advance(time.Hour)
 	a.watch("1")
-	shows(t, a.want(http.StatusGone, http.MethodPost, a.path, "choice=mine"), "ladder restarted")
+	shows(t, a.want(http.StatusGone, http.MethodPost, a.path, "choice=mine"), "has moved on")
 	a.clock.Advance(7 * 24 * time.Hour)
 	shows(t, a.want(http.StatusGone, http.MethodGet, a.path, ""), "expired")
 }

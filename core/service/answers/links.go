@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"handoffwatch/core/args"
@@ -30,6 +31,9 @@ type Question struct {
 	Step board.Step
 	// Agents are the names that a give could go to: the backup, and those that check in or have a route.
 	Agents []string
+	// Choices are the answers that fit it now. Undoable says that its answer still keeps the task set aside.
+	Choices  []ladder.Choice
+	Undoable bool
 }
 
 // Open reads the question of a token, and changes nothing. A token that we did not make is NotFound.
@@ -42,10 +46,19 @@ func (s *Service) Open(ctx context.Context, now time.Time, token string) (*Quest
 // The Result is nil if the question was no longer open, or the form was Invalid. The Question is nil only if the token cannot be read.
 func (s *Service) Submit(ctx context.Context, now time.Time, token string, given *args.Object) (*Question, *Result, error) {
 	question, first, err := s.open(ctx, now, token)
-	if err != nil || question.State != ladder.QuestionOpen {
+	if err != nil {
 		return question, nil, err
 	}
 	form, check := args.Decode[Form](given, args.Options{})
+	takes := func() bool {
+		if form.Choice == ladder.ChoiceUndo {
+			return question.Undoable
+		}
+		return question.State == ladder.QuestionOpen
+	}
+	if !takes() {
+		return question, nil, nil
+	}
 	if err := check.Err(); err != nil {
 		return question, nil, err
 	}
@@ -53,8 +66,8 @@ func (s *Service) Submit(ctx context.Context, now time.Time, token string, given
 	asked := request{Answer: form.answer(), taskID: question.Step.TaskID, toBackup: true}
 	result, err := s.commit(ctx, now, first, asked, func(b *board.Board) bool {
 		// Of two people who answer at once, the second finds the question answered.
-		question.follow(b)
-		return question.State == ladder.QuestionOpen
+		question.follow(b, now)
+		return takes()
 	})
 	return question, result, err
 }
@@ -85,10 +98,18 @@ func (s *Service) open(ctx context.Context, now time.Time, token string) (*Quest
 	}
 	question := &Question{Board: entry.Board, AskedAt: entry.At, Step: entry.Steps[signed.Step]}
 	question.Agents = b.KnownAgents(cmp.Or(question.Step.Assignee, b.LastSettings.OnBoard(&b.Record).DefaultHolder))
-	question.follow(b)
+	question.follow(b, now)
 	return question, b, nil
 }
 
-func (q *Question) follow(b *board.Board) {
+func (q *Question) follow(b *board.Board, now time.Time) {
 	q.Question = b.Memory.Question(q.Step.TaskID, q.AskedAt)
+	// An answer to a later question is not this link's to undo.
+	q.Undoable = q.State == ladder.QuestionAnswered && !q.Answer.Undo.Began.After(q.AskedAt) &&
+		slices.ContainsFunc(b.Memory.SetAside(now), func(aside ladder.Aside) bool { return aside.ID == q.Step.TaskID })
+	for _, open := range b.Questions(&b.Agents, now) {
+		if open.TaskID == q.Step.TaskID {
+			q.Choices = open.Choices
+		}
+	}
 }

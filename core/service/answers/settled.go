@@ -3,6 +3,7 @@ package answers
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"handoffwatch/core/fault"
@@ -48,6 +49,11 @@ func HowSettled(question ladder.Question) string {
 	default:
 		return "This question is over: the task has moved on since."
 	}
+}
+
+// AroundUntil cuts the message where it has Until, in UTC, so that a reader can be shown their own time there.
+func (r *Result) AroundUntil() []string {
+	return strings.Split(r.Message, r.Until.UTC().Format("2006-01-02 15:04 UTC"))
 }
 
 // Deed completes a sentence that begins with whoever gave an answer.

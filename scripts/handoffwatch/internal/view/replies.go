@@ -2,7 +2,6 @@ package view
 
 import (
 	"strings"
-	"time"
 
 	"handoffwatch/core/service/agents"
 	"handoffwatch/core/service/answers"
@@ -11,7 +10,7 @@ import (
 
 // Answer prints what follows from the person's answer.
 func Answer(out *screen.Screen, result *answers.Result) {
-	out.Say("%s", strings.ReplaceAll(result.Message, "until "+result.Until.UTC().Format(time.RFC3339), "until "+screen.Moment(result.Until)))
+	out.Say("%s", strings.Join(result.AroundUntil(), screen.Moment(result.Until)))
 	if result.Call != nil {
 		out.Heading("Add this to your tracker, with the marker in the title")
 		trackerCall(out, result.Call)

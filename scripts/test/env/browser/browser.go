@@ -188,6 +188,14 @@ func (p Tab) Prefer(scheme string) {
 	}
 }
 
+// InZone sets the time zone, such as "Asia/Tokyo".
+func (p Tab) InZone(zone string) {
+	p.t.Helper()
+	if _, err := chromedp.Call(p.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: zone}); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
 // Shoot keeps a picture of the whole page, if -screenshots names a folder.
 func (p Tab) Shoot(name string) {
 	p.t.Helper()
