@@ -25,7 +25,7 @@ import (
 	"handoffwatch/core/text"
 )
 
-// Claude is Claude Code, the one harness that can wake an idle agent and verify a completed task.
+// Claude is Claude Code, the one harness whose hooks can wake an idle agent and verify a completed task.
 var Claude = &Harness{
 	Name: "claude", Title: "Claude Code", ProjectVariable: "CLAUDE_PROJECT_DIR",
 	SettingsFile: ".claude/settings.local.json", TeamFile: ".claude/settings.json",
@@ -41,12 +41,13 @@ var Claude = &Harness{
 		{name: "TeammateIdle", kind: Stopped, recent: true},
 		{name: "PermissionRequest", kind: Asked, waits: true, decides: true, recent: true},
 		{name: "Notification", kind: Announced},
-		{name: "StopFailure", kind: Failed},
+		{name: "StopFailure", kind: Failed, waits: true},
 		{name: "SessionEnd", kind: Closed},
 	},
 	read:  readClaude,
 	look:  lookAtClaude,
 	limit: claudeLimit,
+	flags: claudeFlags, revival: claudeRevival,
 }
 
 // claudePrompts has the types of Notification that mean that the agent cannot go on without a person.
@@ -65,6 +66,9 @@ func readClaude(event *Event, sent object, getenv func(string) string) {
 	}
 	event.PermissionMode = sent.text("permission_mode")
 	event.Headless = getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0" || strings.HasPrefix(getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk")
+	if slices.Contains([]string{"sdk-ts", "sdk-py"}, getenv("CLAUDE_CODE_ENTRYPOINT")) {
+		event.doubt = "a program ran it through the Agent SDK, and may have refused some of its calls"
+	}
 	event.Lists = ClaudeLists(getenv, event.Session)
 	readClaudeTeam(event, sent, getenv)
 
@@ -88,6 +92,8 @@ func readClaude(event *Event, sent object, getenv func(string) string) {
 		event.announce(claudePrompts[sent.text("notification_type")])
 	case "StopFailure":
 		event.Failure = claudeFailure(event, sent)
+	case "SessionEnd":
+		event.ByPerson = sent.text("reason") != "" && sent.text("reason") != "other"
 	}
 }
 
@@ -264,7 +270,8 @@ func ClaudeLists(getenv func(string) string, session string) []TaskList {
 	switch named := getenv(claudeListVariable); {
 	case ClaudeFolder(getenv) == "":
 		return nil
-	case named != "":
+	// A team's lead that was resumed is told the name of its own list.
+	case named != "" && named != claudeTeamPrefix+ShortID(session):
 		return []TaskList{ClaudeList(getenv, named)}
 	case session == "":
 		return nil

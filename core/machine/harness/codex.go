@@ -3,7 +3,6 @@ package harness
 import (
 	"strconv"
 
-	"handoffwatch/core/ladder"
 	"handoffwatch/core/machine/process"
 )
 
@@ -21,13 +20,14 @@ var codex = &Harness{
 		{name: "PermissionRequest", kind: Asked, decides: true},
 		{name: "SessionEnd", kind: Closed},
 	},
-	read: readCodex,
+	read: readCodex, look: lookAtCodex, flags: codexFlags, revival: codexRevival,
 }
 
 // readCodex leaves permission_mode out, since it always says "default".
 func readCodex(event *Event, sent object, _ func(string) string) {
 	// In a terminal this is a daemon that sessions share. A turn lives as long as that does, whatever becomes of the terminal.
 	event.Process = process.Caller()
+	event.TurnID = sent.text("turn_id")
 	tool, input := sent.text("tool_name"), sent.object("tool_input")
 
 	switch event.name {
@@ -59,19 +59,10 @@ func readCodex(event *Event, sent object, _ func(string) string) {
 		}
 	case "SessionEnd":
 		event.Headless = codexIsHeadless(event.Transcript)
-		event.Failure = codexFailure(event.Transcript)
+		event.Failure = lookAtCodex(event.Whereabouts, event.Session).Failure
 	}
 }
 
 func codexIsHeadless(transcript string) bool {
 	return firstLine(transcript).object("payload").text("source") == "exec"
-}
-
-// codexFailure says why the last turn failed, if it did. Codex has no event for that.
-func codexFailure(transcript string) Failure {
-	failure := lastLine(transcript, nearEnd, `"task_complete"`).object("payload").object("error")
-	if failure == nil {
-		return Failure{}
-	}
-	return Failure{State: ladder.AgentErrored, Cause: errorCode(failure.text("codex_error_info"))}
 }

@@ -69,6 +69,8 @@ type Event struct {
 	Decides bool
 	// Failure is that of Failed, and of a Closed that a failure caused.
 	Failure Failure
+	// ByPerson says that a Closed is known to be a person's doing.
+	ByPerson bool
 	// Words are the last of a turn that Stopped.
 	Words string
 	// Waits says that the turn has left a job or a timer that will start the next. TeamSize is how many teammates it has left.
@@ -77,6 +79,8 @@ type Event struct {
 
 	name    string
 	carrier carrier
+	// doubt is that of the Invocation, where the command line does not show it.
+	doubt string
 }
 
 // Whereabouts say where and how a session runs. They stay on this machine.
@@ -87,7 +91,10 @@ type Whereabouts struct {
 	StatusFile     string `json:"status_file,omitzero"`
 	PermissionMode string `json:"permission_mode,omitzero"`
 	// Headless says that no person sits at the session.
-	Headless bool `json:"headless,omitzero"`
+	Headless   bool        `json:"headless,omitzero"`
+	Invocation *Invocation `json:"invocation,omitzero"`
+	// TurnID finds the latest turn in the transcript.
+	TurnID string `json:"turn_id,omitzero"`
 }
 
 // Call is a tool call with its result.
@@ -135,10 +142,12 @@ const (
 	refusedNote    = "Its model's API refuses the request, and would do so again."
 )
 
-// Sighting is what a session was seen to do between two events. If it is neither busy nor idle, nothing is known.
+// Sighting is what a session was seen to do between two events. The zero value says that nothing is known.
 type Sighting struct {
 	Busy, Idle bool
-	Since      time.Time
+	// Failure has ended its turn.
+	Failure Failure
+	Since   time.Time
 }
 
 // Look finds out what a session is doing, where the harness shows that.
@@ -185,6 +194,7 @@ func (h *Harness) ReadEvent(input io.Reader, getenv func(string) string) (Event,
 		event.carrier = none // Blocking twice in a row could keep the agent from ever stopping.
 	}
 	h.read(&event, sent, getenv)
+	h.readInvocation(&event, getenv)
 	// The service refuses a longer name, and up would then fail for every session of the board.
 	for _, name := range []*string{&event.Session, &event.Teammate, &event.Name} {
 		*name = task.Cut(*name, task.MaxName)

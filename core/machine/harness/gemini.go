@@ -21,7 +21,7 @@ var gemini = &Harness{
 		{name: "Notification", kind: Announced},
 		{name: "SessionEnd", kind: Closed},
 	},
-	read: readGemini,
+	read: readGemini, flags: geminiFlags, revival: geminiRevival,
 }
 
 // Gemini CLI ends a command's output with its exit code, if that is not 0, and with a process id that is new each time.
@@ -30,7 +30,7 @@ var (
 	geminiGroup    = text.Pattern(`Process Group PGID: \d+`)
 )
 
-func readGemini(event *Event, sent object, _ func(string) string) {
+func readGemini(event *Event, sent object, getenv func(string) string) {
 	event.Process = process.Caller()
 
 	switch event.name {
@@ -45,6 +45,8 @@ func readGemini(event *Event, sent object, _ func(string) string) {
 		event.Call = newCall(tool, input, failed, result)
 	case "AfterAgent":
 		event.Words = sent.text("prompt_response")
+	case "SessionEnd":
+		event.Failure = geminiFailure(event.Folder, getenv)
 	case "Notification":
 		details := sent.object("details")
 		switch {

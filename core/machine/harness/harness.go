@@ -1,5 +1,5 @@
 // Package harness knows the hooks of the programs that run coding agents: their events, replies and settings files.
-// What is particular to a harness is in the file of its name.
+// What is particular to a harness is in the files of its name.
 package harness
 
 import (
@@ -34,7 +34,9 @@ type Harness struct {
 	// look, if the harness has it, finds out what a session does between two events.
 	look func(at Whereabouts, session string) Sighting
 	// limit, if the harness has it, reads from a transcript which limit was hit.
-	limit func(transcript string) Failure
+	limit   func(transcript string) Failure
+	flags   flagTable
+	revival revival
 }
 
 // eventKind is one of the harness's events that has a hook.
@@ -88,6 +90,14 @@ func Variable(getenv func(string) string, name string) string {
 		}
 	}
 	return value
+}
+
+// PlainName is a variable's name, less the prefix of such a copy.
+func PlainName(name string) string {
+	for _, h := range all {
+		name = strings.TrimPrefix(name, h.KeptPrefix)
+	}
+	return name
 }
 
 // SessionFolder is the folder that says in which project an agent works: its working directory, or where the session

@@ -60,16 +60,21 @@ func (s *Session) hear(event harness.Event, now time.Time) (loops bool) {
 
 // locate keeps what an event says of where the session runs. Not every event says all of it.
 func (s *Session) locate(event harness.Event) {
-	if event.Process != (process.Process{}) && event.Process != s.Process {
+	// A hook may outlive its harness, whose process is then known by its id alone.
+	outlived := event.Process.Started == "" && event.Process.ID == s.Process.ID
+	if event.Process != (process.Process{}) && event.Process != s.Process && !outlived {
 		if s.Process != (process.Process{}) {
 			s.leaveProcess()
 		}
+		event.PermissionMode = cmp.Or(event.PermissionMode, s.PermissionMode) // The first prompt says if it has changed.
 		s.Whereabouts = event.Whereabouts
 	}
+	s.Invocation = cmp.Or(s.Invocation, event.Invocation)
 	s.Headless = event.Headless || s.Headless && event.Name == ""
 	if event.Subagent == "" {
 		s.Transcript = cmp.Or(event.Transcript, s.Transcript)
 		s.PermissionMode = cmp.Or(event.PermissionMode, s.PermissionMode)
+		s.TurnID = cmp.Or(event.TurnID, s.TurnID)
 	}
 	if s.Lists == nil || event.Name != "" && len(event.Lists) > 0 {
 		s.Lists = event.Lists
@@ -84,6 +89,7 @@ func (s *Session) locate(event harness.Event) {
 func (s *Session) leaveProcess() {
 	s.Prompts = nil
 	s.Waiter = ""
+	s.Resumed++
 	for i := range s.Teammates {
 		s.Teammates[i].Doing = ladder.AgentEnded
 	}
@@ -141,22 +147,37 @@ func (s *Session) promptFrom(event harness.Event) int {
 
 // hearOwn takes an event of the session's own conversation.
 func (s *Session) hearOwn(event harness.Event, now time.Time) {
-	if event.Kind != harness.Stopped {
+	if event.Kind != harness.Stopped && event.Kind != harness.Failed {
 		s.Waiter = "" // The session is no longer idle, so the background hook can end.
 	}
 	// A hook that a harness does not wait for may come after the session's end.
 	late := s.Doing == ladder.AgentEnded && event.Kind == harness.Failed
-	s.Interrupted = event.Kind == harness.Interrupted || s.Interrupted && event.Kind == harness.Closed
+	open := s.Began
+	if event.Kind == harness.Closed {
+		if open.IsZero() {
+			event.Failure = harness.Failure{} // It is that of an earlier turn.
+		}
+		// No harness ends in the middle of a turn unless it has failed, or was told to.
+		cutShort := s.Doing == ladder.AgentWorking && !open.IsZero() && event.Failure.State == ""
+		s.Interrupted = s.Interrupted || event.ByPerson || cutShort
+	} else {
+		s.Interrupted = event.Kind == harness.Interrupted || s.Interrupted && event.Kind == harness.Started
+		s.Stopped = time.Time{}
+	}
 
 	event.Waits = event.Waits || event.TeamSize > 0 && s.teamWorks(event.TeamSize)
 	s.hearTurn(event, now)
+	// A session that is resumed to finish a turn has not done so yet, and may fail before its prompt.
+	if event.Kind == harness.Started && s.Headless {
+		s.Began = open
+	}
 
 	if event.Kind == harness.Closed || late {
 		s.Doing = ladder.AgentEnded
 		s.Prompts = nil
 		s.Failure = cmp.Or(event.Failure, s.Failure)
 		// A person who closes a session has seen how it ended. Nobody has seen a headless one fail.
-		if !s.Headless || s.Failure.State == "" {
+		if !s.Headless || s.Interrupted {
 			s.Began = time.Time{}
 		}
 	}

@@ -115,6 +115,8 @@ func (b *Inbox) restingApart(event harness.Event) (count int) {
 // begin fills the record of a session that has had none.
 func (b *Inbox) begin(s *Session, event harness.Event) {
 	s.ID, s.Harness, s.Board = event.Session, b.Harness.Name, b.Board
+	s.Given = b.Agent
+	s.First = b.Now()
 	if !event.Succeeds || event.Process == (process.Process{}) {
 		return
 	}

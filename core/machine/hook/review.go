@@ -54,6 +54,8 @@ func (s *Session) observe(now time.Time) (changed bool) {
 	if err != nil || s.Doing == ladder.AgentEnded {
 		return false
 	}
+	// What it did last is looked at first: a turn that a person had stopped did not die with the process.
+	changed = s.look(h, now)
 	if s.Process.Gone() {
 		s.Doing = ladder.AgentEnded
 		s.Died = true
@@ -61,6 +63,11 @@ func (s *Session) observe(now time.Time) (changed bool) {
 		s.Prompts = nil
 		return true
 	}
+	return changed
+}
+
+// look notes what the harness's own files say of the session.
+func (s *Session) look(h *harness.Harness, now time.Time) (changed bool) {
 	// The hook may have run before the transcript had the limit's end.
 	if s.Failure.State == ladder.AgentLimited && s.Failure.Until.IsZero() {
 		if limit := h.Limit(s.Transcript); limit.Until.After(now) {
@@ -69,6 +76,12 @@ func (s *Session) observe(now time.Time) (changed bool) {
 		}
 	}
 	seen := h.Look(s.Whereabouts, s.ID)
+	if seen.Failure.State != "" && s.Doing == ladder.AgentWorking && !s.Began.IsZero() {
+		s.Prompts = nil
+		s.hearOwn(harness.Event{Kind: harness.Failed, Failure: seen.Failure}, now)
+		s.Stopped = seen.Since
+		return true
+	}
 	if !seen.Busy && !seen.Idle {
 		return false
 	}

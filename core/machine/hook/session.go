@@ -16,6 +16,8 @@ type Session struct {
 	Harness string `json:"harness"`
 	// Agent is the name under which it checks in. It is "" until a deployment has said to whom its key is bound.
 	Agent string `json:"agent"`
+	// Given is the name that its hooks were given, if any.
+	Given string `json:"given,omitzero"`
 	Board string `json:"board"`
 	// Project is the main checkout, and Folder where the session works.
 	Project string `json:"project"`
@@ -33,10 +35,15 @@ type Session struct {
 	Seen time.Time `json:"seen"`
 	// Turn is when the open turn began, or zero. An error, a limit or a crash leaves a turn open, and so does any open prompt.
 	Turn time.Time `json:"turn,omitzero"`
-	// Interrupted says that a person stopped the last turn.
+	// First is the time of its first event, and Stopped that of its last failure, if no event told of that.
+	First   time.Time `json:"first,omitzero"`
+	Stopped time.Time `json:"stopped,omitzero"`
+	// Interrupted says that a person stopped the last turn, or closed a headless session.
 	Interrupted bool `json:"interrupted,omitzero"`
 	// Died says that it ended with no event, when its process went.
 	Died bool `json:"died,omitzero"`
+	// Resumed counts the processes that it has had after its first.
+	Resumed int `json:"resumed,omitzero"`
 
 	// Prompts are the open ones, oldest first. Asked counts all that there have been.
 	Prompts []openPrompt `json:"prompts,omitzero"`

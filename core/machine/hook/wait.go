@@ -20,7 +20,7 @@ type Waiter struct {
 	PollLimit time.Duration
 }
 
-// Wait follows a session while it sends no events. After a turn, it polls until it has woken the session, or a later
+// Wait follows a session while it sends no events. After a turn or its failure, it polls until it has woken the session, or a later
 // event or waiter has taken its place. At a prompt, it polls until that is over, since a long command may follow the answer.
 func (b *Inbox) Wait(ctx context.Context, event harness.Event, waiter Waiter) (woken bool, err error) {
 	self := rand.Text()
@@ -30,10 +30,13 @@ func (b *Inbox) Wait(ctx context.Context, event harness.Event, waiter Waiter) (w
 		woken = err == nil
 		return err
 	}}
-	if event.Kind == harness.Stopped {
+	switch {
+	case event.Kind == harness.Failed && event.Subagent != "":
+		return false, nil // The session's own turn goes on.
+	case event.Kind == harness.Stopped || event.Kind == harness.Failed:
 		event.Words = "" // They are for the hook that runs beside this one, which may be handing over a message by now.
 		_, err = b.hear(ctx, event, func(s *Session) { s.Waiter = self })
-	} else {
+	default:
 		b.locate(event)
 		waits = func() bool { return len(b.session.Prompts) > 0 }
 		job = errand{}
@@ -66,6 +69,10 @@ func (b *Inbox) poll(ctx context.Context, job errand, limit time.Duration) {
 	_ = b.change(ctx, func(s *Session) { s.observe(b.Now()) })
 	if b.session.State == ladder.AgentEnded {
 		job = errand{}
+	}
+	// A message would be lost on a request that is sure to be refused.
+	if b.session.Failure.Until.After(b.Now()) {
+		job.handOver = nil
 	}
 	_ = b.checkIn(ctx, job)
 }

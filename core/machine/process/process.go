@@ -65,3 +65,11 @@ func (p Process) Gone() bool {
 	found, err := look(p.ID)
 	return errors.Is(err, errGone) || err == nil && found.started != p.Started
 }
+
+// Words returns a living process's command line, or nil if that cannot be read.
+func (p Process) Words() []string {
+	if p.Started == "" {
+		return nil
+	}
+	return commandLine(p.ID)
+}

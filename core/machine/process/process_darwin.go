@@ -1,8 +1,10 @@
 package process
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,3 +32,15 @@ func look(id int) (status, error) {
 
 // space has no host name, since a Mac changes that with its network.
 func space() string { return "darwin" }
+
+// commandLine reads the count of the words, the program's path, padding, and then the words. The variables follow those.
+func commandLine(id int) []string {
+	const countSize = 4
+	raw, err := unix.SysctlRaw("kern.procargs2", id)
+	if err != nil || len(raw) < countSize {
+		return nil
+	}
+	_, rest, _ := strings.Cut(string(raw[countSize:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	return words[:min(len(words), int(binary.NativeEndian.Uint32(raw)))]
+}

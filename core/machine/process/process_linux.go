@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // The fields of /proc/ID/stat that are used, counted from the one after the program's name.
@@ -50,4 +52,18 @@ func space() string {
 	host, _ := os.Hostname() // What cannot be read is left out, for the hook and the watcher alike.
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
 	return host + " " + namespace
+}
+
+func commandLine(id int) []string {
+	line, err := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", id))
+	if err != nil || len(line) == 0 {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")
+}
+
+// Confined reports whether this process is known to be in a sandbox. Bubblewrap, Landlock and seccomp all need this bit set.
+func Confined() bool {
+	set, _ := unix.PrctlRetInt(unix.PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) // A kernel that lacks the bit has none of them.
+	return set == 1
 }

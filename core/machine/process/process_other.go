@@ -7,3 +7,5 @@ import "errors"
 func look(int) (status, error) { return status{}, errors.ErrUnsupported }
 
 func space() string { return "" }
+
+func commandLine(int) []string { return nil }

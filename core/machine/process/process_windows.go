@@ -43,3 +43,22 @@ func look(id int) (status, error) {
 }
 
 func space() string { return "windows" }
+
+func commandLine(id int) []string {
+	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(id))
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = windows.CloseHandle(handle) }() // It was only looked at.
+	// The text follows its header, which points to it. At this size it is never on a stack, which could move.
+	line := new(struct {
+		windows.NTUnicodeString
+		_ [1 << 17]uint16
+	})
+	size := uint32(unsafe.Sizeof(*line))
+	if windows.NtQueryInformationProcess(handle, windows.ProcessCommandLineInformation, unsafe.Pointer(line), size, nil) != nil {
+		return nil
+	}
+	words, _ := windows.DecomposeCommandLine(line.String()) // What cannot be split is not known.
+	return words
+}
