@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 
+	"handoffwatch/core/fault"
 	"handoffwatch/core/machine/watcher"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/delivery"
@@ -23,21 +24,48 @@ func (a *App) Host(w *watcher.Watcher) {
 // NewPageKey makes the key of a watcher's signed-in link. It first revokes any that a watcher of this board left behind when it was killed.
 func (a *App) NewPageKey(ctx context.Context, w *watcher.Watcher) (accounts.NewKey, error) {
 	name := []rune(w.Board)
-	label, now := "up: "+string(name[:min(len(name), 50)]), a.Table.Now()
+	label := "up: " + string(name[:min(len(name), 50)])
 	if w.DryRun {
 		label = "dry " + label // A real run on this board keeps its key.
 	}
+	return a.replaceKey(ctx, label)
+}
+
+// machineLabel is that of the background watcher's key.
+const machineLabel = "start: this machine"
+
+// KeepMachineKey returns the key of the background watcher's link: the former one while that works, and else a new one.
+func (a *App) KeepMachineKey(ctx context.Context, former string) (string, error) {
+	if _, err := a.Accounts.Identify(ctx, a.Table.Now(), former, ""); !fault.Is(err, fault.Unauthorized) {
+		return former, err
+	}
+	key, err := a.replaceKey(ctx, machineLabel)
+	return key.Key, err
+}
+
+// RevokeMachineKey ends that link, and the connector URLs that hold its key.
+func (a *App) RevokeMachineKey(ctx context.Context) error { return a.revokeKeys(ctx, machineLabel) }
+
+func (a *App) replaceKey(ctx context.Context, label string) (accounts.NewKey, error) {
+	if err := a.revokeKeys(ctx, label); err != nil {
+		return accounts.NewKey{}, err
+	}
+	return a.Accounts.CreateKey(ctx, a.Table.Now(), accounts.KeyRequest{Account: accounts.LocalID, Label: label})
+}
+
+func (a *App) revokeKeys(ctx context.Context, label string) error {
+	now := a.Table.Now()
 	keys, err := a.Accounts.ListKeys(ctx, now, accounts.LocalID)
 	if err != nil {
-		return accounts.NewKey{}, err
+		return err
 	}
 	for _, key := range keys {
 		if key.Label != label {
 			continue
 		}
 		if _, err := a.Accounts.RevokeKey(ctx, now, key.ID); err != nil {
-			return accounts.NewKey{}, err
+			return err
 		}
 	}
-	return a.Accounts.CreateKey(ctx, now, accounts.KeyRequest{Account: accounts.LocalID, Label: label})
+	return nil
 }

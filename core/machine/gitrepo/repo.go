@@ -35,16 +35,18 @@ func Open(ctx context.Context, dir string) (Repo, error) {
 	return Repo{Root: root, GitDir: gitDir}, err
 }
 
+// Locators are the variables that point git at one repository, wherever it runs.
+var Locators = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_NAMESPACE",
+	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+}
+
 // Environ is the environment for a child process. It has none of our settings, which hold keys and webhook URLs,
 // nor the variables with which a git hook would point the child at the caller's own work tree.
 func Environ() []string {
-	located := []string{
-		"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_NAMESPACE",
-		"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-	}
 	return slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(setting), "=")
-		return strings.HasPrefix(strings.TrimPrefix(name, "GEMINI_CLI_"), "HANDOFFWATCH_") || slices.Contains(located, name)
+		return strings.HasPrefix(strings.TrimPrefix(name, "GEMINI_CLI_"), "HANDOFFWATCH_") || slices.Contains(Locators, name)
 	})
 }
 

@@ -2,15 +2,11 @@ package harness
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-
-	"github.com/tailscale/hujson"
 
 	"handoffwatch/core/machine/project"
 )
@@ -57,9 +53,13 @@ func (h *Harness) Apply(folder string, in project.Project, install Install) (Cha
 
 // edited returns what Edit makes of a file, or nil if that changes nothing.
 func (h *Harness) edited(file string, install Install) ([]byte, error) {
-	before, err := os.ReadFile(file)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	before, err := ReadSettings(file)
+	if err != nil {
 		return nil, err
+	}
+	// In the home folder, a project's settings are the user's own.
+	if h.StartedFor(before) != "" {
+		return nil, fmt.Errorf("%s has the hooks of handoffwatch start, which serve every project. It was left as it is", file)
 	}
 	after, err := h.Edit(before, install)
 	if err != nil {
@@ -93,9 +93,8 @@ func (h *Harness) Superseded(words []string, getenv func(string) string) bool {
 
 // installedIn lists our hooks in a folder's settings. A file that cannot be read has none, for the harness too.
 func (h *Harness) installedIn(folder string) (hooks []handler) {
-	content, _ := os.ReadFile(filepath.Join(folder, h.SettingsFile))
-	root, _ := hujson.Parse(content)
-	for _, ofEvent := range h.removeOurs(&root) {
+	content, _ := ReadSettings(filepath.Join(folder, h.SettingsFile))
+	for _, ofEvent := range h.hooksIn(content) {
 		hooks = append(hooks, ofEvent...)
 	}
 	return hooks

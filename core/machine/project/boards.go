@@ -90,6 +90,12 @@ func (b *Boards) known(p Project) (string, error) {
 	return nearest(claims, p).Board, err
 }
 
+// Has reports whether a board is a project's own.
+func (b *Boards) Has(p Project, board string) bool {
+	own, _ := b.known(p) // Whoever chooses a board meets the error.
+	return strings.EqualFold(own, board)
+}
+
 // admit gives a project a board, unless it has one. A project that has moved keeps the one that it had.
 func admit(claims []claim, p Project) []claim {
 	if nearest(claims, p).Board != "" {

@@ -52,6 +52,13 @@ func ReplaceFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
+	return replace(path, data, mode)
+}
+
+// ReplacePrivateFile is ReplaceFile for one that only its owner may read, in a folder that is there.
+func ReplacePrivateFile(path string, data []byte) error { return replace(path, data, 0o600) }
+
+func replace(path string, data []byte, mode fs.FileMode) error {
 	fresh, err := os.CreateTemp(filepath.Dir(path), ".handoffwatch-*")
 	if err != nil {
 		return err

@@ -113,6 +113,14 @@ func (p Project) Folders() []string {
 	return slices.Compact(append(folders, p.Root))
 }
 
+// InGit reports whether the project is a repository, and not just a folder.
+func (p Project) InGit() bool { return p.gitDir != "" }
+
+// Bare reports whether Folder is a bare repository, which stands for its worktrees and has no files of the project.
+func (p Project) Bare() bool {
+	return !p.InGit() && exists(filepath.Join(p.Folder, "HEAD")) && exists(filepath.Join(p.Folder, "objects"))
+}
+
 // Subfolder is the path from Checkout to Folder.
 func (p Project) Subfolder() string {
 	path, _ := filepath.Rel(p.Checkout, p.Folder) // One holds the other.

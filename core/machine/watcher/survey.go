@@ -47,6 +47,8 @@ type View struct {
 	tasks    []task.Task
 	partial  bool
 	sessions []hook.Session
+	// paths are those of the lists and the worktrees' trackers, and where a live session's list would be.
+	paths []string
 }
 
 // Empty reports whether there is no tracker, no task list and no session.

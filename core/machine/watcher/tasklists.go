@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"handoffwatch/core/ladder"
 	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/machine/harness"
 	"handoffwatch/core/machine/hook"
@@ -37,6 +38,7 @@ func (l *look) readLists(ctx context.Context) {
 		if err == nil && !follows && !changed.After(l.since) {
 			continue
 		}
+		l.paths = append(l.paths, list.Folder)
 		name := task.Cut(filepath.Base(list.Folder), task.MaxName)
 		tasks, err := l.readList(ctx, list)
 		if err != nil {
@@ -72,6 +74,9 @@ func (l *look) candidates(followed []project.Followed) (lists []project.Followed
 	for i := range l.sessions {
 		for _, list := range l.sessions[i].Lists {
 			add(list, l.sessions[i].Agent, l.sessions[i].ID)
+			if l.sessions[i].State != ladder.AgentEnded {
+				l.paths = append(l.paths, list.Folder)
+			}
 		}
 	}
 	lists = append(lists, slices.DeleteFunc(slices.Clone(followed), func(f project.Followed) bool { return f.Guessed })...)

@@ -98,6 +98,7 @@ func (l *look) readWorktrees(ctx context.Context) (copies []trackerCopy) {
 		if source == nil {
 			continue
 		}
+		l.paths = append(l.paths, source.Signs()...)
 		read, _, err := l.readCopy(ctx, source)
 		if err != nil {
 			// As in the midst of a merge. Without its last good read, its tasks would fall back to older rows.

@@ -43,8 +43,13 @@ type Watcher struct {
 	// Describe words an error on one line, and Warn shows one to whoever started the Watcher.
 	Describe func(error) string
 	Warn     func(what string, cause error)
+	// Eager asks for a pass soon after each change of the project, besides those at the ticks.
+	Eager bool
+	// Passed is told how each pass has ended.
+	Passed func(error)
 
-	list lastList
+	sentry sentry
+	list   lastList
 	// view is the last one that could be read.
 	view  atomic.Pointer[View]
 	pulse pulse
@@ -74,14 +79,13 @@ type known struct {
 
 // Run makes a pass at once and at each tick, until ctx ends. A failure never ends it.
 func (w *Watcher) Run(ctx context.Context, ticks <-chan time.Time) {
-	for ctx.Err() == nil {
+	for early := false; ctx.Err() == nil; early = w.wait(ctx, ticks) {
+		began := time.Now()
+		w.sentry.mark = w.mark()
 		w.pulse.afterPause(w.Clock())
-		w.pass(ctx)
+		w.pass(ctx, early)
 		w.pulse.afterWork(w.Clock())
-		select {
-		case <-ctx.Done():
-		case <-ticks:
-		}
+		w.sentry.rested = began.Add(10 * time.Since(began))
 	}
 }
 
@@ -91,12 +95,12 @@ func (w *Watcher) LastPass() time.Time { return *cmp.Or(w.lastPass.Load(), &time
 // Health is an error while the board has gone unwatched for long enough to tell the person.
 func (w *Watcher) Health() error {
 	if w.down.Load() {
-		return fault.New(fault.Unavailable, "The board is not being watched. The terminal that runs up has the cause.")
+		return fault.New(fault.Unavailable, "The board is not being watched. \"handoffwatch status\" has the cause.")
 	}
 	return nil
 }
 
-func (w *Watcher) pass(ctx context.Context) {
+func (w *Watcher) pass(ctx context.Context, early bool) {
 	// A pass that has begun is finished: stopped between a step and its record, it would send that step again.
 	work := context.WithoutCancel(ctx)
 	err, unreadable, what := w.checkStore(work), false, "the board was not watched"
@@ -121,6 +125,11 @@ func (w *Watcher) pass(ctx context.Context) {
 			}
 		}
 	}
+	// An early pass may have met half a file. Only the ticks count failures, so an outage still takes minutes.
+	if err != nil && early {
+		return
+	}
+	w.Passed(err)
 	if err == nil {
 		w.failures, w.unrecorded = board.Failures{}, board.Failures{}
 		w.outage = nil

@@ -42,5 +42,10 @@ var buildCommand = sync.OnceValues(func() (string, error) {
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", errors.Join(err, errors.New(string(output)))
 	}
+	// A background watcher of another package's test would take the same bytes in a new file for an upgrade.
+	last, _ := os.ReadFile(path)
+	if built, err := os.ReadFile(fresh); err == nil && bytes.Equal(built, last) {
+		return path, os.Remove(fresh)
+	}
 	return path, os.Rename(fresh, path)
 })

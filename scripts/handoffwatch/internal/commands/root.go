@@ -25,7 +25,7 @@ on each: nudge, nudge again, then offer it to a backup or ask you.
 
 Every flag has a variable: --person-webhook is HANDOFFWATCH_PERSON_WEBHOOK.
 Use the variable for a secret. A flag beats its variable.`
-	root.Example = `  handoffwatch hook install claude && handoffwatch up
+	root.Example = `  handoffwatch start --keep-going
   handoffwatch answer T-1 nudge --note "Use the staging database."
   handoffwatch watch tasks.json --dry-run`
 	root.Version = frame.Release()
@@ -45,7 +45,10 @@ Use the variable for a secret. A flag beats its variable.`
 	}
 	up, answer, report, watch := watching.Main(s)
 	frame.LeadWith(up, "default-holder", "backup-agent", "person-webhook", "person-hours", "stall-minutes", "source-command", "once")
-	add("Start here", hooking.Command(s), up, answer, report, watch, replaying.Command(s))
+	start, status, stop, background := watching.Machine(s)
+	frame.LeadWith(start, "keep-going", "person-webhook", "person-hours", "stall-minutes", "addr")
+	root.AddCommand(background)
+	add("Start here", start, status, stop, hooking.Command(s), up, answer, report, watch, replaying.Command(s))
 	add("More about boards", watching.More(s)...)
 	add("Gate a handoff before it starts", gating.Before(s)...)
 	add("Gate a handoff when it is called done", gating.After(s)...)

@@ -158,13 +158,16 @@ func (s *Session) Now() time.Time {
 	return time.Now().UTC()
 }
 
-// Minutes ticks once a minute.
+// Minutes ticks once a minute from now.
 func (s *Session) Minutes() <-chan time.Time {
 	if s.minutes == nil {
-		s.minutes = time.Tick(time.Minute)
+		return time.Tick(time.Minute)
 	}
 	return s.minutes
 }
+
+// RealTime reports whether the minutes pass by themselves, and not at a test's word.
+func (s *Session) RealTime() bool { return s.minutes == nil }
 
 // ClockFixed reports whether --now was given.
 func (s *Session) ClockFixed() bool { return !s.fixed.IsZero() }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/history"
@@ -73,18 +74,7 @@ func Report(out *screen.Screen, report *history.Report) {
 		out.Say("%s Pro has ended. handoffwatch usage shows how to get it again.", screen.Bad("Nothing is being watched:"))
 	}
 	if len(report.NeedsPerson) > 0 {
-		var rows [][]any
-		for _, open := range report.NeedsPerson {
-			since := screen.Relative(open.Since, report.To)
-			why := screen.Plain(inWords(open.Why))
-			if open.Unreached {
-				why = screen.Bad(inWords(open.Why) + " (you could not be reached)")
-			}
-			rows = append(rows, []any{open.Board, screen.Bold(open.TaskID), open.Title, open.Assignee, why, since})
-		}
-		columns := []screen.Column{{Name: "Board", Min: 10}, taskColumn, titleColumn, holderColumn, {Name: "Why", Min: 10}, {Name: "Since"}}
-		out.Table(columns, rows)
-		out.Say("Settle one with handoffwatch answer.")
+		NeedsPerson(out, report.NeedsPerson, report.To)
 	}
 	stops(out, report)
 	if report.Totals == (history.Totals{}) {
@@ -156,4 +146,20 @@ func totals(out *screen.Screen, shares []share, shown int, columns ...screen.Col
 	if len(rows) > shown {
 		out.Say("and %d more, which --json shows", len(rows)-shown)
 	}
+}
+
+// NeedsPerson prints the tasks that wait for the person.
+func NeedsPerson(out *screen.Screen, waiting []history.Open, now time.Time) {
+	var rows [][]any
+	for _, open := range waiting {
+		since := screen.Relative(open.Since, now)
+		why := screen.Plain(inWords(open.Why))
+		if open.Unreached {
+			why = screen.Bad(inWords(open.Why) + " (you could not be reached)")
+		}
+		rows = append(rows, []any{open.Board, screen.Bold(open.TaskID), open.Title, open.Assignee, why, since})
+	}
+	columns := []screen.Column{{Name: "Board", Min: 10}, taskColumn, titleColumn, holderColumn, {Name: "Why", Min: 10}, {Name: "Since"}}
+	out.Table(columns, rows)
+	out.Say("Settle one with handoffwatch answer.")
 }

@@ -18,7 +18,7 @@ has the board, it waits for an answer from the page, a link or the phone, and pr
 that. If the prompt is answered in the terminal, or on any doubt, it prints nothing.`,
 		Args: frame.Words(0, 0),
 	}
-	who := addIdentityFlags(cmd)
+	r := newReceiver(s, cmd)
 	name := addHarnessFlag(cmd)
 	s.Harmless(cmd, harness.LongestWait)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -26,14 +26,14 @@ that. If the prompt is answered in the terminal, or on any doubt, it prints noth
 		if err != nil {
 			return err
 		}
-		event, err := h.ReadEvent(s.In, s.Getenv)
-		if err != nil || event.Kind != harness.Asked || event.Request == "" || s.Remote() || h.Superseded(s.Args, s.Getenv) {
+		event, err := r.read(h)
+		if err != nil || event.Kind != harness.Asked || event.Request == "" || s.Remote() {
 			return err
 		}
 		ctx, stop := frame.UntilSignal(cmd.Context())
 		defer stop()
-		inbox, err := openInbox(ctx, s, *who, h, event)
-		if err != nil {
+		inbox, err := r.open(ctx, h, event)
+		if inbox == nil {
 			return err
 		}
 		// The background watcher takes up a project only once a session has checked in.

@@ -23,7 +23,7 @@ func Command(s *frame.Session) *cobra.Command {
 messages that wait for it. Whatever goes wrong, it exits 0 within 2 seconds.
 No prompt, tool input or tool output is sent. "hook install" sets it up.`
 	cmd.Example = "  handoffwatch hook install claude --agent ada"
-	who := addIdentityFlags(cmd)
+	r := newReceiver(s, cmd)
 	name := addHarnessFlag(cmd)
 	s.Harmless(cmd, hook.Limit)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -36,12 +36,13 @@ No prompt, tool input or tool output is sent. "hook install" sets it up.`
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), hook.CallLimit+s.Patience)
 		defer cancel()
-		event, err := h.ReadEvent(s.In, s.Getenv)
-		if err != nil || event.Kind == harness.Nothing || h.Superseded(s.Args, s.Getenv) {
+		defer r.reviveWatcher()
+		event, err := r.read(h)
+		if err != nil || event.Kind == harness.Nothing {
 			return err
 		}
-		inbox, err := openInbox(ctx, s, *who, h, event)
-		if err != nil {
+		inbox, err := r.open(ctx, h, event)
+		if inbox == nil {
 			return err
 		}
 		return inbox.Handle(ctx, event, s.Out.JSON)
@@ -59,18 +60,18 @@ It exits 0 once the session works again, and whatever goes wrong. At a permissio
 prompt it only waits to report that the person has answered.`,
 		Args: frame.Words(0, 0),
 	}
-	who := addIdentityFlags(cmd)
+	r := newReceiver(s, cmd)
 	headless := cmd.Flags().Bool("wake-headless", false, "Also wait in a headless session. A one-shot claude -p would then hang.")
 	s.Harmless(cmd, harness.LongestWait)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		event, err := harness.Claude.ReadEvent(s.In, s.Getenv)
-		if err != nil || event.Kind == harness.Nothing || event.Headless && !*headless || harness.Claude.Superseded(s.Args, s.Getenv) {
+		event, err := r.read(harness.Claude)
+		if err != nil || event.Kind == harness.Nothing || event.Headless && !*headless {
 			return err
 		}
 		ctx, stop := frame.UntilSignal(cmd.Context())
 		defer stop()
-		inbox, err := openInbox(ctx, s, *who, harness.Claude, event)
-		if err != nil {
+		inbox, err := r.open(ctx, harness.Claude, event)
+		if inbox == nil {
 			return err
 		}
 		woken, err := inbox.Wait(ctx, event, hook.Waiter{
@@ -104,16 +105,4 @@ func addIdentityFlags(cmd *cobra.Command) *identity {
 	cmd.Flags().StringVar(&who.agent, "agent", "", "`NAME` of the agent on the board (default: the harness's, or a bound key's agent)")
 	cmd.Flags().StringVar(&who.board, "board", "", "`NAME` of the board (default: the project's, as for up)")
 	return &who
-}
-
-func openInbox(ctx context.Context, s *frame.Session, who identity, h *harness.Harness, event harness.Event) (_ *hook.Inbox, err error) {
-	boards, in := s.Boards(), s.Project(h.SessionFolder(event.Folder, s.Getenv))
-	if who.board == "" {
-		who.board, err = boards.Of(ctx, in)
-	}
-	s.SpellAsFlags("agent", "board")
-	return &hook.Inbox{
-		Agent: who.agent, Board: who.board, Harness: h,
-		Project: in, Boards: boards, Remote: s.URL() != "", Now: s.Now,
-	}, err
 }

@@ -12,6 +12,11 @@ func Main(s *frame.Session) (up, answer, report, watch *cobra.Command) {
 	return upCommand(s), answerCommand(s), reportCommand(s), watchCommand(s)
 }
 
+// Machine builds the commands of the background watcher. The last is hidden.
+func Machine(s *frame.Session) (start, status, stop, background *cobra.Command) {
+	return startCommand(s), statusCommand(s), stopCommand(s), backgroundCommand(s)
+}
+
 // More builds the others.
 func More(s *frame.Session) []*cobra.Command {
 	return []*cobra.Command{

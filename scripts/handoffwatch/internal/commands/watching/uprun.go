@@ -49,7 +49,7 @@ func (h *host) newRun(ctx context.Context, path, board string) (*upRun, error) {
 	}
 	source, err := boardfile.Open(path, boardfile.Options{
 		Command: h.sourceCommand, CommandName: s.Origin("source-command"), Timeout: time.Duration(h.sourceSeconds) * time.Second,
-		Getenv: s.Getenv,
+		Getenv: s.Getenv, Unasked: h.background,
 	})
 	if err != nil {
 		return nil, err
@@ -63,17 +63,22 @@ func (h *host) newRun(ctx context.Context, path, board string) (*upRun, error) {
 	if h.cmd.Flags().Changed("board") {
 		board = given.Board
 	} else {
-		if board == "" {
-			if board, err = survey.ChooseBoard(ctx, &given.Settings, s.Now()); err != nil {
+		// The choice is also how a project's tracker is remembered, so that its loss is noticed.
+		if board == "" || survey.Boards.Has(survey.Project, board) {
+			chosen, err := survey.ChooseBoard(ctx, &given.Settings, s.Now())
+			if err != nil {
 				return nil, err
 			}
+			board = cmp.Or(board, chosen)
 		}
 		arguments.Set("board", board)
 	}
 	u := &upRun{host: h, s: s, arguments: arguments, source: source, board: board}
 	u.watcher = &watcher.Watcher{
 		Board: board, DryRun: h.dryRun, Clock: s.Now, Survey: survey, Watch: u.watch, Describe: u.describe, Warn: u.warn,
-		Settings: given.Settings, SigningSecret: s.Getenv(secretVariable),
+		Settings: given.Settings, SigningSecret: s.Getenv(secretVariable), Passed: u.passed,
+		// Each pass on a deployment counts against its quota.
+		Eager: s.RealTime() && !s.Remote(),
 	}
 	return u, nil
 }
@@ -116,6 +121,14 @@ func (u *upRun) join() (remove func(), err error) {
 // holder is what this process says of itself.
 func (h *host) holder(problems ...string) project.Holder {
 	return project.Holder{Process: process.Find(os.Getpid()), Background: h.background, URL: h.url, Link: h.link, Problems: problems}
+}
+
+func (u *upRun) passed(failure error) {
+	if failure != nil {
+		u.report(u.s.Now(), u.describe(failure))
+	} else {
+		u.report(u.s.Now())
+	}
 }
 
 // report leaves word for status, and for a second up.
@@ -204,6 +217,9 @@ func (u *upRun) warn(what string, cause error) {
 	u.printing.Lock()
 	defer u.printing.Unlock()
 	u.lastSaid = ""
+	if u.background {
+		what = u.board + ": " + what
+	}
 	u.s.Warn("%s: %s: %s", screen.Moment(u.s.Now()), what, u.describe(cause))
 	u.s.ReportCause(cause)
 }

@@ -1,0 +1,22 @@
+//go:build unix
+
+package background
+
+import (
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+)
+
+// detach gives a command a session of its own, and none of the files that this process was left by its parent.
+// A harness that has passed a pipe to its hook would wait for as long as the watcher held that.
+func detach(command *exec.Cmd) {
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	open, _ := os.ReadDir("/dev/fd") // Linux and macOS both have it.
+	for _, file := range open {
+		if number, _ := strconv.Atoi(file.Name()); number > 2 {
+			syscall.CloseOnExec(number)
+		}
+	}
+}
