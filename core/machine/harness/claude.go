@@ -47,7 +47,7 @@ var Claude = &Harness{
 	read:  readClaude,
 	look:  lookAtClaude,
 	limit: claudeLimit,
-	flags: claudeFlags, revival: claudeRevival,
+	flags: claudeFlags, revival: claudeRevival, user: claudeUser,
 }
 
 // claudePrompts has the types of Notification that mean that the agent cannot go on without a person.

@@ -20,7 +20,7 @@ var codex = &Harness{
 		{name: "PermissionRequest", kind: Asked, decides: true},
 		{name: "SessionEnd", kind: Closed},
 	},
-	read: readCodex, look: lookAtCodex, flags: codexFlags, revival: codexRevival,
+	read: readCodex, look: lookAtCodex, flags: codexFlags, revival: codexRevival, user: codexUser,
 }
 
 // readCodex leaves permission_mode out, since it always says "default".

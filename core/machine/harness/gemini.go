@@ -21,7 +21,7 @@ var gemini = &Harness{
 		{name: "Notification", kind: Announced},
 		{name: "SessionEnd", kind: Closed},
 	},
-	read: readGemini, flags: geminiFlags, revival: geminiRevival,
+	read: readGemini, flags: geminiFlags, revival: geminiRevival, user: geminiUser,
 }
 
 // Gemini CLI ends a command's output with its exit code, if that is not 0, and with a process id that is new each time.

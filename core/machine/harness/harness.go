@@ -37,6 +37,7 @@ type Harness struct {
 	limit   func(transcript string) Failure
 	flags   flagTable
 	revival revival
+	user    userSettings
 }
 
 // eventKind is one of the harness's events that has a hook.

@@ -33,13 +33,11 @@ type userSettings struct {
 	variableFiles []string
 }
 
-var users = map[string]userSettings{"claude": claudeUser, "codex": codexUser, "gemini": geminiUser}
-
 func homeOf(getenv func(string) string) string { return cmp.Or(getenv("HOME"), getenv("USERPROFILE")) }
 
 // UserFile is where a user's own hooks go, or "" if there is no home folder.
 func (h *Harness) UserFile(getenv func(string) string) string {
-	if file := users[h.Name].file(getenv); filepath.IsAbs(file) {
+	if file := h.user.file(getenv); filepath.IsAbs(file) {
 		return file
 	}
 	return ""
@@ -74,7 +72,7 @@ func ReadSettings(file string) ([]byte, error) {
 	return os.ReadFile(file)
 }
 
-const maxSettings = 16 << 20
+const maxSettings = 4 << 20
 
 // hooksIn returns our hooks in the content of a settings file, by event. One that cannot be read has none, for the harness too.
 func (h *Harness) hooksIn(content []byte) map[string][]handler {
@@ -133,7 +131,7 @@ func (h *Harness) Problem(file string, install Install) string {
 	case !bytes.Equal(wanted, content):
 		return file + " lacks some of the hooks. Run handoffwatch start again"
 	}
-	return users[h.Name].obstacle(file, h.hooksIn(content))
+	return h.user.obstacle(file, h.hooksIn(content))
 }
 
 // ProblemsIn says which of a project's settings turn the user's hooks off.
@@ -143,7 +141,7 @@ func (h *Harness) ProblemsIn(in project.Project) (problems []string) {
 			if name == "" {
 				continue
 			}
-			if problem := users[h.Name].obstacle(filepath.Join(folder, name), nil); problem != "" {
+			if problem := h.user.obstacle(filepath.Join(folder, name), nil); problem != "" {
 				problems = append(problems, problem)
 			}
 		}
@@ -162,18 +160,18 @@ func settingsIn(file string) object {
 // OfSession reports whether a variable is one that a harness sets for one session.
 func OfSession(name string) bool {
 	return slices.ContainsFunc(all, func(h *Harness) bool {
-		return name == h.ProjectVariable || name == users[h.Name].inSession || text.Pattern(users[h.Name].ofSession)().MatchString(name)
+		return name == h.ProjectVariable || name == h.user.inSession || text.Pattern(h.user.ofSession)().MatchString(name)
 	})
 }
 
 // ProjectVariable finds a variable that a project's file has set, in a process that a session has started there.
 func ProjectVariable(in project.Project, getenv func(string) string) (file, name string) {
 	for _, h := range all {
-		if getenv(users[h.Name].inSession) == "" {
+		if getenv(h.user.inSession) == "" {
 			continue
 		}
 		for _, folder := range in.Folders() {
-			for _, relative := range users[h.Name].variableFiles {
+			for _, relative := range h.user.variableFiles {
 				file = filepath.Join(folder, relative)
 				names := variablesIn(file)
 				i := slices.IndexFunc(names, func(name string) bool { return getenv(name) != "" && !OfSession(name) })

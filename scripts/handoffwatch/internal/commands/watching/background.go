@@ -61,8 +61,8 @@ type machine struct {
 	roster   *background.Roster
 	// running is keyed as the roster is.
 	running map[string]*running
-	// standing are the problems that last as long as this process, and said all that status was last told of.
-	standing, said []string
+	// said are the problems that status was last told of.
+	said []string
 }
 
 // running is one try at watching a project.
@@ -103,7 +103,7 @@ func (m *machine) run(ctx context.Context) error {
 	listener, err := server.Listen(m.order.Address)
 	if err != nil {
 		// Another program may have taken the port since a reboot. The projects must be watched all the same.
-		m.standing = append(m.standing, fmt.Sprintf("The page has moved, so earlier links do not work: %v", err))
+		m.noteTrouble("the page has moved, so earlier links do not work", err)
 		if listener, err = server.Listen("127.0.0.1:0"); err != nil {
 			return err
 		}
@@ -118,7 +118,7 @@ func (m *machine) run(ctx context.Context) error {
 	if m.roster, err = m.home.Roster(m.s.Boards(), m.s.Project); err != nil {
 		m.warn("the list of projects begins anew", err)
 	}
-	m.said = m.standing
+	m.said = m.problems()
 	if err := errors.Join(m.home.SetFailed(false), m.home.Post().Say(m.holder(m.said...))); err != nil {
 		m.warn("status cannot be told of this watcher", err)
 	}
@@ -167,7 +167,7 @@ func (m *machine) tidy() {
 
 // follow starts and ends the projects' watchers, to match the roster.
 func (m *machine) follow(ctx context.Context) {
-	wanted, problems := m.roster.Update(m.s.Now()), slices.Clone(m.standing)
+	wanted, problems := m.roster.Update(m.s.Now()), m.problems()
 	for _, key := range slices.Sorted(maps.Keys(m.running)) {
 		r := m.running[key]
 		// A project that was deleted is over, and is no tracker that has gone missing.

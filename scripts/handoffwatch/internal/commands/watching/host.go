@@ -3,6 +3,7 @@ package watching
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -59,6 +60,9 @@ type host struct {
 	phone *delivery.Phone
 	// url is the page's address, and link opens it signed in with key.
 	url, link, key string
+
+	// troubles has the cause of each thing that a feature cannot do just now.
+	troubles sync.Map
 
 	// printing guards the terminal, since projects and a slow --on-step command speak beside each other.
 	printing sync.Mutex
@@ -151,6 +155,24 @@ func (h *host) announce(ctx context.Context) (err error) {
 		}
 	}
 	return err
+}
+
+// noteTrouble warns once for each outage, and has status say so until cause is nil.
+func (h *host) noteTrouble(what string, cause error) {
+	if cause == nil {
+		h.troubles.Delete(what)
+	} else if _, known := h.troubles.Swap(what, cause); !known {
+		h.warn(what, cause)
+	}
+}
+
+// problems lists the troubles that last.
+func (h *host) problems() (all []string) {
+	for what, cause := range h.troubles.Range {
+		all = append(all, fmt.Sprintf("%s: %s", what, cause))
+	}
+	slices.Sort(all)
+	return all
 }
 
 func (h *host) warn(what string, cause error) {

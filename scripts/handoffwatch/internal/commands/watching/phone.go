@@ -30,8 +30,6 @@ type phoneLine struct {
 
 	topics *phone.Topics
 	client *http.Client
-	// deaf says that answers cannot be taken up, and that this has been said.
-	deaf bool
 }
 
 func phoneFeature(h *host, cmd *cobra.Command) feature {
@@ -142,10 +140,6 @@ func (p *phoneLine) take(ctx context.Context, form url.Values) error {
 	return nil
 }
 
-// note says once for each outage that answers cannot be taken up.
 func (p *phoneLine) note(trouble error) {
-	if trouble != nil && !p.deaf {
-		p.warn("answers from the phone cannot be fetched from "+p.server, trouble)
-	}
-	p.deaf = trouble != nil
+	p.noteTrouble("answers from the phone cannot be fetched from "+p.server, trouble)
 }

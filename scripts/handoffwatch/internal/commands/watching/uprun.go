@@ -136,6 +136,9 @@ func (u *upRun) report(lastPass time.Time, problems ...string) {
 	if u.post == "" {
 		return
 	}
+	if !u.background {
+		problems = append(problems, u.problems()...)
+	}
 	holder := u.holder(problems...)
 	holder.Board, holder.Folder, holder.LastPass = u.board, u.watcher.Survey.Project.Folder, lastPass
 	_ = u.post.Say(holder) // The pass reports a disk that takes no writes.
