@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -45,17 +46,19 @@ func benchHook(ctx context.Context, r *rig, out *report) error {
 	}
 	skipping := run("hook", "--agent", "ada", "--url", strings.TrimSuffix(ours.url, "/v1/watch"))
 	local := run("hook", "--agent", "ada")
+	data := filepath.Join(home, "started")
+	users := run("hook", "--user", data, "--data", data)
 	if _, err := skipping(); err != nil {
 		return err
 	}
-	samples, err := inTurn(10, 200, skipping, local)
+	samples, err := inTurn(10, 200, skipping, local, users)
 	if err != nil {
 		return err
 	}
 	for i, c := range []struct {
 		what  string
 		bound float64
-	}{{"A hook that skips its call", 15}, {"A hook that checks in on SQLite", 30}} {
+	}{{"A hook that skips its call", 15}, {"A hook that checks in on SQLite", 30}, {"The same, as `start` installs it", 30}} {
 		median := samples[i].median()
 		slowest := "95th percentile " + showTime(samples[i].quantile(0.95))
 		out.add(row{c.what, showTime(median), slowest, median, target{atMost, c.bound, "%.1f ms"}})

@@ -3,6 +3,7 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -28,33 +29,52 @@ var screenshots = flag.String("screenshots", "", "write a PNG of each view into 
 // Chromium is one running browser. Its tabs share local storage.
 type Chromium struct{ ctx context.Context }
 
-// Start starts a browser that can resolve no host but 127.0.0.1. Without Chromium it skips the test.
+// Start starts a browser for a test. Without Chromium it skips the test.
 func Start(t *testing.T) Chromium {
+	ctx, stop, err := Launch(context.Background())
+	if errors.Is(err, exec.ErrNotFound) {
+		env.Missing(t, "Chromium on PATH")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(stop)
+	return Chromium{ctx}
+}
+
+// Launch starts a browser that can resolve no host but 127.0.0.1, and returns its first tab.
+func Launch(ctx context.Context) (tab context.Context, stop func(), err error) {
+	program, err := find()
+	if err != nil {
+		return nil, nil, err
+	}
 	options := []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(find(t)), chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun, chromedp.NoDefaultBrowserCheck,
+		chromedp.ExecPath(program), chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun, chromedp.NoDefaultBrowserCheck,
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 	}
 	for _, feature := range []string{"quic", "background-networking", "component-update", "sync", "dev-shm-usage"} {
 		options = append(options, chromedp.Flag("disable-"+feature, true))
 	}
-	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stopAllocator)
-	ctx, stop := chromedp.NewContext(allocator)
-	t.Cleanup(stop)
-	if err := chromedp.Do(ctx); err != nil {
-		t.Fatalf("start Chromium: %v", err)
+	allocator, stopAllocator := chromedp.NewExecAllocator(ctx, options...)
+	tab, closeTab := chromedp.NewContext(allocator)
+	stop = func() {
+		closeTab()
+		stopAllocator()
 	}
-	return Chromium{ctx}
+	if err := chromedp.Do(tab); err != nil {
+		stop()
+		return nil, nil, fmt.Errorf("start Chromium: %w", err)
+	}
+	return tab, stop, nil
 }
 
-func find(t *testing.T) string {
+func find() (path string, err error) {
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
+		if path, err = exec.LookPath(name); err == nil {
+			return path, nil
 		}
 	}
-	env.Missing(t, "Chromium on PATH")
-	return ""
+	return "", fmt.Errorf("find Chromium: %w", err)
 }
 
 // Tab is one open page.
