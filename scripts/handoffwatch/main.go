@@ -12,5 +12,6 @@ import (
 
 func main() {
 	process := frame.Process{Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}
+	process.Program, _ = os.Executable() // Only a watcher that starts an agent needs it, and says so if it is missing.
 	os.Exit(frame.Run(context.Background(), process, commands.Root))
 }

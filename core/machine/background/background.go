@@ -19,6 +19,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/machine/project"
+	"handoffwatch/core/machine/script"
 )
 
 // Command is the hidden subcommand that the background process runs.
@@ -118,7 +119,7 @@ func (h Home) Launch(order *Order) (ended <-chan struct{}, err error) {
 	command := exec.Command(order.Program, Command, order.ID, "--data", string(h))
 	command.Dir, command.Env = string(h), append([]string{}, order.Variables...) // Given nil, it would get ours.
 	command.Stdout, command.Stderr = log, log
-	detach(command)
+	script.Detach(command)
 	if err := command.Start(); err != nil {
 		return nil, fmt.Errorf("starting the watcher: %w", err)
 	}

@@ -28,3 +28,9 @@ func KillAll(process *os.Process) error {
 
 // discard is a script that reads its input to the end.
 const discard = `find /c /v ""`
+
+// KillFormat is how a person ends the process of an id, with its children.
+const KillFormat = "taskkill /t /f /pid %d && "
+
+// ownGroup is nothing, since KillAll finds a process's children here.
+func ownGroup() *syscall.SysProcAttr { return nil }

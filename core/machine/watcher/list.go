@@ -51,10 +51,14 @@ func (w *Watcher) read(ctx context.Context, listSessions func(*project.Boards, s
 		settings = k.settings
 	}
 	view, err := w.Survey.read(ctx, w.Board, sessions, &settings, w.Clock())
-	if err == nil {
-		w.view.Store(view)
+	if err != nil {
+		return view, err
 	}
-	return view, err
+	if err := w.addStarts(view); err != nil {
+		w.Warn("no session can be resumed", err)
+	}
+	w.view.Store(view)
+	return view, nil
 }
 
 // finished reports whether a task has been finished or removed since the last pass. In doubt it has not.

@@ -5,6 +5,7 @@ import (
 
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/machine/hook"
+	"handoffwatch/core/machine/keeper"
 	"handoffwatch/core/task"
 )
 
@@ -23,8 +24,9 @@ type LiveSession struct {
 	Said
 	// Request is set while the person can allow or deny the session's prompt from afar.
 	Request *LiveRequest `json:"request,omitzero"`
-	// Attach is the command that opens a session which the watcher has resumed.
+	// Attach is the command that opens a session which the watcher has resumed, and Log the file that has its output.
 	Attach string `json:"attach,omitzero"`
+	Log    string `json:"log,omitzero"`
 }
 
 // LiveRequest is a hook.Request, as far as the person needs it.
@@ -38,8 +40,9 @@ type LiveRequest struct {
 func (w *Watcher) Live(fresh bool) Live {
 	live := Live{LastPass: w.LastPass(), Titles: map[string]string{}, Said: w.Said()}
 	var sessions []hook.Session
+	var started []keeper.Run
 	if view := w.view.Load(); view != nil {
-		sessions = view.sessions
+		sessions, started = view.sessions, view.started
 		for i := range view.tasks {
 			if t := &view.tasks[i]; t.Status == task.InProgress {
 				live.Titles[t.ID] = task.Cut(t.Title, task.MaxTitle)
@@ -50,7 +53,11 @@ func (w *Watcher) Live(fresh bool) Live {
 		sessions, _ = hook.Sessions(w.Survey.Boards, w.Board) // A pass reports a folder that cannot be read.
 	}
 	for i := range sessions {
-		live.Sessions = append(live.Sessions, liveSessions(&sessions[i])...)
+		shown := liveSessions(&sessions[i])
+		if run := w.runOf(&sessions[i], started); run != nil {
+			shown[0].Attach, shown[0].Log = attachLine(run, sessions), w.runs().Log(run)
+		}
+		live.Sessions = append(live.Sessions, shown...)
 	}
 	return live
 }

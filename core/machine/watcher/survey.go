@@ -15,6 +15,7 @@ import (
 	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/machine/harness"
 	"handoffwatch/core/machine/hook"
+	"handoffwatch/core/machine/keeper"
 	"handoffwatch/core/machine/project"
 	"handoffwatch/core/machine/script"
 	"handoffwatch/core/service/board"
@@ -47,6 +48,7 @@ type View struct {
 	tasks    []task.Task
 	partial  bool
 	sessions []hook.Session
+	started  []keeper.Run
 	// paths are those of the lists and the worktrees' trackers, and where a live session's list would be.
 	paths []string
 }

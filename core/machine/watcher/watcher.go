@@ -36,8 +36,9 @@ type Watcher struct {
 	// Watch passes a view to the watch tool.
 	Watch func(context.Context, *View) error
 	// Local is nil where a deployment keeps the board.
-	Local *Local
-	Alarm *delivery.Alarm
+	Local   *Local
+	Alarm   *delivery.Alarm
+	Starter Starter
 	// SigningSecret signs the alarm where a deployment keeps the account's own.
 	SigningSecret string
 	// Describe words an error on one line, and Warn shows one to whoever started the Watcher.

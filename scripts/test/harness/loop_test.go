@@ -36,7 +36,7 @@ func claudeWith(t *testing.T, variables ...string) (*team, string) {
 	tm.variables = append(tm.variables, "ANTHROPIC_BASE_URL="+tm.model,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_ENABLE_TODO_TOOLS=1")
 	tm.variables = append(tm.variables, variables...)
-	return tm, programs[0]
+	return tm, tm.onPath("claude", programs[0])
 }
 
 // startSession starts a Claude Code that stays until its input is closed.
@@ -164,11 +164,18 @@ func TestClaudeCodeWorksAsBeforeWithTheServiceDown(t *testing.T) {
 
 // codex sets a team up for Codex, and returns its own program, which npm's starts as a child.
 func codex(t *testing.T) (*team, string) {
+	install(t, codexPackage)
+	tm := newTeam(t)
+	return tm, tm.addCodex()
+}
+
+// addCodex lets a team use Codex too.
+func (tm *team) addCodex() string {
+	t := tm.t
 	programs, err := filepath.Glob(filepath.Join(install(t, codexPackage), "@openai", "codex-*", "vendor", "*", "bin", "codex"))
 	if err != nil || len(programs) == 0 {
 		t.Fatalf("npm installed no program of Codex: %v", err)
 	}
-	tm := newTeam(t)
 	tm.write(filepath.Join(tm.home, ".codex", "config.toml"), fmt.Sprintf(`model = "stand-in"
 model_provider = "stand-in"
 check_for_update_on_startup = false
@@ -177,7 +184,7 @@ features.plugins = false
 model_providers.stand-in = {name = "stand-in", base_url = "%s/v1", wire_api = "responses", request_max_retries = 0, stream_max_retries = 0}
 projects.%q.trust_level = "trusted"
 `, tm.model, tm.project))
-	return tm, programs[0]
+	return tm.onPath("codex", programs[0])
 }
 
 // The last flag stands for a user's review with /hooks. The only hooks here are those that the test has just installed.
@@ -198,7 +205,7 @@ func gemini(t *testing.T) (*team, string) {
 		"privacy": {"usageStatisticsEnabled": false}, "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}}`)
 	tm.variables = append(tm.variables, "GOOGLE_GEMINI_BASE_URL="+tm.model, "GEMINI_API_KEY=dummy", "GEMINI_CLI_TRUST_WORKSPACE=true",
 		"GEMINI_CLI_NO_RELAUNCH=true", "GEMINI_CLI_SYSTEM_SETTINGS_PATH="+filepath.Join(tm.home, "none.json"))
-	return tm, program
+	return tm, tm.onPath("gemini", program)
 }
 
 func TestGeminiCLIIsNudgedAtWork(t *testing.T) {

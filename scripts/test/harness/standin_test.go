@@ -20,8 +20,9 @@ type turn struct {
 	tool   string
 	input  object
 	status int
-	// headers go with the status, and words end the turn in place of the usual one.
+	// headers and body go with the status, and words end the turn in place of the usual one.
 	headers map[string]string
+	body    string
 	words   string
 }
 
@@ -62,7 +63,7 @@ func standIn(t *testing.T, exchanges chan<- exchange) string {
 				w.Header().Set(name, value)
 			}
 			answer.words = cmp.Or(answer.words, "Done.")
-			respond(w, answer.status, stream(fmt.Sprint(count.Add(1)), answer))
+			respond(w, answer, stream(fmt.Sprint(count.Add(1)), answer))
 		case <-t.Context().Done():
 		}
 	}))
@@ -70,10 +71,10 @@ func standIn(t *testing.T, exchanges chan<- exchange) string {
 	return server.URL
 }
 
-func respond(w http.ResponseWriter, status int, events []object) {
-	if status != 0 {
+func respond(w http.ResponseWriter, answer turn, events []object) {
+	if answer.status != 0 {
 		w.Header().Set("X-Should-Retry", "false")
-		http.Error(w, `{"type": "error", "error": {"message": "refused by the test"}}`, status)
+		http.Error(w, cmp.Or(answer.body, `{"type": "error", "error": {"message": "refused by the test"}}`), answer.status)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")

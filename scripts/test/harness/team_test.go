@@ -47,6 +47,7 @@ func newTeam(t *testing.T) *team {
 		"HOME=" + tm.home, "TMPDIR=" + t.TempDir(), "PATH=" + programs + ":/usr/bin:/bin",
 		"HTTPS_PROXY=" + tm.model, "HTTP_PROXY=" + tm.model, "NO_PROXY=127.0.0.1",
 	}
+	t.Cleanup(tm.endStarted)
 	return tm
 }
 

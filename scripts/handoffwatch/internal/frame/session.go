@@ -29,6 +29,8 @@ type Process struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Getenv         func(string) string
+	// Program is this command's file. It is "" where the command runs inside a test, which then starts no agent.
+	Program string
 	// Clock and Minutes let a test replace the wall clock and its ticks. They may be nil.
 	Clock   func() time.Time
 	Minutes <-chan time.Time
@@ -40,6 +42,7 @@ type Process struct {
 type Session struct {
 	// Args are the words after the program's name.
 	Args     []string
+	Program  string
 	Patience time.Duration
 	In       io.Reader
 	Out, Err *screen.Screen
@@ -80,6 +83,7 @@ func (e Exit) Error() string { return "exit status " + strconv.Itoa(int(e)) }
 func Run(ctx context.Context, process Process, build func(*Session) *cobra.Command) int {
 	s := &Session{
 		Args:      process.Args,
+		Program:   process.Program,
 		Patience:  process.Patience,
 		In:        process.Stdin,
 		Out:       screen.New(process.Stdout, process.Getenv),

@@ -33,6 +33,7 @@ type feature struct {
 var features = []func(h *host, cmd *cobra.Command) feature{
 	// One a line.
 	phoneFeature,
+	launchFeature,
 }
 
 // host is a process that watches: one project under up, and each of the machine's under start.

@@ -160,6 +160,7 @@ func (u *upRun) runOnce(ctx context.Context, check bool) error {
 	if err != nil {
 		return err
 	}
+	u.revive(context.WithoutCancel(ctx), seen, result)
 	if !u.s.JSON {
 		u.showWords(result)
 	}

@@ -188,6 +188,7 @@ func (u *upRun) watch(ctx context.Context, seen *watcher.View) error {
 	if err != nil {
 		return err
 	}
+	defer u.revive(ctx, seen, result)
 	stepped := false
 	for _, finding := range result.Findings {
 		stepped = stepped || finding.Action != ladder.None && !finding.Repeat && !u.dryRun

@@ -1,6 +1,6 @@
 //go:build unix
 
-package background
+package script
 
 import (
 	"os"
@@ -9,9 +9,9 @@ import (
 	"syscall"
 )
 
-// detach gives a command a session of its own, and none of the files that this process was left by its parent.
-// A harness that has passed a pipe to its hook would wait for as long as the watcher held that.
-func detach(command *exec.Cmd) {
+// Detach gives a command a session of its own, and none of the files that this process was left by its parent.
+// A harness that has passed a pipe to its hook would wait for as long as the command held that.
+func Detach(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	open, _ := os.ReadDir("/dev/fd") // Linux and macOS both have it.
 	for _, file := range open {
