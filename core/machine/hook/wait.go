@@ -70,9 +70,5 @@ func (b *Inbox) poll(ctx context.Context, job errand, limit time.Duration) {
 	if b.session.State == ladder.AgentEnded {
 		job = errand{}
 	}
-	// A message would be lost on a request that is sure to be refused.
-	if b.session.Failure.Until.After(b.Now()) {
-		job.handOver = nil
-	}
 	_ = b.checkIn(ctx, job)
 }

@@ -159,7 +159,7 @@ func (r *reviver) wake(ctx context.Context, step *ladder.Finding) error {
 		return err
 	}
 	words, facts := h.Queue(s.ID, wakePrompt), s.Facts()
-	waits := s.Doing == ladder.AgentIdle && len(s.Prompts) == 0 && !s.Failure.Until.After(r.now)
+	waits := s.Doing == ladder.AgentIdle && len(s.Prompts) == 0
 	if words == nil || !waits || !facts.Wakes || facts.ByPerson {
 		return nil
 	}
