@@ -44,7 +44,12 @@ func (a *App) KeepMachineKey(ctx context.Context, former string) (string, error)
 }
 
 // RevokeMachineKey ends that link, and the connector URLs that hold its key.
-func (a *App) RevokeMachineKey(ctx context.Context) error { return a.revokeKeys(ctx, machineLabel) }
+func (a *App) RevokeMachineKey(ctx context.Context) error {
+	if err := a.revokeKeys(ctx, machineLabel); !fault.Is(err, fault.NotFound) {
+		return err
+	}
+	return nil // The store has never been used.
+}
 
 func (a *App) replaceKey(ctx context.Context, label string) (accounts.NewKey, error) {
 	if err := a.revokeKeys(ctx, label); err != nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -73,8 +74,12 @@ func (p Post) Take(ctx context.Context) (leave func(), err error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("locking %s: %w", p, err)
 	}
-	_ = os.Remove(string(p) + ".json") // It is there only if the last holder was killed.
-	return unlock, nil
+	forget := func() { _ = os.Remove(string(p) + ".json") } // Nobody heeds the record of a post that is free.
+	forget()
+	return sync.OnceFunc(func() {
+		forget()
+		unlock()
+	}), nil
 }
 
 // Held reports whether a process has the post. It never waits.

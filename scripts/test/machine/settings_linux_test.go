@@ -74,6 +74,7 @@ func TestStopKeepsWhatTheUserChangedSince(t *testing.T) {
 
 func TestARefusedStartChangesNothing(t *testing.T) {
 	l := newLaptop(t)
+	l.ok("stop") // There is nothing to stop, which is no error.
 	gemini := filepath.Join(l.home, ".gemini/settings.json")
 	for content, cause := range map[string]string{`{"a": `: "not valid JSON", `[]`: "JSON object", `{"hooks": 1}`: "not an object"} {
 		l.write(gemini, content)

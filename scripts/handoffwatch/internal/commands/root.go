@@ -46,7 +46,7 @@ Use the variable for a secret. A flag beats its variable.`
 	up, answer, report, watch := watching.Main(s)
 	frame.LeadWith(up, "default-holder", "backup-agent", "person-webhook", "person-hours", "stall-minutes", "source-command", "once")
 	start, status, stop, background := watching.Machine(s)
-	frame.LeadWith(start, "keep-going", "person-webhook", "person-hours", "stall-minutes", "addr")
+	frame.LeadWith(start, "keep-going", "phone", "person-webhook", "person-hours", "stall-minutes", "addr")
 	root.AddCommand(background, watching.KeepCommand(s))
 	add("Start here", start, status, stop, hooking.Command(s), up, answer, report, watch, replaying.Command(s))
 	add("More about boards", watching.More(s)...)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/machine/background"
 	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/machine/harness"
 	"handoffwatch/core/machine/project"
@@ -106,6 +107,10 @@ func sayInstalled(s *frame.Session, h *harness.Harness, who identity, board stri
 	}
 	if s.Remote() {
 		s.Out.Say("Set %s where it runs: no key was written.", h.KeptPrefix+frame.KeyVariable)
+		return
+	}
+	if background.Home(s.Boards().Data).Started() {
+		s.Out.Say("The background watcher takes it up when a session checks in.")
 		return
 	}
 	up := "handoffwatch up"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -211,7 +212,14 @@ func (m *machine) begin(ctx context.Context, entry background.Entry) *running {
 }
 
 // watch is up for one project.
-func (m *machine) watch(ctx context.Context, entry background.Entry) error {
+func (m *machine) watch(ctx context.Context, entry background.Entry) (err error) {
+	// One project's files must not end the watch of all the others.
+	defer func() {
+		if cause := recover(); cause != nil {
+			fmt.Fprintf(m.s.Err.Writer(), "%s\n", debug.Stack())
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
 	u, err := m.newRun(ctx, entry.Folder, entry.Board)
 	if err != nil {
 		return err
