@@ -17,11 +17,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"handoffwatch/core/api"
 	"handoffwatch/core/api/rest"
-	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/answers"
@@ -105,7 +102,7 @@ func (h *handler) submit(w http.ResponseWriter, r *http.Request) {
 	if form.Get("choice") == pressedEnter {
 		form.Set("choice", string(meantByEnter(form)))
 	}
-	question, result, err := h.service.Submit(ctx, h.now(), r.PathValue("token"), arguments(form))
+	question, result, err := h.service.Post(ctx, h.now(), r.PathValue("token"), form)
 	render(w, r, view{Question: question, Result: result, Form: form}, err)
 }
 
@@ -135,17 +132,6 @@ func readForm(body io.Reader) (url.Values, error) {
 		return nil, fault.New(fault.Invalid, "The form could not be read. Send it URL-encoded, such as choice=mine.")
 	}
 	return form, nil
-}
-
-func arguments(form url.Values) *args.Object {
-	object := &args.Object{}
-	for _, name := range []string{"choice", "to", "minutes", "note", "by"} {
-		for _, value := range form[name] {
-			quoted, _ := jsontext.AppendQuote(nil, value) // Bytes that are not UTF-8 are replaced.
-			object.Add(name, quoted)
-		}
-	}
-	return object
 }
 
 func render(w http.ResponseWriter, r *http.Request, shown view, err error) {

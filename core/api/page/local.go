@@ -28,6 +28,7 @@ type Decision struct {
 	// Choice is allow or deny.
 	Choice string `json:"choice" arg:"required,name"`
 	Note   string `json:"note" arg:"max=1000"`
+	By     string `json:"by" arg:"name"`
 }
 
 // Check refuses any other choice, which must never be taken for either.

@@ -75,51 +75,51 @@ func (s *Service) Decide(ctx context.Context, now time.Time, name string, d Deci
 	return result, nil
 }
 
-// atDesk returns what this machine knows of a link's question. One about a prompt is withdrawn once its session has gone on.
-func (s *Service) atDesk(question *Question, b *board.Board, now time.Time) (local delivery.Local) {
-	if s.Deliveries.Desk == nil || question.State != ladder.QuestionOpen || b.Caller.Account != accounts.LocalID {
-		return local
+// consult adds what this machine knows of a link's question. One about a prompt is withdrawn once its session has gone on.
+func (q *Question) consult(desk delivery.Desk, b *board.Board, now time.Time) {
+	if desk == nil || q.State != ladder.QuestionOpen || b.Caller.Account != accounts.LocalID {
+		return
 	}
-	if open := delivery.Asked(b.Questions(&b.Agents, now), &question.Step, question.AskedAt); open != nil {
-		return s.Deliveries.Desk.Know(b.Name, open)
+	if open := delivery.Asked(b.Questions(&b.Agents, now), &q.Step, q.AskedAt); open != nil {
+		q.Local = desk.Know(b.Name, open)
+	} else if q.Step.Reason == ladder.ReasonNeedsPerson {
+		q.State = ladder.QuestionRestarted
 	}
-	if question.Step.Reason == ladder.ReasonNeedsPerson {
-		question.State = ladder.QuestionRestarted
-	}
-	return local
 }
 
-// decide answers the request that a link's question is about. A form that was shown for an earlier one has that one's id.
-func (s *Service) decide(ctx context.Context, now time.Time, question *Question, local delivery.Local, form url.Values) (*Result, error) {
-	request := cmp.Or(form.Get("request"), local.Request)
-	if request == "" || request != local.Request {
-		return nil, fault.New(fault.Conflict, "No such request waits here to be allowed or denied. Nothing was changed.")
+// Post is Submit for a link's form, which may also allow or deny the request that its question is about.
+func (s *Service) Post(ctx context.Context, now time.Time, token string, form url.Values) (*Question, *Result, error) {
+	choice := ladder.Choice(form.Get("choice"))
+	if !decides(choice) || s.Deliveries.Desk == nil {
+		return s.Submit(ctx, now, token, arguments(form))
 	}
-	return s.Decide(ctx, now, question.Board,
-		Decision{Request: request, Choice: ladder.Choice(form.Get("choice")), By: form.Get("by"), Note: form.Get("note")})
+	question, err := s.Open(ctx, now, token)
+	if err != nil || question.State != ladder.QuestionOpen {
+		return question, nil, err
+	}
+	// A form that was shown for another request has that one's id.
+	request := question.Local.Request
+	if request == "" || cmp.Or(form.Get("request"), request) != request {
+		return question, nil, fault.New(fault.Conflict, "That request does not wait here to be allowed or denied. Nothing was changed.")
+	}
+	result, err := s.Decide(ctx, now, question.Board, Decision{Request: request, Choice: choice, By: form.Get("by"), Note: form.Get("note")})
+	return question, result, err
 }
 
 // Press takes what a phone's button has posted: a link's form, with its token. Anybody who knows the topic can post there,
 // so what has no open question's token is ignored, with no Result and no error.
 func (s *Service) Press(ctx context.Context, now time.Time, form url.Values) (*Result, error) {
-	question, b, err := s.open(ctx, now, form.Get("token"))
-	var local delivery.Local
-	if err == nil {
-		local = s.atDesk(question, b, now)
-	}
+	question, err := s.Open(ctx, now, form.Get("token"))
 	switch {
 	case fault.Is(err, fault.NotFound):
 		return nil, nil
 	case err != nil || question.State != ladder.QuestionOpen:
 		return nil, err
-	case form.Get("choice") == string(ladder.ChoiceAllow) && !webhook.FitsPhone(local.Command):
+	case form.Get("choice") == string(ladder.ChoiceAllow) && !webhook.FitsPhone(question.Local.Command):
 		return nil, fault.New(fault.Invalid, "This request was too long to show on the phone, so it cannot be allowed there.")
 	}
 	form.Set("by", cmp.Or(form.Get("by"), "Someone on the phone"))
-	if decides(ladder.Choice(form.Get("choice"))) {
-		return s.decide(ctx, now, question, local, form)
-	}
-	_, result, err := s.Submit(ctx, now, form.Get("token"), arguments(form))
+	_, result, err := s.Post(ctx, now, form.Get("token"), form)
 	return result, err
 }
 

@@ -34,6 +34,8 @@ type Question struct {
 	// Choices are the answers that fit it now. Undoable says that its answer still keeps the task set aside.
 	Choices  []ladder.Choice
 	Undoable bool
+	// Local is set only by a watcher on the agent's machine.
+	Local delivery.Local
 }
 
 // Open reads the question of a token, and changes nothing. A token that we did not make is NotFound.
@@ -99,6 +101,7 @@ func (s *Service) open(ctx context.Context, now time.Time, token string) (*Quest
 	question := &Question{Board: entry.Board, AskedAt: entry.At, Step: entry.Steps[signed.Step]}
 	question.Agents = b.KnownAgents(cmp.Or(question.Step.Assignee, b.LastSettings.OnBoard(&b.Record).DefaultHolder))
 	question.follow(b, now)
+	question.consult(s.Deliveries.Desk, b, now)
 	return question, b, nil
 }
 

@@ -7,8 +7,9 @@ import (
 
 	"handoffwatch/core/api/page"
 	"handoffwatch/core/fault"
-	"handoffwatch/core/machine/hook"
+	"handoffwatch/core/ladder"
 	"handoffwatch/core/machine/watcher"
+	"handoffwatch/core/service/answers"
 )
 
 // local gives the page what only this machine knows.
@@ -26,7 +27,9 @@ func (h *host) local() *page.Local {
 		if w == nil {
 			return fault.New(fault.NotFound, "This watcher no longer has that project. Please answer in the session itself.")
 		}
-		return hook.Decide(ctx, w.Survey.Boards, w.Board, d.Request, hook.Decision{Allow: d.Choice == "allow", Note: d.Note}, h.s.Now())
+		decision := answers.Decision{Request: d.Request, Choice: ladder.Choice(d.Choice), By: d.By, Note: d.Note}
+		_, err := h.service.Answers.Decide(ctx, h.s.Now(), w.Board, decision)
+		return err
 	}
 	return &page.Local{Key: h.key, Read: read, Decide: decide}
 }

@@ -2,8 +2,10 @@ package watching_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -15,6 +17,7 @@ import (
 
 	"handoffwatch/core/machine/phone"
 	"handoffwatch/core/machine/project"
+	"handoffwatch/core/store/sqlite"
 	"handoffwatch/scripts/handoffwatch/internal/shell"
 	"handoffwatch/scripts/test/env"
 )
@@ -189,6 +192,27 @@ func TestThePhoneOutlastsAnOutageOfItsServer(t *testing.T) {
 	a.until("the tap is taken up", func() bool { return a.answers() == 1 })
 }
 
+func TestThePhoneHearsThatTheStoreIsGone(t *testing.T) {
+	a := newAway(t)
+	up := startUp(a.Shell, a.flags()...)
+	up.pass(1)
+	store := filepath.Join(a.Env["HANDOFFWATCH_DATA"], sqlite.FileName)
+	must(t, os.Rename(store, store+".away"))
+	up.pass(6)
+	shell.MustContain(t, a.ntfy.Await(a.topics.Questions, 2).Message, "Board shop is not being watched")
+	must(t, os.Rename(store+".away", store))
+}
+
+func TestAQuestionOnThePhoneHasTheAgentsLastWords(t *testing.T) {
+	a := newAway(t)
+	a.begin("a")
+	a.wake(61, "--nudges-before-reassign", "1")
+	a.fire("a", "UserPromptSubmit")
+	a.fire("a", "Stop", `"last_assistant_message": "Blocked: Postgres or SQLite?"`)
+	a.wake(130, "--nudges-before-reassign", "1")
+	shell.MustContain(t, a.ntfy.Await(a.topics.Questions, 1).Message, "Job of a", "Blocked: Postgres or SQLite?")
+}
+
 func TestManyQuestionsWithLongTitlesAreAFewWholeMessages(t *testing.T) {
 	a := newAway(t)
 	a.stall(9, strings.Repeat("<界&", 300)+"=?UTF-8?B?AA==?=")
@@ -263,6 +287,59 @@ func TestACommandTooLongForThePhoneCanOnlyBeDeniedThere(t *testing.T) {
 	a.wake(23)
 	shell.MustContain(t, <-denied, `"behavior":"deny"`)
 	shell.MustContain(t, <-allowed, `"behavior":"allow"`)
+}
+
+// visit opens a link, or posts a form to it, and wants a status.
+func visit(t *testing.T, link, form string, status int) string {
+	t.Helper()
+	method := map[bool]string{true: http.MethodGet, false: http.MethodPost}[form == ""]
+	request, err := http.NewRequestWithContext(t.Context(), method, link, strings.NewReader(form))
+	must(t, err)
+	reply, err := http.DefaultClient.Do(request)
+	must(t, err)
+	defer reply.Body.Close()
+	page, err := io.ReadAll(reply.Body)
+	if err != nil || reply.StatusCode != status {
+		t.Fatalf("%q gives %d, %v, want %d: %s", form, reply.StatusCode, err, status, page)
+	}
+	return string(page)
+}
+
+func TestALinkAllowsItsOwnRequestOnce(t *testing.T) {
+	a := away{laptop: newLaptop(shell.New(t), new(atomic.Int64))}
+	a.fire("a", "UserPromptSubmit")
+	// Each question has an up of its own, since a running one takes a jump of the clock for the machine's sleep.
+	up := &running{stop: func() {}}
+	linkOf := func(minute int, command string) (string, <-chan string) {
+		up.stop()
+		output := a.request("a", command)
+		up = startUp(a.at(minute).Shell, "--on-step", "cat > next; mv next step")
+		a.until("the step is written", func() bool { return strings.Contains(contentOf(a.shop, "step"), up.url+"/a/") })
+		defer a.write(a.shop, "step", "")
+		shell.MustLack(t, contentOf(a.shop, "step"), "echo")
+		link, _ := shell.Decode[map[string]any](t, contentOf(a.shop, "step"))["answer_url"].(string)
+		return link, output
+	}
+
+	withdrawn, output := linkOf(11, "echo first")
+	a.at(12).fire("a", "PostToolUse")
+	<-output
+	visit(t, withdrawn, "", http.StatusGone)
+
+	link, output := linkOf(23, "echo <b>\nrm x")
+	visit(t, up.url+"/a/"+path.Base(withdrawn), "choice=allow", http.StatusGone)
+	shell.MustContain(t, visit(t, link, "", http.StatusOK), ">echo &lt;b&gt;\nrm x</pre>", `value="allow"`, `value="deny"`)
+	visit(t, link, "choice=allow&request=another", http.StatusConflict)
+	shell.MustContain(t, visit(t, link, "choice=allow&by=sam", http.StatusOK), "Allowed")
+	shell.MustContain(t, <-output, `"behavior":"allow"`)
+	shell.MustContain(t, visit(t, link, "choice=deny", http.StatusGone), "sam", "allowed it")
+
+	a.at(24)
+	link, output = linkOf(35, "echo "+strings.Repeat("x", 20_000))
+	shell.MustLack(t, visit(t, link, "", http.StatusOK), `value="allow"`)
+	visit(t, link, "choice=allow", http.StatusBadRequest)
+	visit(t, link, "choice=deny&note=Use+a+file.", http.StatusOK)
+	shell.MustContain(t, <-output, `"behavior":"deny"`, "Use a file.")
 }
 
 func TestNoChatGetsALinkToThisMachine(t *testing.T) {
