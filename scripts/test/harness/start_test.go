@@ -16,7 +16,7 @@ import (
 )
 
 // startWatcher runs start, and stop when the test ends.
-func (tm *team) startWatcher() {
+func (tm *team) startWatcher(flags ...string) string {
 	tm.t.Cleanup(func() {
 		stop := exec.CommandContext(context.WithoutCancel(tm.t.Context()), env.Binary(tm.t), "stop")
 		stop.Env = tm.variables
@@ -24,7 +24,7 @@ func (tm *team) startWatcher() {
 			tm.t.Errorf("stop: %v\n%s", err, output)
 		}
 	})
-	tm.handoffwatch("start --addr 127.0.0.1:0")
+	return tm.handoffwatch("start --addr 127.0.0.1:0 " + strings.Join(flags, " "))
 }
 
 // failsFiveTimes has a harness with both sets of hooks repeat a call. Counted twice, it would be a loop at the third.
