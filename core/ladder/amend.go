@@ -54,7 +54,7 @@ func (f *Facts) snooze(span time.Duration, now time.Time) {
 func (m Memory) WithoutLadders() Memory {
 	kept := Memory{Tasks: make(map[string]Record, len(m.Tasks)), Roster: m.Roster, RosterAt: m.RosterAt}
 	for id, record := range m.Tasks {
-		record.Ladder = nil
+		record.Ladder, record.Revival = nil, nil
 		if !record.empty() {
 			kept.Tasks[id] = record
 		}
@@ -72,7 +72,7 @@ func (m Memory) LeavingMode(mode Mode) Memory {
 		}
 		ladder := *record.Ladder
 		record.Earlier = record.steps()
-		record.Ladder = nil
+		record.Ladder, record.Revival = nil, nil
 		if ladder.Asked || ladder.LostQuestion {
 			ladder.HeldOver = true
 			record.Ladder = &ladder
@@ -106,11 +106,14 @@ func (m Memory) WithoutOldest(count int, listed func(id string) bool) (Memory, i
 	return m, len(absent)
 }
 
-func (r Record) lastStep() time.Time {
-	if r.Ladder == nil {
-		return time.Time{}
+func (r *Record) lastStep() (last time.Time) {
+	if r.Ladder != nil {
+		last = r.Ladder.Last.At
 	}
-	return r.Ladder.Last.At
+	if r.Revival != nil {
+		last = latest(last, r.Revival.Last)
+	}
+	return last
 }
 
 // Stands reports whether a step taken on a task at a time still belongs to its ladder: the ladder has not restarted since.
@@ -136,6 +139,9 @@ func (m Memory) Undelivered(steps map[string]Step) Memory {
 			ladder.LostNudges = min(ladder.LostNudges+1, ladder.Nudges)
 		case step.Action == Reassign && stands:
 			ladder.LostOffer = true
+		case step.Action == Revive && record.Revival != nil && record.Revival.Last.Equal(step.At):
+			record.Revival = copyOf(record.Revival)
+			record.Revival.Failure = "the message never arrived"
 		}
 		ladder.Last.Lost = ladder.Last.Lost || ladder.Last.is(step)
 		record.Ladder = &ladder

@@ -25,6 +25,8 @@ const (
 	ChoiceNudge  Choice = "nudge"
 	ChoiceSnooze Choice = "snooze"
 	ChoiceIgnore Choice = "ignore"
+	// ChoiceResume is only for a task whose session is dead, so Choices does not list it.
+	ChoiceResume Choice = "resume"
 )
 
 // Choices lists every Choice.
@@ -42,6 +44,8 @@ type Answer struct {
 	Note, By string
 	// Criteria are the task's done criteria, for the notes of ChoiceGive.
 	Criteria string
+	// Tracker is as Policy.Tracker.
+	Tracker string
 	// Title is used where the memory has none for the task.
 	Title string
 	// Shadow says that the board is in shadow mode: no call is returned, and messages say "would".
@@ -77,9 +81,9 @@ type Answered struct {
 	Until time.Time
 	// Message tells the person what happens next.
 	Message string
-	// Offer and Call are the message and the tracker call of ChoiceGive.
-	Offer string
-	Call  *Call
+	// Offer, Handover and Call are the message, what the new agent reads in its place, and the tracker call of ChoiceGive.
+	Offer, Handover string
+	Call            *Call
 }
 
 // answered reports whether an answer with this choice is in force.
@@ -112,7 +116,7 @@ func (a Answer) normalized() (Answer, error) {
 	fits := func(path, value string, limit int) {
 		check(utf8.RuneCountInString(value) <= limit, path, "is longer than "+Count(limit, "character"))
 	}
-	check(slices.Contains(Choices(), a.Choice), "choice", "must be mine, give, nudge, snooze or ignore")
+	check(slices.Contains(Choices(), a.Choice) || a.Choice == ChoiceResume, "choice", "must be mine, give, nudge, resume, snooze or ignore")
 	check(a.Choice != ChoiceGive || task.NameKey(a.To) != "", "to", "is required for give: name the agent that should take the task")
 	check(a.Span >= 0 && a.Span <= task.MaxDuration, "minutes", "must be between zero and ten years")
 	fits("to", a.To, task.MaxName)
@@ -151,6 +155,8 @@ func (m Memory) Answer(id string, answer Answer, now time.Time) (Memory, Answere
 	result.Holder = cmp.Or(result.Assignee, record.Ladder.DefaultHolder)
 	switch {
 	case result.Repeated:
+	case answer.Choice == ChoiceResume && !record.Ladder.Resumable:
+		return given, Answered{}, fault.At(fault.Invalid, "choice", "this task has no session that is known to be dead and can be resumed")
 	case answer.Choice == ChoiceNudge && result.Holder == "":
 		return given, Answered{}, fault.At(fault.Invalid, "choice", "nobody holds this task, so nobody can be nudged: answer give or mine")
 	case answer.Choice == ChoiceGive && task.NameKey(answer.To) == cmp.Or(record.Ladder.Holder, task.NameKey(record.Ladder.DefaultHolder)):
@@ -158,7 +164,7 @@ func (m Memory) Answer(id string, answer Answer, now time.Time) (Memory, Answere
 	default:
 		m = m.apply(id, answer, &result, now.UTC())
 	}
-	result.describe(id, m.Tasks[id], answer.Shadow)
+	result.describe(id, m.Tasks[id], &answer)
 	return m, result, nil
 }
 
@@ -250,6 +256,12 @@ func (m Memory) apply(id string, answer Answer, result *Answered, now time.Time)
 		}
 		nudges := ladder.Nudges
 		ladder.Climb, ladder.Restarts = Climb{}, 0
+		if answer.Choice == ChoiceNudge || answer.Choice == ChoiceResume {
+			record.sendBack()
+		}
+		if answer.Choice == ChoiceResume {
+			ladder.AskedAt = time.Time{} // They must hear at once if it fails.
+		}
 		if answer.Choice == ChoiceNudge && record.Gate != nil {
 			record.Gate.NeedsReview = false // The person has looked, and sends it back.
 		}
@@ -260,13 +272,21 @@ func (m Memory) apply(id string, answer Answer, result *Answered, now time.Time)
 		offered := NewTask{Title: markedTitle(id, result.Title, marker), AssignedTo: answer.To, Notes: givenNotes(id, result.Holder, answer)}
 		ladder.Climb = Climb{Began: now, Nudges: nudges, Offered: offered}
 		ladder.Last = Step{At: now, Action: Reassign, To: answer.To}
-		record.Offers = append(record.Offers, Offer{Marker: marker, From: ladder.Holder, At: now})
+		record.Offers = append(record.Offers, Offer{Marker: marker, From: ladder.Holder, DefaultHolder: task.NameKey(ladder.DefaultHolder), At: now})
 		record.Job = cmp.Or(record.Job, fingerprint(id))
 		tried.own()
 		tried.add(record.Job, task.NameKey(answer.To))
 	})
 	m.Tried = tried.tried
 	return m
+}
+
+// sendBack gives a task back to its holder, with a new count of tries.
+func (r *Record) sendBack() {
+	r.Revival = nil
+	for i := range r.Offers {
+		r.Offers[i].SentBack = true
+	}
 }
 
 // RenewOffer counts a task's cooldown from now, for an offer that is sent later than it was made.
@@ -287,8 +307,8 @@ func (m Memory) usesMarker(marker string) bool {
 }
 
 // describe says what the answer that a record holds will bring about.
-func (a *Answered) describe(id string, record Record, shadow bool) {
-	label, reply := Label(id, a.Title), record.Reply
+func (a *Answered) describe(id string, record Record, answer *Answer) {
+	label, reply, shadow := Label(id, a.Title), record.Reply, answer.Shadow
 	is, hear := "is", "You hear again"
 	if shadow {
 		is, hear = "would be", "You would hear again"
@@ -307,11 +327,17 @@ func (a *Answered) describe(id string, record Record, shadow bool) {
 			when = " unless it moves before it is next stalled"
 		}
 		a.Message = a.Holder + " " + is + " nudged about " + label + when + ", and its ladder starts afresh."
+	case ChoiceResume:
+		a.Message = "The session of " + label + " " + is + " resumed at the next watch. " + hear + " if that fails."
 	case ChoiceGive:
 		a.Message = label + " " + is + " offered to " + reply.To + ". " + hear + " if nobody picks it up."
 		a.Offer = text.Line(label + " is not moving, and a person stepped in." + personsNote(reply.Note) + handOver(a.Holder, reply.To, !shadow))
 		if record.Ladder.reassigned() && !shadow {
 			a.Call = &Call{Tool: addTask, Arguments: record.Ladder.Offered}
+			a.Handover = briefing{
+				id: id, title: a.Title, holder: a.Holder, offered: record.Ladder.Offered, tracker: answer.Tracker, criteria: answer.Criteria,
+				standing: "It is not moving, and a person gave it to you." + personsNote(reply.Note),
+			}.String()
 		}
 	}
 	a.Message = text.Line(a.Message)

@@ -53,44 +53,139 @@ func (j *jobs) add(job, agentKey string) {
 	j.tried[job] = append(slices.Clip(j.tried[job]), agentKey)
 }
 
-var holderAtFault = []Reason{
-	ReasonSilent, ReasonUntouched, ReasonBusyNoProgress, ReasonNeedsPerson, ReasonHolderGone, ReasonErrored, ReasonLooping,
+// holderAtFault reports whether a task's trouble is that its holder is not getting on with it.
+func (n *node) holderAtFault() bool {
+	switch n.reason {
+	case ReasonSilent, ReasonUntouched, ReasonBusyNoProgress, ReasonNeedsPerson, ReasonHolderGone, ReasonErrored, ReasonLooping, ReasonLimited:
+		return true
+	default:
+		return n.reason == ReasonWorkLeft && !n.isNext()
+	}
 }
 
-// stuckAgents returns the agents that are not getting on with their own work, or whose work was just taken over.
-func (c *climber) stuckAgents() map[string]bool {
-	stuck := map[string]bool{}
+// backups is what a call knows of the agents that might take work over, by NameKey.
+type backups struct {
+	// stuck has those that are not getting on with their own work, or whose work was just taken over.
+	stuck map[string]bool
+	// open counts the offers that each has not taken up, and launching has those for which a process is starting or runs.
+	open      map[string]int
+	launching map[string]bool
+}
+
+func (c *climber) knownBackups() *backups {
+	if c.backups != nil {
+		return c.backups
+	}
+	c.backups = &backups{stuck: map[string]bool{}, open: map[string]int{}, launching: map[string]bool{}}
 	for n := range c.list.all {
 		replaced := !n.finished() && slices.ContainsFunc(n.successors, func(id string) bool {
 			successor := c.list.byID[id]
 			return successor != nil && !successor.finished()
 		})
-		if replaced || slices.Contains(holderAtFault, n.reason) {
-			stuck[task.NameKey(c.holderOf(n))] = true
+		if replaced || n.holderAtFault() {
+			c.backups.stuck[task.NameKey(c.holderOf(n))] = true
+		}
+		if ladder := n.record.Ladder; ladder != nil && ladder.reassigned() && n.troubled() {
+			c.backups.open[task.NameKey(ladder.Offered.AssignedTo)]++
+		}
+		for _, offer := range n.record.Offers {
+			if start := c.startOf(n.ID, offer.Launched); start.Running || start.At.IsZero() && c.within(offer.Launched, answerTime) {
+				c.backups.launching[task.NameKey(offer.To)] = true
+			}
 		}
 	}
-	return stuck
+	return c.backups
 }
 
-// backupFor returns a usable backup as written, or "".
-func (c *climber) backupFor(n *node) string {
-	if n.reason == ReasonUnverified {
-		return "" // The work is claimed to be done. What is missing is its check, not another agent.
-	}
-	if n.isTurn() {
-		return "" // Nobody else knows what its session was asked to do.
-	}
-	if c.stuck == nil {
-		c.stuck = c.stuckAgents()
+func (c *climber) noteOffer(offer choice) {
+	known, key := c.knownBackups(), task.NameKey(offer.to)
+	known.open[key]++
+	known.launching[key] = known.launching[key] || offer.how == HowLaunch
+}
+
+// offer returns the reassign of a task to a usable backup, or no step.
+func (c *climber) offer(n *node) choice {
+	// Unverified work is claimed to be done: what is missing is its check. And nobody else knows what a turn's session was asked to do.
+	if n.reason == ReasonUnverified || n.isTurn() || c.resumeRuns(n) {
+		return none("")
 	}
 	for _, name := range []string{n.Backup, c.policy.Backup} {
 		key := task.NameKey(name)
 		is := func(other string) bool { return task.NameKey(other) == key }
-		hasIt := is(c.holderOf(n)) || slices.ContainsFunc(n.Others, is) || c.jobs.has(n.record.Job, key)
-		unable := c.stuck[key] || c.paused(key) || c.away(name) || c.people[key]
-		if key != "" && !hasIt && !unable {
+		if key == "" || is(c.holderOf(n)) || slices.ContainsFunc(n.Others, is) || c.jobs.has(n.record.Job, key) {
+			continue
+		}
+		switch known := c.knownBackups(); {
+		case known.stuck[key] || known.open[key] >= maxOpenOffers || c.paused(key) || c.people[key]:
+		case c.mayLaunch(n, name):
+			return choice{action: Reassign, to: name, how: HowLaunch}
+		case !c.away(name):
+			return choice{action: Reassign, to: name}
+		}
+	}
+	return none("")
+}
+
+// fullBackup names a task's backup if that has all the open offers that it may, else "".
+func (c *climber) fullBackup(n *node) string {
+	for _, name := range []string{n.Backup, c.policy.Backup} {
+		if name != "" && c.knownBackups().open[task.NameKey(name)] >= maxOpenOffers {
 			return name
 		}
 	}
 	return ""
+}
+
+// waitsForLaunch reports whether an agent is one that the machine starts, and nothing else would bring it a message.
+func (c *climber) waitsForLaunch(agent string) bool {
+	is := func(other string) bool { return task.NameKey(other) == task.NameKey(agent) }
+	runs := func(s *CheckIn) bool { return s.State != AgentEnded && c.within(s.At, day) }
+	return slices.ContainsFunc(c.policy.Launchable, is) && !slices.ContainsFunc(c.checkIns.of(agent), runs)
+}
+
+// mayLaunch reports whether a backup can be started for a task. Its holder's session must be unable to go on, or two would be on one job.
+func (c *climber) mayLaunch(n *node, agent string) bool {
+	if !c.policy.KeepGoing || n.checkIn == nil || !c.waitsForLaunch(agent) || c.knownBackups().launching[task.NameKey(agent)] {
+		return false
+	}
+	outOfAllowance := func(s *CheckIn) bool { return c.asLimited(s) != nil && c.asLimited(s).Until.After(c.now) }
+	p, state := c.processOf(n.checkIn), n.checkIn.State
+	stopped := state == AgentErrored || state == AgentLimited || state == AgentEnded && (p == nil || p.Gone)
+	return stopped && (p == nil || !p.ByPerson) && !slices.ContainsFunc(c.checkIns.of(agent), outOfAllowance)
+}
+
+// launchOwed reports whether the person has given a task to an agent that has to be started for it.
+func (c *climber) launchOwed(n *node, ladder *Ladder) bool {
+	return n.record.answered(ChoiceGive) && ladder.reassigned() && c.mayLaunch(n, ladder.Offered.AssignedTo)
+}
+
+// launchEnded returns what became of the backup that was started for a task, if it is known to run no more.
+func (r *rules) launchEnded(n *node) (Start, bool) {
+	offer := n.record.launched()
+	if offer == nil {
+		return Start{}, false
+	}
+	start := r.startOf(n.ID, offer.Launched)
+	return start, !start.At.IsZero() && !start.Running
+}
+
+// gone reports whether an agent has checked in, and all of its sessions have ended.
+func (c *climber) gone(agent string) bool {
+	if found := c.checkIns[task.NameKey(agent)]; found != nil {
+		return !found.alive
+	}
+	return slices.Contains(c.policy.Departed, task.NameKey(agent))
+}
+
+// away reports whether an agent could not take up an offer that is only sent to it.
+func (c *climber) away(agent string) bool {
+	switch checkIn := c.foremost(&node{Task: &task.Task{}}, nil, c.checkIns.of(agent)); {
+	case c.waitsForLaunch(agent):
+		return true
+	case checkIn != nil && checkIn.State == AgentLimited:
+		// A limit with no known end lasts until the agent says otherwise.
+		return checkIn.Until.IsZero() || checkIn.Until.After(c.now)
+	default:
+		return (c.gone(agent) || checkIn != nil && checkIn.State == AgentErrored) && !c.routed(agent)
+	}
 }

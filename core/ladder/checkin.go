@@ -1,10 +1,8 @@
 package ladder
 
 import (
-	"slices"
+	"cmp"
 	"time"
-
-	"handoffwatch/core/task"
 )
 
 // settleTime is how long a session must have needed the person, been gone or been stopped by an error, before it counts.
@@ -44,6 +42,8 @@ type CheckIn struct {
 	At    time.Time `json:"at"`
 	// Worked is when the session stopped work, if it has ever worked and is not Busy.
 	Worked time.Time `json:"worked,omitzero"`
+	// WorkBegan is when its latest spell of work began, if that is known.
+	WorkBegan time.Time `json:"work_began,omitzero"`
 	// Until is when a rate limit ends.
 	Until time.Time `json:"until,omitzero"`
 	// TaskID is a task that the session holds. With no Session it is the only one that it speaks for.
@@ -56,8 +56,9 @@ type CheckIn struct {
 type Limit struct {
 	From  time.Time `json:"from"`
 	Until time.Time `json:"until"`
-	// Cause names the latest.
-	Cause string `json:"cause,omitzero"`
+	// Cause names the latest, and Reset is its end where that is known and no work has come since.
+	Cause string    `json:"cause,omitzero"`
+	Reset time.Time `json:"reset,omitzero"`
 }
 
 // hear looks again at a task in progress that the table found ok or silent, in the light of its agent's check-in.
@@ -108,7 +109,7 @@ func (r *rules) noteError(n *node) {
 // and again, only to meet a new error, gets no more time than one that only says that it is working.
 func (r *rules) errorSettlesAt(n *node) time.Time {
 	switch {
-	case n.reason != ReasonErrored:
+	case n.reason != ReasonErrored || n.stop != nil:
 		return time.Time{}
 	case r.idleFor(n, r.maxQuiet(n)):
 		return earliest(n.checkIn.Since, n.record.Errored).Add(settleTime)
@@ -142,7 +143,7 @@ func (r *rules) atWork(n *node) bool {
 // noteLimit brings a task's Limit up to date. All limits together last MaxWait at most, so that
 // an agent that only ever reports limits still reaches the person.
 func (r *rules) noteLimit(n *node) {
-	checkIn, limit := n.checkIn, n.record.Limit
+	checkIn, limit := cmp.Or(r.asLimited(n.checkIn), n.checkIn), n.record.Limit
 	switch {
 	case checkIn == nil:
 	case checkIn.State == AgentLimited:
@@ -150,14 +151,14 @@ func (r *rules) noteLimit(n *node) {
 			limit = &Limit{From: latest(checkIn.Since, n.own).UTC()}
 		}
 		limit.Until = earliest(r.limitEnd(n, checkIn), limit.From.Add(r.policy.MaxWait)).UTC()
-		limit.Cause = checkIn.Cause
+		limit.Cause, limit.Reset = checkIn.Cause, checkIn.Until.UTC()
 		n.record.Limit = limit
 	// Only work ends a limit early: a session that stops or closes meanwhile is still limited.
 	case limit == nil || !checkIn.State.Busy():
 	case checkIn.Since.After(limit.From):
-		limit.Until = earliest(limit.Until, checkIn.Since).UTC()
+		limit.Until, limit.Reset = earliest(limit.Until, checkIn.Since).UTC(), time.Time{}
 	case checkIn.At.After(limit.From): // Another session was at work before the limit, and has been since.
-		limit.Until = earliest(limit.Until, checkIn.At).UTC()
+		limit.Until, limit.Reset = earliest(limit.Until, checkIn.At).UTC(), time.Time{}
 	}
 }
 
@@ -167,23 +168,4 @@ func (r *rules) limitEnd(n *node, checkIn *CheckIn) time.Time {
 		return checkIn.Since.Add(r.stall(n))
 	}
 	return checkIn.Until
-}
-
-// away reports whether an agent's sessions say that it could not take up an offer.
-func (c *climber) away(agent string) bool {
-	checkIn := c.foremost(&node{Task: &task.Task{}}, nil, c.checkIns.of(agent))
-	if checkIn == nil && slices.Contains(c.policy.Departed, task.NameKey(agent)) {
-		checkIn = &CheckIn{State: AgentEnded}
-	}
-	switch {
-	case checkIn == nil:
-		return false
-	case checkIn.State == AgentLimited:
-		// A limit with no known end lasts until the agent says otherwise.
-		return checkIn.Until.IsZero() || checkIn.Until.After(c.now)
-	case checkIn.State == AgentEnded, checkIn.State == AgentErrored:
-		return c.policy.Routed == nil || !c.policy.Routed(agent)
-	default:
-		return false
-	}
 }

@@ -5,7 +5,7 @@ func (Choice) Choices() (names []string) {
 	for _, choice := range Choices() {
 		names = append(names, string(choice))
 	}
-	return append(names, string(ChoiceUndo))
+	return append(names, string(ChoiceResume), string(ChoiceUndo))
 }
 
 // Choices lists the states as an argument takes them.

@@ -14,6 +14,7 @@ type choice struct {
 	action Action
 	to     string
 	why    Why
+	how    How
 }
 
 func none(why Why) choice { return choice{action: None, why: why} }
@@ -21,6 +22,32 @@ func ask(why Why) choice  { return choice{action: AskPerson, why: why} }
 
 // choose decides what this call does about a task in trouble.
 func (c *climber) choose(n *node, ladder *Ladder) choice {
+	return c.fleet.allow(n, c.reviveOrClimb(n, ladder))
+}
+
+// reviveOrClimb puts a revive before the rungs. Once the tries are spent, the rungs come first.
+func (c *climber) reviveOrClimb(n *node, ladder *Ladder) choice {
+	switch {
+	case c.resumeOrdered(n):
+		return c.try(n, HowResume, c.now)
+	case c.launchOwed(n, ladder) && c.agentsAwake:
+		return choice{action: Reassign, to: ladder.Offered.AssignedTo, how: HowLaunch}
+	case c.revivesFirst(n, ladder):
+		return c.try(n, n.stop.how, c.reviveAt(n, ladder))
+	case c.lastTryShows(n).After(c.now):
+		return none(WhyReviving)
+	}
+	step := c.chooseRung(n, ladder)
+	if due := c.reviveAt(n, ladder); step.action == None && !due.IsZero() {
+		if late := c.try(n, n.stop.how, due); late.action != None {
+			return late
+		}
+	}
+	return step
+}
+
+// chooseRung takes the ladder's next rung, unless something holds it back.
+func (c *climber) chooseRung(n *node, ladder *Ladder) choice {
 	cooling := c.within(c.afterSleep(ladder.Last.At), almost(c.pause(n, ladder)))
 	switch {
 	case c.nudgeOrdered(n):
@@ -48,7 +75,7 @@ func (c *climber) choose(n *node, ladder *Ladder) choice {
 		return none(WhyCooldown)
 	case c.within(ladder.AskedAt, day) && !n.newPrompt(ladder):
 		return none(WhyPersonAsked)
-	case c.askedBefore.batchDue(ladder, next.why, almost(c.policy.cooldownFor(c.policy.Stall))).After(c.now):
+	case c.askedBefore.batchDue(ladder, next.why, almost(c.batchPause(n))).After(c.now):
 		return none(WhyBatched)
 	case !c.personAwake:
 		return none(WhyOffHours)
@@ -57,13 +84,23 @@ func (c *climber) choose(n *node, ladder *Ladder) choice {
 }
 
 // pause is the least time from a task's last step to its next. That is the cooldown, but for news which the last step cannot mend:
-// a new prompt, or an error since. Those wait only so long that two calls at once take one step.
+// a new prompt, an error since, tries that are spent, or a backup that has quit. Those wait only so long that two calls at once take one step.
 func (r *rules) pause(n *node, ladder *Ladder) time.Duration {
 	newError := n.reason == ReasonErrored && ladder.Last.Action != AskPerson && n.checkIn.Since.After(ladder.Last.At)
-	if newError || n.newPrompt(ladder) {
+	_, quit := r.launchEnded(n)
+	spent := r.pastReviving(n) && !ladder.Asked && !ladder.reassigned()
+	if newError && !ladder.reassigned() || n.newPrompt(ladder) || spent || quit && ladder.Last.How == HowLaunch {
 		return min(r.cooldown(n), time.Minute)
 	}
 	return r.cooldown(n)
+}
+
+// batchPause is the least time between two batches of questions. A person who has asked for a resume hears at once that it failed.
+func (r *rules) batchPause(n *node) time.Duration {
+	if revival := n.record.Revival; revival != nil && revival.Ordered {
+		return 0
+	}
+	return r.policy.cooldownFor(r.policy.Stall)
 }
 
 // batchDue is when the board's next batch takes a question. The person gets questions together,
@@ -108,7 +145,9 @@ func (c *climber) nextRung(n *node, ladder *Ladder) choice {
 		return choice{action: Nudge, to: holder}
 	case ladder.Asked && !n.newPrompt(ladder):
 		return ask(WhyReminder)
-	case n.reason == ReasonNeedsPerson, n.reason == ReasonErrored:
+	case (n.stop != nil || c.pastReviving(n)) && !ladder.reassigned():
+		return c.afterRevives(n)
+	case n.reason == ReasonNeedsPerson, n.reason == ReasonErrored && !ladder.reassigned():
 		return ask(Why(n.reason))
 	case ladder.reassigned():
 		return ask(WhyNotPickedUp)
@@ -132,7 +171,7 @@ func (c *climber) nextRung(n *node, ladder *Ladder) choice {
 func (c *climber) agentsRung(n *node, ladder *Ladder, holder string) choice {
 	queued := c.queued(n)
 	// Nobody would read a nudge to an agent that has ended, unless its route starts it again.
-	listens := n.reason != ReasonHolderGone || c.policy.Routed != nil && c.policy.Routed(holder)
+	listens := n.reason != ReasonHolderGone && !c.gone(holder) || c.routed(holder)
 	switch {
 	case queued && c.policy.Mode == Projected:
 		return choice{action: Nudge, to: holder}
@@ -144,8 +183,8 @@ func (c *climber) agentsRung(n *node, ladder *Ladder, holder string) choice {
 	case ladder.Nudges < c.policy.Nudges && listens:
 		return choice{action: Nudge, to: holder}
 	}
-	if backup := c.backupFor(n); backup != "" {
-		return choice{action: Reassign, to: backup}
+	if offer := c.offer(n); offer.action != None {
+		return offer
 	}
 	return ask(WhyNoBackup)
 }
@@ -211,7 +250,14 @@ func (c *climber) nextAt(n *node, ladder *Ladder) time.Time {
 	if ladder.HeldOver && c.policy.Mode == Shadow {
 		return time.Time{}
 	}
-	due, hours := c.now, c.policy.AgentHours
+	due, hours := latest(c.now, c.lastTryShows(n)), c.policy.AgentHours
+	late := c.reviveAt(n, ladder)
+	switch {
+	case c.fleet.covers(n):
+		return time.Time{}
+	case c.revivesFirst(n, ladder), ladder.Asked && !late.IsZero():
+		return c.ifLater(hours.Opens(latest(c.now, late)))
+	}
 	cooled := c.afterSleep(ladder.Last.At).Add(c.pause(n, ladder))
 	if !c.nudgeOrdered(n) {
 		due = latest(due, cooled, c.errorSettlesAt(n))
@@ -224,15 +270,19 @@ func (c *climber) nextAt(n *node, ladder *Ladder) time.Time {
 		next = carried
 	}
 	if next.action == AskPerson {
-		batch := c.asked.batchDue(ladder, next.why, c.policy.cooldownFor(c.policy.Stall))
+		batch := c.asked.batchDue(ladder, next.why, c.batchPause(n))
 		due, hours = latest(due, cooled, batch), c.policy.PersonHours
 		if !n.newPrompt(ladder) {
 			due = latest(due, ladder.AskedAt.Add(day))
 		}
 	}
-	due = hours.Opens(due)
-	if !due.After(c.now) {
+	return c.ifLater(hours.Opens(due))
+}
+
+// ifLater returns a moment that is still to come, as a result shows it, else the zero time.
+func (c clock) ifLater(moment time.Time) time.Time {
+	if !moment.After(c.now) {
 		return time.Time{}
 	}
-	return wholeSecond(due)
+	return wholeSecond(moment)
 }

@@ -47,9 +47,12 @@ func (c *corrector) correctRecord(r *Record) {
 	if c.ahead(r.SnoozedAt) {
 		r.Snoozed = c.now.Add(r.Snoozed.Sub(r.SnoozedAt))
 	}
-	c.correct(&r.Since, &r.Freed, &r.SnoozedAt, &r.Trouble.Since, &r.Errored)
+	c.correct(&r.Since, &r.Freed, &r.SnoozedAt, &r.Trouble.Since, &r.Errored, &r.Next)
 	if r.Ladder != nil {
 		c.correct(&r.Ladder.Began, &r.Ladder.Last.At, &r.Ladder.AskedAt, &r.Ladder.Prompt, &r.Ladder.Pending.Since)
+	}
+	if r.Revival != nil {
+		c.correct(&r.Revival.Began, &r.Revival.Spent, &r.Revival.Last)
 	}
 	if r.Reply != nil {
 		c.correct(&r.Reply.At)
@@ -62,7 +65,7 @@ func (c *corrector) correctRecord(r *Record) {
 		r.Limit = nil
 	}
 	for i := range r.Offers {
-		c.correct(&r.Offers[i].At)
+		c.correct(&r.Offers[i].At, &r.Offers[i].Launched)
 	}
 	for i := range r.Turns {
 		c.correct(&r.Turns[i])

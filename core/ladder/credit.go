@@ -34,6 +34,7 @@ func (l *Ladder) LastStep() Step {
 	case Nudge:
 		last.Nudge = max(last.Nudge, l.Nudges)
 		last.Lost = last.Lost || l.Nudges > 0 && l.LostNudges >= l.Nudges
+	case Revive:
 	case Reassign:
 		last.Lost = last.Lost || l.LostOffer
 	default:
@@ -84,6 +85,8 @@ func (r *rules) credit(n *node) string {
 // Credit is the Change.After of a recovery that follows this step, when some nudges before it on its ladder did not arrive.
 func (s Step) Credit(missedNudges int) string {
 	switch {
+	case s.How != "":
+		return "revive"
 	case s.Action == Reassign:
 		return "reassign"
 	case s.Action == AskPerson:

@@ -124,6 +124,8 @@ func (r *rules) excuse(n *node) string {
 		return "its status is " + string(n.Status)
 	case n.state == Backlog:
 		return "nobody holds it, so nobody is late"
+	case n.started:
+		return "a process that was started for it is at work"
 	case n.state == OK && n.isNext():
 		return "it is next in its plan, and its agent has been at work within the stall time"
 	case n.state == OK && !r.idleFor(n, r.stall(n)):
@@ -202,6 +204,7 @@ func (c *climber) progress(n *node, ladder *Ladder) string {
 	} else if len(done) > 0 {
 		said = List(done, len(done)) + "." + c.missedSteps(n, ladder)
 	}
+	said += c.triesSoFar(n)
 	if ladder.LostQuestion {
 		said += " The last question never arrived."
 	}
@@ -219,9 +222,14 @@ func (c *climber) progress(n *node, ladder *Ladder) string {
 
 func (step choice) String() string {
 	switch step.action {
+	case Revive:
+		return string(step.how) + " the session of " + step.to
 	case Nudge:
 		return "nudge " + step.to
 	case Reassign:
+		if step.how == HowLaunch {
+			return "launch " + step.to + " for it"
+		}
 		return "offer it to " + step.to
 	default:
 		return "ask the person (" + string(step.why) + ")"
@@ -237,6 +245,8 @@ func (c *climber) outlook(n *node, ladder *Ladder) (string, time.Time) {
 		return "at " + timestamp(moment) + " " + what + ".", moment
 	}
 	switch {
+	case n.stop != nil && c.revivesFirst(n, ladder):
+		return at(c.policy.AgentHours.Opens(c.reviveAt(n, ladder)), "its session is revived, unless it goes on by itself")
 	case n.state == OK:
 		step := c.nextRung(n, ladder).String()
 		if n.isNext() && !c.atWork(n) {
@@ -286,6 +296,9 @@ func (r *rules) stallsAt(n *node) time.Time {
 
 func (c *climber) nextStep(n *node, ladder *Ladder) (string, time.Time) {
 	chosen, next := c.choose(n, ladder), c.nextRung(n, ladder).String()
+	if c.revivesFirst(n, ladder) || ladder.Asked && !c.reviveAt(n, ladder).IsZero() {
+		next = choice{action: Revive, to: n.checkIn.Agent, how: n.stop.how}.String()
+	}
 	switch {
 	case chosen.action != None:
 		return "a watch now would " + chosen.String() + ".", c.now

@@ -25,11 +25,15 @@ func measure(r *rules, l *list, warn *warnings) {
 			counted[n.index] = true
 		}
 	}
+	var trackerChanged time.Time
 	for n := range l.all {
 		n.own = r.ownTime(n, counted[n.index], warn)
-		if n.isNext() {
-			n.own = r.atMostNow(n.List.Changed)
+		if n.List == nil {
+			trackerChanged = latest(trackerChanged, r.passed(n.UpdatedAt))
 		}
+	}
+	for n := range l.all {
+		r.timeNext(n, trackerChanged)
 	}
 	for n := range l.all {
 		n.unseen = r.unseenWait(l, n)
@@ -42,7 +46,7 @@ func measure(r *rules, l *list, warn *warnings) {
 	for n := range l.all {
 		// What freed a plan's next task was a change of the plan, however late we saw it.
 		if n.isNext() {
-			n.activity = latest(n.own, r.passed(n.DeferUntil), r.passed(n.record.Snoozed))
+			n.activity = latest(n.own, n.record.Next, r.passed(n.DeferUntil), r.passed(n.record.Snoozed))
 		}
 		n.progress = n.activity
 		if !n.record.SnoozedAt.IsZero() && !n.record.Snoozed.After(r.now) {
@@ -51,6 +55,23 @@ func measure(r *rules, l *list, warn *warnings) {
 		if limit := n.record.Limit; limit != nil && (n.finished() || n.own.After(limit.From)) {
 			n.record.Limit = nil
 		}
+	}
+}
+
+// timeNext gives a plan's next task the plan's time. Under KeepGoing that may be long ago, so its idle time starts when it became next.
+func (r *rules) timeNext(n *node, trackerChanged time.Time) {
+	switch {
+	case !n.isNext():
+	case n.plan().Changed.IsZero():
+		n.own = latest(n.own, trackerChanged)
+	default:
+		n.own = r.atMostNow(n.List.Changed)
+	}
+	switch {
+	case !n.isNext() || !r.policy.KeepGoing:
+		n.record.Next = time.Time{}
+	case n.record.Next.IsZero():
+		n.record.Next = r.now
 	}
 }
 

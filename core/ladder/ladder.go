@@ -1,5 +1,5 @@
 // Package ladder decides which tasks of a board are in trouble, and takes at most
-// one step up each one's ladder: nudge, nudge again, then a backup agent or the person.
+// one step up each one's ladder: revive its session, nudge, nudge again, then a backup agent or the person.
 //
 // It is offered to users, and is pure: [Decide] is a function of the tasks, the
 // memory of earlier calls, a policy and the time. Store [Outcome.Memory] before
@@ -20,6 +20,8 @@ type Outcome struct {
 	Counts  Counts
 	// Findings holds every stalled and failing task, those with a step first.
 	Findings []Finding
+	// Notices are the steps about the board as a whole.
+	Notices  []Notice
 	Waiting  []Wait
 	Warnings []fault.Field
 	// Explanation is set when Policy.Explain names a task of the list.
@@ -66,22 +68,26 @@ func Decide(tasks []task.Task, memory Memory, policy Policy, now time.Time) Outc
 	findNext(&rules, list, checkIns)
 	measure(&rules, list, &warn)
 	findRetries(rules.clock, list)
-	out.Counts = judge(&rules, list, checkIns, &warn)
+	judge(&rules, list, checkIns)
+	fleet := followFleet(&rules, list, checkIns, past.Outage)
+	climber := newClimber(&rules, list, &fleet, offers, &past)
+	climber.findLongLimits()
+	out.Counts = count(&rules, list, &warn)
 	out.Counts.Unknown += unnamed
 	out.Waiting = listWaiting(list, out.Counts)
 	changes := trackTrouble(&rules, list, past.absent)
 
 	// Move the ladders. An explanation comes before the steps, so that it shows a ladder as the caller left it.
 	restartLadders(&rules, list)
-	climber := newClimber(&rules, list, checkIns, offers, &past)
 	climber.worded = trackQuestions(&rules, list, past.absent)
 	past.Overtaken = overtakenPrompts(&rules, list, &roster, past.Overtaken)
 	out.Explanation = climber.explain(policy.Explain)
 	out.Findings, out.steps = climber.climb(out.Counts)
-	past.jobs = climber.jobs
+	out.Notices = fleet.announce(list)
+	past.jobs, past.Outage = climber.jobs, fleet.outage
 
 	out.Warnings = warn
-	out.Summary = text.Line(out.summary(policy.acts()))
+	out.Summary = text.Line(out.summary(policy.acts(), fleet.outage.Down()))
 	if policy.Mode != Projected {
 		out.Changes = changes
 		out.Memory, out.Changed = remember(list, &past, &roster, climber.asked, &memory)

@@ -65,6 +65,10 @@ type judgment struct {
 	reason Reason
 	// heard says that it is in a state in which check-ins count.
 	heard bool
+	// started says that it is ok only because a process was started for it.
+	started bool
+	// stop is set if its session has stopped in a way that can be mended.
+	stop *stop
 	// checkIn is the one that speaks for it, or nil.
 	checkIn     *CheckIn
 	idleMinutes int // since activity, rounded down; -1 where there is none

@@ -25,6 +25,8 @@ type Memory struct {
 	RosterAt time.Time `json:"roster_at,omitzero"`
 	// Sample holds a few other ids of the last list, while a ladder is begun.
 	Sample []string `json:"sample,omitempty"`
+	// Outage is the latest, for a day after it was lifted.
+	Outage *Outage `json:"outage,omitzero"`
 	// Slept are the latest times for which the agents' machine was asleep.
 	Slept []Sleep `json:"slept,omitempty"`
 	// Overtaken are the starts of the prompts that their agents have left without saying so.
@@ -44,9 +46,10 @@ type Record struct {
 	// Turns are the latest times within a day at which it was passed on or sent back.
 	Turns []time.Time `json:"turns,omitempty"`
 	// Few tasks have these, so each may be nil.
-	Reply *Reply `json:"reply,omitzero"`
-	Gate  *Gate  `json:"gate,omitzero"`
-	Limit *Limit `json:"limit,omitzero"`
+	Reply   *Reply   `json:"reply,omitzero"`
+	Gate    *Gate    `json:"gate,omitzero"`
+	Limit   *Limit   `json:"limit,omitzero"`
+	Revival *Revival `json:"revival,omitzero"`
 }
 
 // Facts is the part of a Record that outlasts its ladder.
@@ -63,6 +66,8 @@ type Facts struct {
 	Trouble   Trouble   `json:"trouble,omitzero"`
 	// Errored is the first of the calls in a row that have found its session stopped by an error.
 	Errored time.Time `json:"errored,omitzero"`
+	// Next is when it was first seen to be next in a plan, under Policy.KeepGoing.
+	Next time.Time `json:"next,omitzero"`
 	// Told is when a turn's stopped session was seen to speak for another task, which then had that trouble.
 	Told time.Time `json:"told,omitzero"`
 	// Prompted is the start of the prompt that held it up in the last list.
@@ -97,6 +102,10 @@ type Ladder struct {
 	AskedAt time.Time `json:"asked_at,omitzero"`
 	// Prompt is when the last prompt began that the person was asked about.
 	Prompt time.Time `json:"prompt,omitzero"`
+	// Resumable says that its session was dead at the last call, and could be started again.
+	Resumable bool `json:"resumable,omitzero"`
+	// Crash says that the task is only the turn of a session that has ended.
+	Crash bool `json:"crash,omitzero"`
 }
 
 // Climb is the part of a Ladder that a restart clears.
@@ -124,6 +133,8 @@ type Step struct {
 	Action Action    `json:"action"`
 	To     string    `json:"to,omitzero"`
 	Why    Why       `json:"why,omitzero"`
+	// How is that of a Revive, and HowLaunch on a Reassign whose backup was started.
+	How How `json:"how,omitzero"`
 	// Nudge is a nudge's number on its ladder. Ordered says that the person asked for it.
 	Nudge   int  `json:"nudge,omitzero"`
 	Ordered bool `json:"ordered,omitzero"`
@@ -143,7 +154,8 @@ func dayOf(moment time.Time) int { return int(moment.Unix() / int64(day/time.Sec
 func (r *Record) expired(now time.Time) bool { return dayOf(now)-r.Seen > keepDays }
 
 func (r *Record) empty() bool {
-	return r.Facts == Facts{} && r.Ladder == nil && r.Reply == nil && r.Gate == nil && r.Limit == nil && len(r.Offers)+len(r.Turns) == 0
+	return r.Facts == Facts{} && r.Ladder == nil && r.Reply == nil && r.Gate == nil && r.Limit == nil && r.Revival == nil &&
+		len(r.Offers)+len(r.Turns) == 0
 }
 
 func copyOf[T any](value *T) *T {
@@ -158,6 +170,7 @@ func samePointee[T comparable](a, b *T) bool { return a == b || a != nil && b !=
 func (r *Record) clone() Record {
 	twin := *r
 	twin.Ladder, twin.Reply, twin.Gate, twin.Limit = copyOf(r.Ladder), copyOf(r.Reply), copyOf(r.Gate), copyOf(r.Limit)
+	twin.Revival = copyOf(r.Revival)
 	twin.Turns = slices.Clone(r.Turns)
 	twin.Earlier = slices.Clone(r.Earlier)
 	twin.Offers = slices.Clone(r.Offers)
@@ -171,13 +184,13 @@ func sameRecord(a, b *Record) bool {
 	return a.Seen == b.Seen && a.Facts == b.Facts && samePointee(a.Ladder, b.Ladder) &&
 		samePointee(a.Reply, b.Reply) && samePointee(a.Gate, b.Gate) && samePointee(a.Limit, b.Limit) &&
 		slices.EqualFunc(a.Turns, b.Turns, time.Time.Equal) && slices.EqualFunc(a.Offers, b.Offers, sameOffer) &&
-		slices.Equal(a.Earlier, b.Earlier)
+		slices.Equal(a.Earlier, b.Earlier) && samePointee(a.Revival, b.Revival)
 }
 
 // sameBoard compares all but the records and the tried agents.
 func sameBoard(a, b *Memory) bool {
 	return a.AskedAt.Equal(b.AskedAt) && a.RemindedAt.Equal(b.RemindedAt) && a.RoundAt.Equal(b.RoundAt) && a.RosterAt.Equal(b.RosterAt) &&
-		slices.EqualFunc(a.Roster, b.Roster, sameHolding) && slices.Equal(a.Sample, b.Sample) &&
+		slices.EqualFunc(a.Roster, b.Roster, sameHolding) && slices.Equal(a.Sample, b.Sample) && sameOutage(a.Outage, b.Outage) &&
 		slices.EqualFunc(a.Overtaken, b.Overtaken, time.Time.Equal)
 }
 

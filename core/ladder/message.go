@@ -33,7 +33,7 @@ func (c *climber) message(n *node, ladder *Ladder) string {
 	if n.Assignee != "" && (ladder.Last.Action != Nudge || len(n.Others) > 0) {
 		said += ", held by " + c.namedHolders(n) + ","
 	}
-	said += " " + c.symptom(n) + "." + c.rateLimit(n) + gateFindings(n) + c.missedSteps(n, ladder)
+	said += " " + c.symptom(n) + "." + c.rateLimit(n) + gateFindings(n) + c.triesSoFar(n) + c.missedSteps(n, ladder)
 	switch ladder.Last.Action {
 	case Nudge:
 		said += c.listAge() + orderedNudge(n, ladder)
@@ -53,7 +53,7 @@ func (c *climber) message(n *node, ladder *Ladder) string {
 		if !acts {
 			said += " The person would be told:"
 		}
-		said += " " + c.question(n, ladder)
+		said += " " + c.question(n, ladder) + c.waysOn(n)
 	}
 	return text.Line(said)
 }
@@ -100,12 +100,17 @@ func (r *rules) symptom(n *node) string {
 			return "has had " + Count(len(n.retries), "task") + " titled " + title + " cancelled or failed within a day"
 		}
 		return "has changed hands or been sent back " + times(len(n.record.Turns)) + " within a day"
+	case ReasonLimited:
+		return "is held up"
 	case ReasonWorkLeft:
+		if !n.isNext() {
+			return "is still in progress, but " + n.checkIn.speaker() + " stopped " + Span(r.now.Sub(n.checkIn.Since)) + " ago"
+		}
 		return "is next in its plan, but " + r.holderOf(n) + " stopped " + Span(r.now.Sub(lastWork(n.workers))) + " ago"
 	case ReasonBusyNoProgress:
 		return "has not moved for " + quiet + ", although its agent says that it is working"
 	case ReasonNeedsPerson, ReasonHolderGone, ReasonErrored, ReasonLooping:
-		return r.sessionSymptom(n.checkIn)
+		return r.sessionSymptom(n)
 	case ReasonUnverified:
 		return unverifiedSymptom(n) + lately
 	default:
@@ -116,7 +121,8 @@ func (r *rules) symptom(n *node) string {
 	}
 }
 
-func (r *rules) sessionSymptom(checkIn *CheckIn) string {
+func (r *rules) sessionSymptom(n *node) string {
+	checkIn := n.checkIn
 	who, span, cause := checkIn.speaker(), Span(r.now.Sub(checkIn.Since)), inBrackets(checkIn.Cause)
 	switch checkIn.State {
 	case AgentNeedsPerson:
@@ -128,6 +134,12 @@ func (r *rules) sessionSymptom(checkIn *CheckIn) string {
 	default:
 		if checkIn.Session == "" {
 			who = "the session of " + who
+		}
+		if p := r.processOf(checkIn); p != nil && p.Cause != "" && p.Cause != checkIn.Cause {
+			cause += ", after an error" + inBrackets(p.Cause)
+		}
+		if n.isNext() {
+			return "is next in its plan, but " + who + " ended " + span + " ago" + cause
 		}
 		return "is still in progress, but " + who + " ended " + span + " ago" + cause
 	}
@@ -254,6 +266,8 @@ func (c *climber) warning(n *node, ladder *Ladder) string {
 	switch {
 	case c.queued(n):
 		return "It " + is + " left with its holder while their other work moves, for up to " + Span(c.policy.MaxWait) + " in all."
+	case c.revivesFirst(n, ladder):
+		return "If nothing changes, it " + is + " told again to go on."
 	case next.action == Nudge:
 		return "If nothing changes, another nudge " + follows + in
 	case c.listAge() != "":
@@ -281,13 +295,18 @@ var questions = map[Why]string{
 }
 
 // question tells the person why it came to them, and what they can do.
-func (r *rules) question(n *node, ladder *Ladder) string {
+func (c *climber) question(n *node, ladder *Ladder) string {
 	// A dry run follows real steps. Shadow mode and a keyless call follow none.
-	why, sent := ladder.Last.Why, r.policy.Mode == Acting
+	why, sent := ladder.Last.Why, c.policy.Mode == Acting
+	start, quit := c.launchEnded(n)
 	switch {
+	case why == WhyNotPickedUp && start.Failure != "":
+		return "It was to go to " + ladder.Offered.AssignedTo + ", but that failed: " + quote(start.Failure, maxFailure) + ". Who should take it?"
+	case why == WhyNotPickedUp && quit:
+		return ladder.Offered.AssignedTo + " was started for it and has ended, but the task has not moved. Is it done, or who should take it?"
 	case questions[why] != "":
 		return questions[why]
-	case why == WhyNotPickedUp && (ladder.LostOffer || r.awaited(n, ladder, Reassign) > 0):
+	case why == WhyNotPickedUp && (ladder.LostOffer || c.awaited(n, ladder, Reassign) > 0):
 		return "Who should take it?"
 	case why == WhyNotPickedUp && sent:
 		return "It was offered to " + ladder.Offered.AssignedTo + ", but no task for it has appeared. Who should take it?"
@@ -298,7 +317,7 @@ func (r *rules) question(n *node, ladder *Ladder) string {
 	case why == WhyUnreachable:
 		return "No webhook reaches " + ladder.Last.To + ". Please check on it, or add one."
 	}
-	tried, arrived := "", ladder.Nudges-ladder.LostNudges-r.awaited(n, ladder, Nudge)
+	tried, arrived := "", ladder.Nudges-ladder.LostNudges-c.awaited(n, ladder, Nudge)
 	if arrived > 0 && sent {
 		tried = Count(arrived, "nudge") + " did not help. "
 	} else if arrived > 0 {
@@ -310,13 +329,16 @@ func (r *rules) question(n *node, ladder *Ladder) string {
 	if n.reason == ReasonUnverified {
 		return tried + "Please verify the work, or reopen the task."
 	}
+	if full := c.fullBackup(n); full != "" {
+		tried += full + " already has " + Count(maxOpenOffers, "open offer") + ". "
+	}
 	return tried + "No backup can take it. Who should?"
 }
 
 // notes brief the backup.
 func (r *rules) notes(n *node, ladder *Ladder) string {
 	cause := "Taken over from " + r.holderOf(n) + ": " + n.ID + " " + r.symptom(n) + "."
-	cause += r.rateLimit(n) + gateFindings(n) + r.missedSteps(n, ladder)
+	cause += r.rateLimit(n) + gateFindings(n) + r.triesSoFar(n) + r.missedSteps(n, ladder)
 	return brief(cause, r.policy.Criteria[n.ID])
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // findNext marks the next task of each live plan that has nothing in progress: its first ready one, if an agent has worked since
-// the plan changed. A backlog is no plan, so nobody is woken to take the next of its tasks.
+// the plan changed. A backlog is no plan, so nobody is woken to take the next of its tasks, except under KeepGoing.
 func findNext(r *rules, l *list, checkIns checkIns) {
 	if checkIns == nil {
 		return
@@ -18,7 +18,7 @@ func findNext(r *rules, l *list, checkIns checkIns) {
 		if settled == nil {
 			settled = map[task.List]bool{}
 		}
-		settled[*n.List] = true
+		settled[n.plan()] = true
 	}
 	var hasChildren map[*node]bool
 	for n := range l.all {
@@ -36,14 +36,25 @@ func findNext(r *rules, l *list, checkIns checkIns) {
 		}
 	}
 	for n := range l.all {
-		if r.inLivePlan(n) && !settled[*n.List] && r.ready(n) && !hasChildren[n] {
+		if r.inLivePlan(n) && !settled[n.plan()] && r.ready(n) && !hasChildren[n] {
 			settle(n)
 			n.workers = r.workersOn(n, checkIns)
 		}
 	}
 }
 
+// plan stands for the list that a task is in. The tracker's is the zero List.
+func (n *node) plan() task.List {
+	if n.List == nil {
+		return task.List{}
+	}
+	return *n.List
+}
+
 func (r *rules) inLivePlan(n *node) bool {
+	if r.policy.KeepGoing {
+		return !n.isTurn()
+	}
 	return n.List != nil && r.within(n.List.Changed, r.policy.MaxWait) && !r.ahead(n.List.Changed)
 }
 
@@ -54,20 +65,24 @@ func (r *rules) ready(n *node) bool {
 
 // workersOn returns the sessions that are to go on with a plan's first ready task, or nil if none has worked since the plan changed.
 func (r *rules) workersOn(n *node, checkIns checkIns) []*CheckIn {
-	workers := checkIns.of(cmp.Or(n.Assignee, r.policy.DefaultHolder))
+	workers, since := checkIns.of(cmp.Or(n.Assignee, r.policy.DefaultHolder)), n.plan().Changed
+	// Work that is added while the agents rest is theirs too.
+	if recently := r.now.Add(-r.policy.MaxWait); r.policy.KeepGoing && (since.IsZero() || since.After(recently)) {
+		since = recently
+	}
 	switch {
 	case n.heldBy != nil:
 		workers = []*CheckIn{n.heldBy}
 	case n.ownedBySession():
 		return nil
-	case n.Assignee == "" && lastWork(workers).Before(n.List.Changed):
+	case n.Assignee == "" && lastWork(workers).Before(since):
 		for _, agent := range checkIns {
 			if cmp.Or(lastWork(agent.all).Compare(lastWork(workers)), cmp.Compare(nameOf(agent.all), nameOf(workers))) > 0 {
 				workers = agent.all
 			}
 		}
 	}
-	if lastWork(workers).Before(n.List.Changed) {
+	if lastWork(workers).Before(since) {
 		return nil
 	}
 	return workers
@@ -99,10 +114,10 @@ func (n *node) isNext() bool { return n.workers != nil }
 
 // hearWorkers judges a plan's next task by the sessions that are to go on with it.
 func (r *rules) hearWorkers(n *node, checkIns checkIns) {
-	n.checkIn = r.foremost(n, nil, n.workers)
+	n.checkIn = r.likeliest(n, r.foremost(n, nil, n.workers), checkIns)
 	n.state, n.reason = OK, ""
 	switch state := n.checkIn.State; {
-	case state == AgentIdle || state == AgentEnded:
+	case (state == AgentIdle || state == AgentEnded) && r.asLimited(n.checkIn) == nil:
 		// Starting a session is no work, so one that is started again and again hides nothing.
 		n.activity = latest(n.activity, lastWork(n.workers))
 		if r.idleFor(n, r.stall(n)) {

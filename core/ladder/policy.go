@@ -16,6 +16,8 @@ const (
 	ClockSkew = 5 * time.Minute
 	// restartLimit is how often a task may answer a nudge and stall again before the person hears.
 	restartLimit = 3
+	// maxOpenOffers is how many offers a backup may have that it has not taken up.
+	maxOpenOffers = 10
 	// keepDays is how long a task that left the list is remembered.
 	keepDays        = 30
 	defaultMaxQuiet = 4 * time.Hour
@@ -71,6 +73,8 @@ type Policy struct {
 	Paused map[string]time.Time
 	// Criteria holds done criteria by task id, for the notes of a reassign.
 	Criteria map[string]string
+	// Tracker is the format of the list, as package tracker names it, so that a backup is told how to claim a task.
+	Tracker string
 	// Unarrived holds, by task id, those of Memory.Steps that have not reached their recipient, such as
 	// a message that waits in an inbox. They are neither credited with a recovery nor said not to have helped.
 	Unarrived map[string][]Step
@@ -128,6 +132,9 @@ type rules struct {
 	agentsAwake, personAwake bool
 	// people is Policy.People by NameKey.
 	people map[string]bool
+	// processes is Policy.Processes by session, and starts has the latest of Policy.Starts by task.
+	processes map[string]*Process
+	starts    map[string]Start
 }
 
 func newRules(policy Policy, now time.Time) rules {
@@ -139,6 +146,17 @@ func newRules(policy Policy, now time.Time) rules {
 			r.people[task.NameKey(name)] = true
 		}
 		delete(r.people, "")
+	}
+	if len(policy.Processes)+len(policy.Starts) > 0 {
+		r.processes, r.starts = map[string]*Process{}, map[string]Start{}
+	}
+	for i := range policy.Processes {
+		r.processes[policy.Processes[i].Session] = &policy.Processes[i]
+	}
+	for _, start := range policy.Starts {
+		if !start.At.Before(r.starts[start.TaskID].At) {
+			r.starts[start.TaskID] = start
+		}
 	}
 	return r
 }

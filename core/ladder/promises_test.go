@@ -18,7 +18,7 @@ import (
 
 // The histories are seeded, so a run is the same everywhere. -rapid.seed and -rapid.checks try others.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "200", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "200", "rapid.nofailfile": "true", "rapid.shrinktime": "3s"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -59,6 +59,8 @@ func newHistory(t *rapid.T) *history {
 	h.policy.PersonHours = hours(t, pick(t, "person hours", "", "08:00-22:00", "Mon-Fri 22:00-06:00"))
 	h.policy.AgentHours = hours(t, pick(t, "agent hours", "", "", "06:00-20:00"))
 	h.policy.RequireVerification = pick(t, "verification", false, false, true)
+	h.policy.KeepGoing = rapid.Bool().Draw(t, "keep going")
+	h.policy.Launchable = pick(t, "launchable", nil, []string{"di"})
 	for n := range rapid.IntRange(1, 6).Draw(t, "tasks") {
 		id := fmt.Sprint("T", n)
 		h.jobs[id] = id
@@ -77,7 +79,12 @@ func (h *history) anyCheckIn() {
 	agent, session := pick(t, "agent", "ada", "cy", "crew"), pick(t, "session", "", "one", "two")
 	holds := pick(t, "holds", nil, nil, []string{"T0"}, []string{"T1"})
 	checkIn := h.sayIn(h.minute, agent, session, pick(t, "state", agentStates...), holds...)
-	checkIn.Until = at(h.minute + pick(t, "limit", 30.0, 300, 9*day))
+	checkIn.Until = pick(t, "limit", at(h.minute+30), at(h.minute+300), at(h.minute+9*day), time.Time{})
+	if session == "two" {
+		h.policy.Processes = []ladder.Process{pick(t, "process", ladder.Process{Session: session, Wakes: true}, killed(session),
+			ladder.Process{Session: session, Gone: true, Resumes: true, Headless: true},
+			ladder.Process{Session: session, Gone: true, Resumes: true, ByPerson: true})}
+	}
 }
 
 func (h *history) change() {
@@ -151,8 +158,13 @@ func TestNoTaskGetsTwoStepsWithinACooldown(t *testing.T) {
 		h, last, told := newHistory(t), map[string]float64{}, map[string]bool{}
 		h.play(func(_ []task.Task, outcome ladder.Outcome) {
 			for _, step := range outcome.Steps() {
+				if step.Action == ladder.Revive && step.How != ladder.HowLaunch {
+					continue
+				}
 				least := h.cooldown()
-				if step.Action == ladder.AskPerson && h.takeNews(step, told) {
+				// What a revive could not mend, or a backup has to, is news too.
+				mended := strings.Contains(step.Message, "Its session was") || step.Reason == ladder.ReasonLimited
+				if step.Action == ladder.AskPerson && h.takeNews(step, told) || mended && step.Action != ladder.Nudge {
 					least = 1
 				}
 				if before, ok := last[step.ID]; ok && h.minute-before < 0.99*least-1e-6 {
@@ -244,7 +256,7 @@ func TestNobodyIsOfferedOneJobTwice(t *testing.T) {
 		h, had := newHistory(t), map[string]bool{}
 		h.play(func(_ []task.Task, outcome ladder.Outcome) {
 			for _, step := range outcome.Steps() {
-				if offer := h.jobs[step.ID] + " to " + task.NameKey(step.To); step.Action == ladder.Reassign {
+				if offer := h.jobs[step.ID] + " to " + task.NameKey(step.To); step.Call != nil {
 					if had[offer] || task.NameKey(step.To) == task.NameKey(step.Assignee) {
 						t.Fatalf("%s again", offer)
 					}
@@ -252,6 +264,57 @@ func TestNobodyIsOfferedOneJobTwice(t *testing.T) {
 				}
 			}
 		})
+	})
+}
+
+func TestNoSessionIsResumedUnlessItIsGoneAndNoneTwiceAtOnce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		h := newHistory(t)
+		h.play(func(_ []task.Task, outcome ladder.Outcome) {
+			resumed := 0
+			for _, step := range outcome.Steps() {
+				if step.Action != ladder.Revive || step.How == ladder.HowWake {
+					continue
+				}
+				if !h.policy.KeepGoing {
+					t.Fatalf("a process is started without keep_going: %+v", step)
+				}
+				if step.How == ladder.HowResume {
+					resumed++
+					ended := func(c ladder.CheckIn) bool {
+						return c.Session == "two" && c.Agent == step.To && c.State == ladder.AgentEnded
+					}
+					if p := h.policy.Processes[0]; step.Session != "two" || !p.Gone || p.ByPerson || !slices.ContainsFunc(h.policy.CheckIns, ended) {
+						t.Fatalf("%+v is resumed: %+v", p, step)
+					}
+				}
+			}
+			same(t, resumed <= 1, true)
+		})
+	})
+}
+
+// While no task moves and no session works for long, a task has three tries, and then one an hour at most.
+func TestNoTaskPassesItsBudgetOfRevives(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		h, tries := newHistory(t), map[string][]float64{}
+		for range 60 {
+			h.minute += pick(t, "pause", 1.0, 2, 6, 16, 45)
+			for range pick(t, "check-ins", 0, 1, 3) {
+				h.anyCheckIn()
+			}
+			h.policy.CheckIns = slices.DeleteFunc(h.policy.CheckIns, func(c ladder.CheckIn) bool { return c.State.Busy() && c.At != c.Since })
+			outcome := h.watch(h.minute, h.tasks...)
+			for _, step := range outcome.Steps() {
+				if earlier := tries[step.ID]; step.Action == ladder.Revive && step.How != ladder.HowLaunch {
+					if len(earlier) > 0 && h.minute-earlier[len(earlier)-1] < 5 || len(earlier) >= 3 && h.minute-earlier[len(earlier)-1] < 60 &&
+						h.memory.Outage == nil {
+						t.Fatalf("%s is revived at %v, after %v", step.ID, h.minute, earlier)
+					}
+					tries[step.ID] = append(earlier, h.minute)
+				}
+			}
+		}
 	})
 }
 
@@ -285,8 +348,9 @@ func TestTheFreePlanSaysWhatProDoes(t *testing.T) {
 			shadow := free.watch(h.minute, list...)
 			same(t, states(shadow), states(pro))
 			same(t, len(shadow.Steps()), len(pro.Steps()))
+			same(t, len(shadow.Notices), len(pro.Notices))
 			for i, want := range pro.Steps() {
-				want.Action, want.Call, want.PendingCall = "would_"+want.Action, nil, nil
+				want.Action, want.Call, want.PendingCall, want.Handover = "would_"+want.Action, nil, nil, ""
 				want.Message = shadow.Findings[i].Message
 				same(t, shadow.Findings[i], want)
 				if !strings.Contains(want.Message, " would be ") || claimsAStep.MatchString(want.Message) {

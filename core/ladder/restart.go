@@ -11,6 +11,11 @@ func (l *Ladder) restart() {
 // movedOn reports whether a task is out of trouble, or has shown activity since its last step.
 func (r *rules) movedOn(n *node, ladder *Ladder) bool {
 	progressed := n.progress.After(ladder.Last.At)
+	// A backup that was started is followed up. And a session that is tried once more has not recovered by beginning a turn.
+	retrying := n.record.Revival.spent() && n.checkIn != nil && (n.checkIn.State.Busy() || n.stop != nil)
+	if n.started && n.record.launched() != nil || retrying {
+		return false
+	}
 	// An agent that only checks in must reach the person, so no check-in restarts its ladder.
 	if ladder.Busy && !progressed && (n.checkIn != nil || n.record.Limit != nil) && (n.state == OK || n.reason == ReasonBudget) {
 		return false
@@ -26,6 +31,18 @@ func (r *rules) noteDefaultHolder(n *node, ladder *Ladder) {
 	}
 }
 
+// noteSession keeps what an answer needs to know of a task's session. A sweep cannot see the machine.
+func (r *rules) noteSession(n *node, ladder *Ladder) {
+	if r.policy.Sweep != nil {
+		return
+	}
+	ladder.Resumable = n.troubled() && r.resumable(n.checkIn)
+	ladder.Crash = n.isTurn() && n.reason == ReasonHolderGone
+	if !ladder.Resumable && n.record.answered(ChoiceResume) && !r.precedes(n.record.Reply.At) {
+		n.record.Reply.Ended = true
+	}
+}
+
 // restartLadders sends back to its first rung each ladder whose task has changed hands or moved on.
 func restartLadders(r *rules, l *list) {
 	for n := range l.all {
@@ -34,6 +51,7 @@ func restartLadders(r *rules, l *list) {
 			continue
 		}
 		r.noteDefaultHolder(n, ladder)
+		r.noteSession(n, ladder)
 		if ladder.Holder != n.holder {
 			ladder.Holder = n.holder
 			// One more turn does not settle a question about churning.

@@ -106,6 +106,8 @@ const (
 	WhyOffHours    Why = "off_hours"
 	// WhySettling gives a session that has met an error some minutes to go on by itself.
 	WhySettling Why = "settling"
+	// WhyReviving waits for the last try to show an effect, or for the next.
+	WhyReviving Why = "reviving"
 	// WhyLeftToCaller is a sweep's: it may not take the next step, or nothing can carry it.
 	WhyLeftToCaller Why = "left_to_caller"
 )

@@ -29,6 +29,8 @@ type sessions struct {
 	alive  bool
 	// holding has the sessions that have claimed a task.
 	holding map[*CheckIn]bool
+	// free is nil until it is needed.
+	free *free
 }
 
 // checkIns holds each agent's sessions, by NameKey.

@@ -17,7 +17,7 @@ func TestTheFirstStateInTheOrderCounts(t *testing.T) {
 		{ladder.AgentEnded, "stalled/holder_gone"},
 		{ladder.AgentIdle, "stalled/silent"},
 		{ladder.AgentErrored, "stalled/errored"},
-		{ladder.AgentLimited, "waiting/budget"},
+		{ladder.AgentLimited, "stalled/limited"},
 		{ladder.AgentWorking, ""},
 		{ladder.AgentLooping, "failing/looping"},
 		{ladder.AgentNeedsPerson, "stalled/needs_person"},
@@ -40,7 +40,7 @@ func TestWhatIsNoLongerSoHidesNoOtherSession(t *testing.T) {
 		fresh  ladder.AgentState
 		want   string
 	}{
-		{"a session that fell silent at work", -80, ladder.AgentWorking, ladder.AgentLimited, "waiting/budget"},
+		{"a session that fell silent at work", -80, ladder.AgentWorking, ladder.AgentLimited, "stalled/limited"},
 		{"one that fell silent in a loop", -80, ladder.AgentLooping, ladder.AgentWorking, ""},
 		{"a limit that is over", -80, ladder.AgentLimited, ladder.AgentErrored, "stalled/errored"},
 		{"a prompt that has only just come", 9, ladder.AgentNeedsPerson, ladder.AgentWorking, ""},
@@ -82,8 +82,11 @@ func TestOnlyItsHolderSpeaksForATask(t *testing.T) {
 	})
 }
 
-func TestAnErrorReachesThePersonAfterTenMinutes(t *testing.T) {
-	m, a := newTeam(t, withBackup), job("A")
+// unwakeable is a machine on which no message starts a turn in the session "one", or in an unnamed one.
+func unwakeable(p *ladder.Policy) { p.Processes = []ladder.Process{{Session: "one"}, {}} }
+
+func TestAnErrorThatNothingCanReviveReachesThePersonAfterTenMinutes(t *testing.T) {
+	m, a := newTeam(t, withBackup, unwakeable), job("A")
 	m.expect(0, "nudge ada", a)
 	m.sayIn(1, "ada", "one", ladder.AgentErrored).Cause = "server_error"
 	found := m.expect(2, "none settling", a)
@@ -95,7 +98,7 @@ func TestAnErrorReachesThePersonAfterTenMinutes(t *testing.T) {
 }
 
 func TestAFirstErrorGetsItsTenMinutesHoweverLongTheTaskWasStalled(t *testing.T) {
-	m, a := newTeam(t), job("A", since(-day))
+	m, a := newTeam(t, unwakeable), job("A", since(-day))
 	m.expect(0, "nudge ada", a)
 	m.say(100, "ada", ladder.AgentErrored)
 	m.expect(101, "none settling", a)
@@ -103,7 +106,7 @@ func TestAFirstErrorGetsItsTenMinutesHoweverLongTheTaskWasStalled(t *testing.T) 
 }
 
 func TestASessionThatOnlyEverMeetsNewErrorsReachesThePerson(t *testing.T) {
-	m, a := newTeam(t), job("A", since(0))
+	m, a := newTeam(t, unwakeable), job("A", since(0))
 	for minute := 5.0; minute <= 240; minute += 5 {
 		m.say(minute, "ada", ladder.AgentWorking)
 		m.say(minute, "ada", ladder.AgentErrored)
@@ -157,7 +160,9 @@ func TestEveryMessageAfterARateLimitNamesIt(t *testing.T) {
 	m, a := newTeam(t, withBackup), job("A")
 	limited := m.sayIn(0, "ada", "one", ladder.AgentLimited)
 	limited.Cause, limited.Until = "five_hour", at(100)
-	m.expect(1, "", a)
+	m.expect(41, "", a)
+	contains(t, m.expect(102, "revive ada", a).Message, `hit a rate limit ("five_hour")`)
+	m.sayIn(103, "ada", "one", ladder.AgentIdle)
 	for i, want := range []string{"nudge ada", "nudge ada", "reassign cy", "ask_person not_picked_up"} {
 		found := m.expect(float64(160+60*i), want, a)
 		contains(t, found.Message, `hit a rate limit ("five_hour")`)

@@ -6,11 +6,12 @@ import (
 	"handoffwatch/core/task"
 )
 
-// judge gives every task its state, and counts them.
-func judge(r *rules, l *list, checkIns checkIns, warn *warnings) (counts Counts) {
+// judge gives every task its state.
+func judge(r *rules, l *list, checkIns checkIns) {
 	for n := range l.all {
 		r.followVerdict(n)
 		r.followReply(n)
+		r.followRevival(n)
 		n.state, n.reason = r.stateOf(n)
 		r.listen(n, checkIns)
 		r.noteError(n)
@@ -22,6 +23,12 @@ func judge(r *rules, l *list, checkIns checkIns, warn *warnings) (counts Counts)
 		if n.troubled() && r.paused(task.NameKey(r.holderOf(n))) {
 			n.state, n.reason = Waiting, ReasonBudget
 		}
+	}
+}
+
+// count counts the tasks that have been judged, and the idle time of those that are shown.
+func count(r *rules, l *list, warn *warnings) (counts Counts) {
+	for n := range l.all {
 		if n.troubled() || n.state == Waiting || n.ID == r.policy.Explain {
 			r.countIdleMinutes(n)
 		}
@@ -39,14 +46,16 @@ func (r *rules) listen(n *node, checkIns checkIns) {
 	n.heard = running || n.isNext() && (n.state == OK || n.state == Backlog || n.state == Stalled)
 	switch {
 	case !n.heard:
+		return
 	case n.isNext():
 		r.hearWorkers(n, checkIns)
 	case n.isTurn():
 		r.hearTurn(n)
 	default:
-		n.checkIn = r.speakingFor(n, checkIns)
+		n.checkIn = r.likeliest(n, r.speakingFor(n, checkIns), checkIns)
 		r.hear(n)
 	}
+	r.hearStop(n, checkIns)
 }
 
 // stateOf is the table of states: the first case that matches decides.
@@ -125,7 +134,8 @@ func (r *rules) holderOf(n *node) string {
 		return n.Assignee
 	}
 	switch n.reason {
-	case ReasonSilent, ReasonBlocked, ReasonFailed, ReasonBusyNoProgress, ReasonNeedsPerson, ReasonHolderGone, ReasonErrored, ReasonLooping:
+	case ReasonSilent, ReasonBlocked, ReasonFailed, ReasonBusyNoProgress, ReasonNeedsPerson, ReasonHolderGone, ReasonErrored, ReasonLooping,
+		ReasonLimited, ReasonWorkLeft:
 		return r.defaultHolder(n)
 	default:
 	}

@@ -11,8 +11,15 @@ import (
 type Offer struct {
 	Marker string `json:"marker"`
 	// From is the NameKey of the holder at the time.
-	From string    `json:"from,omitzero"`
-	At   time.Time `json:"at"`
+	From string `json:"from,omitzero"`
+	// DefaultHolder is the NameKey of whom the ladder took for the holder, where the task named nobody.
+	DefaultHolder string    `json:"default_holder,omitzero"`
+	At            time.Time `json:"at"`
+	// Launched is when the agent To was started for it, if it was.
+	Launched time.Time `json:"launched,omitzero"`
+	To       string    `json:"to,omitzero"`
+	// SentBack says that the person has since told the old holder to go on.
+	SentBack bool `json:"sent_back,omitzero"`
 	// CallSent says that its call went to the new agent, so that no caller is asked to make it too.
 	CallSent bool `json:"call_sent,omitzero"`
 	// Closed says that the original no longer waits for it. Its marker then only shares the tried agents.
@@ -30,6 +37,7 @@ type Successor struct {
 
 func sameOffer(a, b Offer) bool {
 	return a.Marker == b.Marker && a.From == b.From && a.At.Equal(b.At) && a.CallSent == b.CallSent && a.Closed == b.Closed &&
+		a.DefaultHolder == b.DefaultHolder && a.Launched.Equal(b.Launched) && a.To == b.To && a.SentBack == b.SentBack &&
 		slices.Equal(a.Successors, b.Successors)
 }
 

@@ -3,7 +3,7 @@ package ladder
 import "fmt"
 
 // summary is the whole outcome in a sentence or two.
-func (o *Outcome) summary(acts bool) string {
+func (o *Outcome) summary(acts, fleetDown bool) string {
 	counts := o.Counts
 	total, troubled := counts.Total(), counts.Stalled+counts.Failing
 	text := fmt.Sprintf("%d of %s need attention", troubled, Count(total, "task"))
@@ -20,9 +20,12 @@ func (o *Outcome) summary(acts bool) string {
 	case o.steps == 0:
 		text += "; no step is due now"
 	case acts:
-		text += ": " + o.describeSteps("nudged", "offered", "asked")
+		text += ": " + o.describeSteps("revived", "nudged", "offered", "asked")
 	default:
-		text += ": would " + o.describeSteps("nudge", "offer", "ask")
+		text += ": would " + o.describeSteps("revive", "nudge", "offer", "ask")
+	}
+	if fleetDown {
+		text += ". The fleet is down"
 	}
 	if counts.Unknown > 0 {
 		text += ". " + Count(counts.Unknown, "task") + " could not be judged"
@@ -31,18 +34,21 @@ func (o *Outcome) summary(acts bool) string {
 }
 
 // describeSteps names a few steps one by one, and counts many.
-func (o *Outcome) describeSteps(nudge, offer, ask string) string {
+func (o *Outcome) describeSteps(revive, nudge, offer, ask string) string {
 	const named = 3
 	var each []string
 	counts := map[Action]int{}
 	forms := map[Action]string{
-		Nudge: nudge + " the holders of %s", Reassign: offer + " %s to a backup", AskPerson: ask + " the person about %s",
+		Revive: revive + " the agents of %s",
+		Nudge:  nudge + " the holders of %s", Reassign: offer + " %s to a backup", AskPerson: ask + " the person about %s",
 	}
 	for _, step := range o.Steps() {
 		rung := step.Action.Rung()
 		counts[rung]++
 		switch {
 		case o.steps > named:
+		case rung == Revive:
+			each = append(each, revive+" "+step.To+" for "+step.ID)
 		case rung == Nudge:
 			each = append(each, nudge+" "+step.To+" about "+step.ID)
 		case rung == Reassign:
@@ -54,10 +60,10 @@ func (o *Outcome) describeSteps(nudge, offer, ask string) string {
 	if o.steps <= named {
 		return List(each, named)
 	}
-	for _, rung := range []Action{Nudge, Reassign, AskPerson} {
+	for _, rung := range []Action{Revive, Nudge, Reassign, AskPerson} {
 		if counts[rung] > 0 {
 			each = append(each, fmt.Sprintf(forms[rung], Count(counts[rung], "task")))
 		}
 	}
-	return List(each, named)
+	return List(each, len(each))
 }

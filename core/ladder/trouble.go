@@ -43,7 +43,7 @@ type Change struct {
 	// Holder is the default holder, where the task names nobody and that applies.
 	Holder string `json:"holder,omitzero"`
 	// Cancelled and After are set on Recovered. After is the last step of this trouble that arrived:
-	// "nudge_1", "nudge_2" (or a later one), "reassign", "person" or "nothing".
+	// "revive", "nudge_1", "nudge_2" (or a later one), "reassign", "person" or "nothing".
 	Cancelled bool   `json:"cancelled,omitzero"`
 	After     string `json:"after,omitzero"`
 }
@@ -64,7 +64,7 @@ func trackTrouble(r *rules, l *list, absent map[string]*Record) (changes []Chang
 	outdated := func(record *Record) bool { return r.precedes(record.Trouble.Since) || r.precedes(record.lastStep()) }
 	for id, record := range absent {
 		trouble := &record.Trouble
-		if trouble.State != "" && !trouble.Left && !outdated(record) && !r.policy.Partial {
+		if trouble.State != "" && !trouble.Left && !outdated(record) && !r.policy.Partial && !record.crashUnanswered() {
 			trouble.Left = true
 			changes = append(changes, Change{Kind: Left, TaskID: id, State: trouble.State, Since: trouble.Since})
 		}
@@ -88,6 +88,13 @@ func trackTrouble(r *rules, l *list, absent map[string]*Record) (changes []Chang
 		}
 	}
 	return changes
+}
+
+// crashUnanswered reports whether a record is of a crashed session's own row, whose question waits for the person.
+// The row goes with its session, after a day. Nobody has closed it, so its question stays.
+func (r *Record) crashUnanswered() bool {
+	ladder := r.Ladder
+	return ladder != nil && ladder.Crash && r.SnoozedAt.IsZero() && (ladder.Asked || ladder.LostQuestion || ladder.Pending.Why != "")
 }
 
 // onlyWaitedOut reports whether a stalled task is ok only because a snooze or a deferral has ended, which gives it a new stall time.

@@ -66,6 +66,7 @@ func dropSpokenFor(r *rules, l *list, checkIns checkIns) {
 	}
 	bySession, byAgent := r.speakingUntil(l)
 	prompting := promptingSessions(l)
+	speakers := speakersOf(l)
 	for _, n := range turns {
 		session := n.heldBy
 		until := bySession[session]
@@ -73,22 +74,50 @@ func dropSpokenFor(r *rules, l *list, checkIns checkIns) {
 		if session.State == AgentNeedsPerson && prompting[session.Session] {
 			until = r.now
 		}
-		if !checkIns.holdsWork(session) {
+		stopped := session.State == AgentEnded || session.State == AgentErrored || session.State == AgentLimited
+		rival, outspoken := speakers.began[task.NameKey(session.Agent)]
+		switch {
+		case checkIns.holdsWork(session):
+		// Another session speaks for the agent's task, so this one's trouble would be nobody's.
+		case stopped && outspoken && !speakers.all[session]:
+			// One that began work since may have taken its place. Whether both should run is then for the person to say.
+			if n.stop != nil && rival.After(session.lastWork()) {
+				n.stop = nil
+				r.hearTurn(n)
+			}
+		default:
 			until = latest(until, byAgent[task.NameKey(session.Agent)])
 		}
 		// A crash is no news again once its task has been closed, or taken over.
-		stopped := session.State == AgentEnded || session.State == AgentErrored
 		if !stopped || n.record.Told.Before(session.lastWork()) || n.record.Told.Before(n.own) {
 			n.record.Told = time.Time{}
 		}
 		if until.Before(n.own) && n.record.Told.IsZero() {
 			continue
 		}
-		n.state, n.reason, n.checkIn = Done, "", nil
+		n.state, n.reason, n.checkIn, n.stop = Done, "", nil, nil
 		if stopped && n.record.Told.IsZero() {
 			n.record.Told = r.now
 		}
 	}
+}
+
+// speakers are the sessions that speak for a task that none holds.
+type speakers struct {
+	all map[*CheckIn]bool
+	// began is when one of each agent's last began work, by NameKey.
+	began map[string]time.Time
+}
+
+func speakersOf(l *list) speakers {
+	found := speakers{all: map[*CheckIn]bool{}, began: map[string]time.Time{}}
+	for n := range l.all {
+		if !n.isTurn() && n.heldBy == nil && n.checkIn != nil && !found.all[n.checkIn] {
+			agent := task.NameKey(n.checkIn.Agent)
+			found.all[n.checkIn], found.began[agent] = true, latest(found.began[agent], n.checkIn.workBegan())
+		}
+	}
+	return found
 }
 
 // promptingSessions has the ids of the sessions in which a prompt holds up a task.

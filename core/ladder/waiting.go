@@ -77,7 +77,11 @@ func (m Memory) questionAbout(id string, opened time.Time) OpenQuestion {
 
 // choices lists the answers that a question about the task offers.
 func (r *Record) choices(holder string) []Choice {
-	return slices.DeleteFunc(Choices(), func(choice Choice) bool { return choice == ChoiceNudge && holder == "" })
+	choices := slices.DeleteFunc(Choices(), func(choice Choice) bool { return choice == ChoiceNudge && holder == "" })
+	if r.Ladder != nil && r.Ladder.Resumable {
+		return append([]Choice{ChoiceResume}, choices...)
+	}
+	return choices
 }
 
 // opened is when the ladder's present question came up, or a time before that on the same climb.
@@ -107,8 +111,7 @@ func (c *climber) notePending(n *node, ladder *Ladder, chosen choice) {
 		ladder.Pending = Pending{}
 		return
 	}
-	n.record.Ladder = ladder
-	c.noteDefaultHolder(n, ladder)
+	c.keep(n, ladder)
 	if ladder.Pending.Why != next.why {
 		ladder.Pending = Pending{Since: cmp.Or(ladder.Pending.Since, c.now), Why: next.why}
 	}
@@ -131,6 +134,9 @@ func (c *climber) heldBack(n *node, ladder *Ladder, chosen choice) choice {
 		return none("")
 	}
 	next := c.nextRung(n, ladder)
+	if c.revivesFirst(n, ladder) || c.resumeOrdered(n) {
+		return none("")
+	}
 	if next.action != None && next.action != AskPerson && c.agentsAwake {
 		next = c.carried(next)
 	}
@@ -164,7 +170,9 @@ func trackQuestions(r *rules, l *list, absent map[string]*Record) (worded int) {
 		}
 	}
 	for _, record := range absent {
-		if !r.policy.Partial && record.Gone == "" && !r.precedes(record.lastStep()) && !r.precedes(record.SnoozedAt) {
+		if record.crashUnanswered() {
+			record.Ladder.Resumable = record.Ladder.Resumable && r.policy.Partial
+		} else if !r.policy.Partial && record.Gone == "" && !r.precedes(record.lastStep()) && !r.precedes(record.SnoozedAt) {
 			record.noteGone(GoneLeft, true, false, r.now)
 		}
 	}

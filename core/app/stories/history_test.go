@@ -59,7 +59,8 @@ func TestTheReportTellsTheWeek(t *testing.T) {
 		"In the last 7 days, 3 tasks stalled and 1 task was failing on the default board. That is up from 1 in the 7 days before. "+
 		"Handoff Watch sent 2 nudges. 6 nudges, 1 reassign and 3 questions had no route, and were handed to the caller. "+
 		"2 messages could not be delivered, so check the routes. 1 task recovered, 2 hours 10 minutes after the trouble was noticed. "+
-		"Of the recoveries, 1 took a person. 1 task left the list before it was seen to recover. "+
+		"Of the recoveries, 1 took a person. So 0% of the trouble that ended did so with no person. "+
+		"1 task left the list before it was seen to recover. "+
 		`1 task still needs a person: C "Job C" on default. 1 more is still stuck.`)
 	totals := history.Totals{Stalled: 3, Failing: 1, Recovered: 1, StepCounts: counts{Nudges: 8, Reassigns: 1, Asked: 3}}
 	same(t, []history.Totals{report.Totals, report.Days[7].Totals, report.Boards[0].Totals, report.Days[0].Totals},

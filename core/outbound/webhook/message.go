@@ -34,6 +34,9 @@ type Step struct {
 	Reason  string `json:"reason"`
 	Why     string `json:"why"`
 	Message string `json:"message"`
+	How     string `json:"how,omitzero"`
+	// Handover is the backup's own message, where the receiver stands for both parties of a reassign.
+	Handover string `json:"handover,omitzero"`
 	// Call is the tool call that the receiver should make, if it is the one to make it.
 	Call jsontext.Value `json:"call,omitempty"`
 	// AnswerURL is the signed link by which the person answers a question. No agent may be sent it.

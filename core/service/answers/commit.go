@@ -46,6 +46,7 @@ func (s *Service) apply(
 		return nil, nil, err
 	}
 	asked.Shadow = b.Caller.Plan != tool.Pro
+	asked.Tracker = b.Snapshot.Format
 	asked.Title = b.Snapshot.TitleOf(asked.taskID)
 	if asked.Choice == ladder.ChoiceGive {
 		if asked.Criteria, err = s.doneCriteria(ctx, now, b, asked.taskID); err != nil {
@@ -123,7 +124,7 @@ func loggedSteps(asked request, answered *ladder.Answered, message string) []boa
 	answer.To = asked.To
 	offer := about
 	offer.Action, offer.Message = ladder.Reassign, answered.Offer
-	offer.To, offer.Call = asked.To, answered.Call
+	offer.To, offer.Call, offer.Handover = asked.To, answered.Call, answered.Handover
 	if asked.Shadow {
 		offer.Action = "would_" + ladder.Reassign
 	}

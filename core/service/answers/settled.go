@@ -64,6 +64,7 @@ func Deed(answer ladder.Reply) string {
 		ladder.ChoiceMine:   "took the task",
 		ladder.ChoiceGive:   "gave the task to " + answer.To,
 		ladder.ChoiceNudge:  "had its holder nudged again",
+		ladder.ChoiceResume: "had its session resumed",
 		ladder.ChoiceSnooze: "snoozed the task",
 		ladder.ChoiceIgnore: "chose to ignore the task until it moves",
 	}[answer.Choice], "answered "+string(answer.Choice))

@@ -17,9 +17,12 @@ func (b *Board) MarkLost(entry *Entry, indexes ...int) *Entry {
 	lost := map[string]ladder.Step{}
 	for _, index := range indexes {
 		step := &entry.Steps[index]
-		if step.TaskID != "" {
+		switch {
+		case step.TaskID != "":
 			lost[step.TaskID] = ladder.Step{At: entry.At, Action: step.Action, Why: step.Why}
-		} else if b.Notice.At.Equal(entry.At) {
+		case step.Why == ladder.WhyFleetDown:
+			b.Memory = b.Memory.NoticeLost(entry.At)
+		case b.Notice.At.Equal(entry.At):
 			b.Notice.Lost = true
 		}
 	}

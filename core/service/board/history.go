@@ -59,7 +59,7 @@ func (b *Board) noteCarriers(steps []Step) {
 	}
 	for i := range steps {
 		if kind := KindOf(steps[i].Action); kind != nil && kind.Action == steps[i].Action {
-			byCaller[steps[i].TaskID] = steps[i].Via == 0
+			byCaller[steps[i].TaskID] = steps[i].Via == 0 && !steps[i].StartsProcess()
 		}
 	}
 	b.History.ByCaller = nil

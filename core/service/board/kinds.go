@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"handoffwatch/core/ladder"
 )
@@ -16,7 +17,7 @@ type Kind struct {
 	// AsksPerson says that it is a question. It goes to the person, within their hours, and says how to answer.
 	// Any other step goes to the agent in its To.
 	AsksPerson bool
-	// TellsHolder says that the task's holder gets a copy, so that two agents are not on one job.
+	// TellsHolder says that the task's holder gets a copy, so that two agents are not on one job. See also Step.HandsOver.
 	TellsHolder bool
 
 	// Fact is how a day's totals store it, and In finds its field of StepCounts, whose JSON key is Key.
@@ -39,10 +40,23 @@ type StepCounts struct {
 	Nudges    int `json:"nudges"`
 	Reassigns int `json:"reassigns"`
 	Asked     int `json:"asked"`
+	Revives   int `json:"revives"`
 }
 
 // Kinds lists the kinds of step, in the ladder's order.
 var Kinds = []Kind{
+	{
+		Action: ladder.Revive,
+		Fact:   FactRevive, Key: "revives", In: func(c *StepCounts) *int { return &c.Revives },
+		Noun: "revive", Taken: "Revived", Thing: "A revive for",
+		Deed: func(count int) string { return "made " + ladder.Count(count, "revive") },
+		Short: func(step *Step) string {
+			if step.How == ladder.HowLaunch {
+				return "launch " + step.To
+			}
+			return cmp.Or(string(step.How), "revive")
+		},
+	},
 	{
 		Action: ladder.Nudge,
 		Fact:   FactNudge, Key: "nudges", In: func(c *StepCounts) *int { return &c.Nudges },
@@ -128,6 +142,27 @@ func (s *Step) IsQuestion() bool {
 	return kind != nil && kind.AsksPerson
 }
 
+// HandsOver reports whether a step takes a task from its holder, who is then told.
+func (s *Step) HandsOver() bool {
+	kind := KindOf(s.Action)
+	return kind != nil && kind.TellsHolder || s.How == ladder.HowLaunch
+}
+
+// StartsProcess reports whether a step is carried out by the caller, on the agents' machine. A message as well would put two on one job.
+func (s *Step) StartsProcess() bool { return s.How == ladder.HowResume || s.How == ladder.HowLaunch }
+
+// Stands reports whether a step that was taken at a time is still worth delivering.
+func (b *Board) Stands(step *Step, at time.Time) bool {
+	switch {
+	case step.TaskID == "":
+		return b.NoticeStands(step.Why, at)
+	case step.Action == ladder.Revive && !step.HandsOver():
+		return b.Memory.TryStands(step.TaskID, at)
+	default:
+		return b.Memory.Stands(step.TaskID, at)
+	}
+}
+
 // Recipients lists who is to hear of a step, the one that matters most first. An answer, or a step in shadow mode, has none.
 func (s *Step) Recipients() (recipients []Recipient) {
 	kind := KindOf(s.Action)
@@ -136,14 +171,14 @@ func (s *Step) Recipients() (recipients []Recipient) {
 		return nil
 	case kind.AsksPerson:
 		recipients = append(recipients, Recipient{Role: RolePerson})
-	case !s.Skip.Backup:
+	case !s.Skip.Backup && !s.StartsProcess():
 		recipients = append(recipients, Recipient{Agent: s.To})
 	}
-	if holder := cmp.Or(s.Assignee, s.Holder); kind.TellsHolder && holder != "" && !s.Skip.Holder {
+	if holder := cmp.Or(s.Assignee, s.Holder); s.HandsOver() && holder != "" && !s.Skip.Holder {
 		recipients = append(recipients, Recipient{Agent: holder, Copy: true})
 	}
 	if !s.Skip.Command {
-		recipients = append(recipients, Recipient{Role: RoleCommand, Copy: s.IsCopy()})
+		recipients = append(recipients, Recipient{Role: RoleCommand, Copy: s.IsCopy() || s.StartsProcess()})
 	}
 	return recipients
 }

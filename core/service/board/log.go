@@ -53,10 +53,14 @@ type Step struct {
 	Reason   ladder.Reason `json:"reason,omitzero"`
 	Action   ladder.Action `json:"action"`
 	To       string        `json:"to,omitzero"`
+	How      ladder.How    `json:"how,omitzero"`
 	Nudge    int           `json:"nudge,omitzero"`
 	Why      ladder.Why    `json:"why,omitzero"`
 	Message  string        `json:"message"`
 	Call     *ladder.Call  `json:"call,omitzero"`
+	// Handover is what a backup reads in place of Message. OneRoute says that its route is the holder's too, so that Message must stay.
+	Handover string `json:"handover,omitzero"`
+	OneRoute bool   `json:"one_route,omitzero"`
 	// Via is the number of the delivery that carries it to its recipient. Zero means none.
 	Via int `json:"via,omitzero"`
 	// Inbox says that it waits for a check-in. Its delivery is stored only once it is acknowledged: until then see Board.MailStatus.

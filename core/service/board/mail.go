@@ -48,6 +48,9 @@ type Mail struct {
 	Action  ladder.Action `json:"action"`
 	Message string        `json:"message"`
 	Call    *ladder.Call  `json:"call,omitzero"`
+	// From is set on a handover: the agent that held the task, with its session if that is known.
+	From        string `json:"from,omitzero"`
+	FromSession string `json:"from_session,omitzero"`
 }
 
 // ReceiptKey names the delivery that records the message's acknowledgement.
@@ -91,13 +94,20 @@ func (m *Mail) AddressTo(session string) {
 }
 
 // Post adds a message to the inbox, for the sessions of its agent that last used a tool.
+// A wake is only for the session that stopped, and takes the place of one that it has not fetched.
 func (a *Agents) Post(m Mail) {
+	a.inboxChanged = true
+	if m.Action == ladder.Revive {
+		earlier := func(other Mail) bool { return other.Action == ladder.Revive && slices.Equal(other.For, m.For) }
+		a.inbox.Mail = append(slices.DeleteFunc(a.inbox.Mail, earlier), m)
+		return
+	}
 	workers := slices.DeleteFunc(a.listening(m.To, m.At), func(s *Session) bool { return s.WorkedAt.IsZero() })
 	slices.SortStableFunc(workers, func(one, other *Session) int { return other.WorkedAt.Compare(one.WorkedAt) })
 	for _, worker := range workers[:min(len(workers), maxAddressed)] {
 		m.For = append(m.For, worker.id)
 	}
-	a.inbox.Mail, a.inboxChanged = append(a.inbox.Mail, m), true
+	a.inbox.Mail = append(a.inbox.Mail, m)
 }
 
 // stageInbox adds the inbox to a batch if it has changed. While it or the board is being written anyway,
@@ -109,7 +119,7 @@ func (b *Board) stageInbox(batch *store.Batch, now time.Time, withBoard bool) {
 	}
 	mail := slices.DeleteFunc(slices.Clone(a.inbox.Mail), func(m Mail) bool {
 		age := now.Sub(m.At)
-		return a.isRead(&m) || age > Keep || age > mailGrace && !b.Memory.Stands(m.TaskID, m.At)
+		return a.isRead(&m) || age > Keep || age > mailGrace && !b.mailStands(&m)
 	})
 	size := 0
 	for i := range mail {
@@ -158,6 +168,12 @@ func (b *Board) handOver(session *Session, now time.Time) (mail []Mail) {
 		if m.To != to || a.isRead(m) || !b.matters(m, now) {
 			continue
 		}
+		if m.Action == ladder.Revive {
+			if slices.Contains(m.For, session.id) {
+				mail = append(mail, *m)
+			}
+			continue
+		}
 		recipient := holders[m.TaskID]
 		for _, id := range m.For {
 			recipient = cmp.Or(recipient, find(live, id))
@@ -176,13 +192,27 @@ func (b *Board) handOver(session *Session, now time.Time) (mail []Mail) {
 // matters reports whether a message is still worth reading. Most lists drop what is done,
 // so one about a task that has left the list is not, until that is back.
 func (b *Board) matters(m *Mail, now time.Time) bool {
-	return now.Sub(m.At) <= Keep && b.Memory.Stands(m.TaskID, m.At) && !b.Memory.Tasks[m.TaskID].Trouble.Left
+	return now.Sub(m.At) <= Keep && b.mailStands(m) && (!b.Memory.Tasks[m.TaskID].Trouble.Left || b.holderMustHear(m))
+}
+
+func (b *Board) mailStands(m *Mail) bool {
+	return b.Stands(&Step{TaskID: m.TaskID, Action: m.Action}, m.At) || b.holderMustHear(m)
+}
+
+// holderMustHear reports whether a message tells an agent that its task is in other hands.
+func (b *Board) holderMustHear(m *Mail) bool {
+	return m.Copy && b.Memory.HandoverStands(m.TaskID, m.At)
+}
+
+// MayReturn reports whether an agent, named as written, has any session on the board, even one that has ended.
+func (a *Agents) MayReturn(agent string) bool {
+	return slices.ContainsFunc(a.Sessions, func(s *Session) bool { return task.NameKey(s.Agent) == task.NameKey(agent) })
 }
 
 // MailStatus returns what became of an inbox step that was not acknowledged.
 func (b *Board) MailStatus(entry *Entry, index int) Status {
 	waits := slices.ContainsFunc(b.Agents.inbox.Mail, func(m Mail) bool { return m.Entry == entry.ID && m.Step == index && !m.Copy })
-	if waits && b.Memory.Stands(entry.Steps[index].TaskID, entry.At) {
+	if waits && b.Stands(&entry.Steps[index], entry.At) {
 		return InInbox
 	}
 	return Dropped

@@ -47,8 +47,12 @@ func (b *Board) EndNotice(why ladder.Why) {
 
 // NoticeStands reports whether a notice that was given at a time is still worth delivering.
 func (b *Board) NoticeStands(why ladder.Why, at time.Time) bool {
-	if why == WhySweepsSlowed {
+	switch why {
+	case WhySweepsSlowed:
 		return b.Schedule != nil
+	case ladder.WhyFleetDown:
+		return b.Memory.Outage.Down() && b.Memory.Outage.Told.Equal(at)
+	default:
+		return b.Notice.At.Equal(at)
 	}
-	return b.Notice.At.Equal(at)
 }

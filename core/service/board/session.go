@@ -76,6 +76,10 @@ func (s *Session) hear(report *Report) {
 	if last.State == next.State && prompt == s.Prompt && ahead <= ladder.ClockSkew {
 		next.Since = last.Since
 	}
+	next.WorkBegan = last.WorkBegan
+	if next.State.Busy() && (!last.State.Busy() || ahead > ladder.ClockSkew) {
+		next.WorkBegan = next.At
+	}
 	switch {
 	case next.State.Busy():
 	case !last.State.Busy():

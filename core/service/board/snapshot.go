@@ -23,6 +23,8 @@ type Snapshot struct {
 	Counts   ladder.Counts    `json:"counts"`
 	Findings []ladder.Finding `json:"findings,omitempty"`
 	Warnings []fault.Field    `json:"warnings,omitempty"`
+	// Format is the tracker whose rows the list had.
+	Format string `json:"format,omitzero"`
 	// Nudges is how many the ladder had room for.
 	Nudges int `json:"nudges"`
 	// Digest stands for all findings, whatever their order and idle times.
@@ -39,7 +41,7 @@ func (b *Board) Show(now time.Time, outcome *ladder.Outcome, warnings []fault.Fi
 	findings := slices.Clone(outcome.Findings[:min(len(outcome.Findings), shownFindings)])
 	for i := range findings {
 		// A call goes to one party, and a reader of the board is not that one.
-		findings[i].Call, findings[i].PendingCall = nil, nil
+		findings[i].Call, findings[i].PendingCall, findings[i].Handover = nil, nil, ""
 	}
 	b.History.Strip = b.stripUntil(now)
 	b.Snapshot = Snapshot{

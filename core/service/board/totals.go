@@ -69,6 +69,7 @@ const (
 	FactGatePassed
 	FactGateStopped
 	FactGateReason
+	FactRevive
 )
 
 const (
@@ -85,7 +86,7 @@ const (
 )
 
 // RecoverySteps are the steps that can come last before a recovery. Their order is stored.
-var RecoverySteps = [...]string{"nothing", "nudge_1", "nudge_2", "reassign", "person"}
+var RecoverySteps = [...]string{"nothing", "nudge_1", "nudge_2", "reassign", "person", "revive"}
 
 // Row is one line of a Day.
 type Row struct {

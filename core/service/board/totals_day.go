@@ -156,7 +156,7 @@ func (w *dayWriter) addStep(at time.Time, step *Step) {
 	switch {
 	case step.Action != step.Action.Rung():
 		carried = CarriedInShadow
-	case step.Via == 0:
+	case step.Via == 0 && !step.StartsProcess():
 		carried = CarriedByCaller
 	}
 	w.count(at, kind.Fact, carried, holder, 1)

@@ -156,7 +156,7 @@ func (s *Service) wantedAtItsTurn(ctx context.Context, p *parcel, step *board.St
 		// Work that was closed without passing its gate is finished only on the list.
 		owed := record.Gate != nil && record.Gate.Owed
 		moot := (finished || record.Trouble.Left) && !owed || record.SnoozedAt.After(taken)
-		wanted = stands(b, p.entry, step) && !answered
+		wanted = b.Stands(step, taken) && !answered
 		if wanted && moot && p.carries(step) {
 			b.Memory = b.Memory.Undelivered(map[string]ladder.Step{step.TaskID: {At: taken, Action: step.Action, Why: step.Why}})
 		}

@@ -1,6 +1,9 @@
 package delivery
 
 import (
+	"cmp"
+
+	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/task"
 )
@@ -10,7 +13,9 @@ import (
 type inboxes struct{}
 
 func (inboxes) reaches(ways Ways, to board.Recipient) bool {
-	return to.Role == board.RoleAgent && ways.board.Agents.HasInbox(to.Agent, ways.now)
+	// A holder that has ended may be started again, and must then hear that its task was handed over.
+	agents := &ways.board.Agents
+	return to.Role == board.RoleAgent && (agents.HasInbox(to.Agent, ways.now) || to.Copy && agents.MayReturn(to.Agent))
 }
 
 func (inboxes) accept(out *outbox, index int, to board.Recipient) int {
@@ -19,7 +24,13 @@ func (inboxes) accept(out *outbox, index int, to board.Recipient) int {
 		To: task.NameKey(to.Agent), Entry: entry.ID, Step: index, Copy: to.Copy,
 		At: entry.At, TaskID: step.TaskID, Action: step.Action, Message: step.Message,
 	}
-	if step.Session != "" {
+	switch {
+	case to.Copy:
+		mail.Action = ladder.Reassign // A launch revives the backup, and not the holder.
+	case step.Handover != "":
+		mail.Message, mail.From, mail.FromSession = step.Handover, cmp.Or(step.Assignee, step.Holder), step.Session
+	}
+	if step.Session != "" || mail.Action == ladder.Revive {
 		mail.AddressTo(step.Session)
 	}
 	if !to.Copy {

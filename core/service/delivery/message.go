@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync"
@@ -28,8 +29,9 @@ func (s *Service) compose(ctx context.Context, p *parcel) (webhook.Message, erro
 		step := &entry.Steps[index]
 		sent := webhook.Step{
 			TaskID: step.TaskID, Title: step.Title, Action: string(step.Action), To: step.To, Nudge: step.Nudge,
-			Reason: string(step.Reason), Why: string(step.Why), Message: step.Message,
+			Reason: string(step.Reason), Why: string(step.Why), Message: step.Message, How: string(step.How),
 		}
+		p.address(step, &sent)
 		var err error
 		switch {
 		case p.carries(step) && entry.CarriesCall(step):
@@ -49,6 +51,19 @@ func (s *Service) compose(ctx context.Context, p *parcel) (webhook.Message, erro
 	}
 	message.Text = headline(entry.Board, message.Steps)
 	return message, nil
+}
+
+// address gives each party of a handover its own words. The command, and a route that is both parties', get both.
+func (p *parcel) address(step *board.Step, sent *webhook.Step) {
+	switch {
+	case !step.HandsOver():
+	case p.Channel == board.ByCommand || p.carries(step) && step.OneRoute:
+		sent.Handover = step.Handover
+	case p.carries(step):
+		sent.Message = cmp.Or(step.Handover, step.Message)
+	default:
+		sent.Action, sent.How = string(ladder.Reassign), "" // A launch revives the backup, and not the holder.
+	}
 }
 
 // links reports whether a delivery's questions carry their links. One to this machine is of use only to a program on it.
@@ -88,6 +103,9 @@ func headline(name string, steps []webhook.Step) string {
 	switch len(ids) {
 	case 0:
 		about = "it cannot be watched as it should be."
+		if len(steps) == 1 && steps[0].Why == string(ladder.WhyFleetDown) {
+			about = "the fleet is down."
+		}
 	case 1:
 		about = ids[0] + " needs attention."
 	}

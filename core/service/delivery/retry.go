@@ -96,15 +96,7 @@ func (s *Service) subject(ctx context.Context, p *parcel) (*board.Board, error) 
 
 // stillWanted reports whether any step that has not arrived still matters.
 func (p *parcel) stillWanted(b *board.Board) bool {
-	return slices.ContainsFunc(p.Steps, func(index int) bool { return p.Owes(index) && stands(b, p.entry, &p.entry.Steps[index]) })
-}
-
-// stands reports whether a step still belongs to its task's ladder, or to the board's notice.
-func stands(b *board.Board, entry *board.Entry, step *board.Step) bool {
-	if step.TaskID == "" {
-		return b.NoticeStands(step.Why, entry.At)
-	}
-	return b.Memory.Stands(step.TaskID, entry.At)
+	return slices.ContainsFunc(p.Steps, func(index int) bool { return p.Owes(index) && b.Stands(&p.entry.Steps[index], p.entry.At) })
 }
 
 // opens returns when a retry may be made: a question waits for the person's hours, as a new one would.

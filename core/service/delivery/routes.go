@@ -28,6 +28,9 @@ func (routes) reaches(ways Ways, to board.Recipient) bool {
 func (routes) accept(out *outbox, index int, to board.Recipient) int {
 	route := routeOf(out.settings, to)
 	p := out.push(index, board.ByRoute, route)
+	if step := &out.entry.Steps[index]; to.Copy && step.Via == p.number() {
+		step.OneRoute = true
+	}
 	if to.Role == board.RolePerson {
 		p.Shared = sharedWithAgent(out.settings, route)
 	}

@@ -29,6 +29,7 @@ type Action struct {
 	TaskID  string        `json:"task_id,omitzero"`
 	Title   string        `json:"title,omitzero"`
 	Action  ladder.Action `json:"action"`
+	How     ladder.How    `json:"how,omitzero"`
 	To      string        `json:"to,omitzero"`
 	Nudge   int           `json:"nudge,omitzero"`
 	Why     ladder.Why    `json:"why,omitzero"`
@@ -128,7 +129,7 @@ func showAction(logged *board.Logged, index int) Action {
 	step := &logged.Steps[index]
 	return Action{
 		At: logged.At.Truncate(time.Second), Board: logged.Board, TaskID: step.TaskID, Title: step.Title, Action: step.Action,
-		To: step.To, Nudge: step.Nudge, Why: step.Why, Message: step.Message, Call: step.Call,
+		How: step.How, To: step.To, Nudge: step.Nudge, Why: step.Why, Message: step.Message, Call: step.Call,
 		Choice: step.Choice, By: step.By, Note: step.Note,
 		DeliveryError: logged.Deliveries[step.Via].Cause, cursor: cursor{logged.ID, index},
 	}

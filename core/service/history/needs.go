@@ -76,7 +76,7 @@ func proEnded(record *board.Record, plan tool.Plan) bool {
 
 // problemOf returns nil for a board that is being watched, or has nothing under way.
 func problemOf(record *board.Record, plan tool.Plan, now time.Time) *Problem {
-	notice, counts := &record.Notice, &record.Snapshot.Counts
+	notice, counts, outage := &record.Notice, &record.Snapshot.Counts, record.Memory.Outage
 	underWay := counts.OK + counts.Stalled + counts.Failing + counts.Waiting
 	switch {
 	case proEnded(record, plan):
@@ -85,6 +85,8 @@ func problemOf(record *board.Record, plan tool.Plan, now time.Time) *Problem {
 	case notice.Why != "":
 		since := cmp.Or(notice.Since, notice.At).Truncate(time.Second)
 		return &Problem{Why: notice.Why, Since: since, Message: notice.Message, Unreached: notice.Lost}
+	case outage.Down() && outage.Message != "" && !silent(record.Snapshot.AsOf, now):
+		return &Problem{Why: ladder.WhyFleetDown, Since: outage.Since.Truncate(time.Second), Message: outage.Message, Unreached: outage.Lost}
 	case silent(record.Snapshot.AsOf, now) && underWay > 0:
 		return &Problem{Why: WhyNotWatched, Since: record.Snapshot.AsOf, Message: "Its last list had " + ladder.Count(underWay, "task") +
 			" under way. Restart whatever calls watch, or forget the board if its work is over."}

@@ -269,5 +269,11 @@ func (p *period) fill(report *Report) {
 		stop.At = stop.At.Truncate(time.Second)
 	}
 	after := p.recoveredAfter
-	report.RecoveredAfter = RecoveredAfter{Nothing: after[0], Nudge1: after[1], Nudge2: after[2], Reassign: after[3], Person: after[4]}
+	report.RecoveredAfter = RecoveredAfter{
+		Nothing: after[0], Nudge1: after[1], Nudge2: after[2], Reassign: after[3], Person: after[4], Revive: after[5],
+	}
+	if ended := len(p.recoveries); ended > 0 {
+		alone := ended - report.RecoveredAfter.Person
+		report.WithoutPerson = &Share{Count: alone, Of: ended, Percent: 100 * alone / ended}
+	}
 }

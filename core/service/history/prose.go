@@ -17,7 +17,7 @@ const named = 5
 func (r *reporting) text() string {
 	sentences := []string{
 		r.lapse(), r.silence(), r.trouble(), r.comparison(), r.weakestAgent(), r.sent(), r.handedOver(), r.shadowed(),
-		r.misses(), r.recovery(), r.remedies(), r.departures(), r.stops(), r.needs(),
+		r.misses(), r.recovery(), r.remedies(), r.unaided(), r.departures(), r.stops(), r.needs(),
 	}
 	return text.Line(strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " "))
 }
@@ -177,8 +177,16 @@ func (r *reporting) recovery() string {
 func (r *reporting) remedies() string {
 	after := r.RecoveredAfter
 	part := func(number int, words string) counted { return counted{number, fmt.Sprintf("%d %s", number, words)} }
-	return sentence("Of the recoveries, %s.", part(after.Nudge1, "came after one nudge"), part(after.Nudge2, "took more nudges"),
-		part(after.Reassign, "took a reassign"), part(after.Person, "took a person"), part(after.Nothing, "needed no step"))
+	return sentence("Of the recoveries, %s.", part(after.Revive, "came after a revive"), part(after.Nudge1, "came after one nudge"),
+		part(after.Nudge2, "took more nudges"), part(after.Reassign, "took a reassign"),
+		part(after.Person, "took a person"), part(after.Nothing, "needed no step"))
+}
+
+func (r *reporting) unaided() string {
+	if r.WithoutPerson == nil {
+		return ""
+	}
+	return fmt.Sprintf("So %d%% of the trouble that ended did so with no person.", r.WithoutPerson.Percent)
 }
 
 func (r *reporting) departures() string {

@@ -17,7 +17,9 @@ type Report struct {
 	// Previous is the period before, if it is still kept and anything was watched in it.
 	Previous       *Previous      `json:"previous,omitzero"`
 	RecoveredAfter RecoveredAfter `json:"recovered_after"`
-	Carried        Carried        `json:"carried"`
+	// WithoutPerson is the share of the recoveries that took no person. It is nil if there were none.
+	WithoutPerson *Share  `json:"without_person,omitzero"`
+	Carried       Carried `json:"carried"`
 	// Days has every UTC date that the period touches, oldest first. Boards and Agents have the most troubled first.
 	Days   []DayTotals   `json:"days"`
 	Boards []BoardTotals `json:"boards"`
@@ -54,11 +56,19 @@ type Previous struct {
 
 // RecoveredAfter counts recoveries by the last step that arrived before them, or went to the caller. Nudge2 stands for later nudges too.
 type RecoveredAfter struct {
+	Revive   int `json:"revive"`
 	Nudge1   int `json:"nudge_1"`
 	Nudge2   int `json:"nudge_2"`
 	Reassign int `json:"reassign"`
 	Person   int `json:"person"`
 	Nothing  int `json:"nothing"`
+}
+
+// Share is a part of a whole, with the percentage rounded down.
+type Share struct {
+	Count   int `json:"count"`
+	Of      int `json:"of"`
+	Percent int `json:"percent"`
 }
 
 // Carried splits the steps by how each was taken, whatever the plan is now.

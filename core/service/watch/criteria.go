@@ -33,7 +33,7 @@ func (s *Service) criteria(ctx context.Context, pass *Pass, steps []ladder.Findi
 	)
 	reads.SetLimit(16)
 	for i := range steps {
-		if id := steps[i].ID; steps[i].Action == ladder.Reassign {
+		if id := steps[i].ID; steps[i].Handover != "" {
 			reads.Go(func() error {
 				var criteria board.Criteria
 				meta, err := s.Records.Load(ctx, pass.Now, board.CriteriaKey(pass.Board.Caller.Account, pass.Board.Name, id), &criteria)

@@ -69,6 +69,9 @@ func (s *Service) Run(ctx context.Context, pass *Pass) (*Result, error) {
 	for i := range judged.outcome.Steps() {
 		result.Findings[i].Delivery = string(sent.Status(i, sent.Deliveries))
 	}
+	for i := range result.Notices {
+		result.Notices[i].Delivery = string(sent.Status(len(judged.outcome.Steps())+i, sent.Deliveries))
+	}
 	for i := range result.Findings {
 		if finding := &result.Findings[i]; finding.Why == ladder.WhyOffHours {
 			pass.WakeAt(finding.NextAt)
@@ -171,6 +174,7 @@ func (p *Pass) policy(settings *board.Settings, ways delivery.Ways) ladder.Polic
 	p.Board.Agents.Inform(&policy)
 	policy.Routed = ways.Wakes
 	policy.Partial = p.List.MorePages
+	policy.Tracker = p.List.Format
 	if p.Machine != nil {
 		p.Machine.inform(&policy)
 	}
@@ -192,7 +196,7 @@ func (p *Pass) remember(j *judgment) (*board.Entry, error) {
 	entry := board.NewEntry(p.Now, b.Name)
 	entry.Sweep = p.Unattended
 	entry.OfferToBackup = j.settings.OffersToBackup()
-	entry.Steps = slices.Concat(loggedSteps(j.outcome.Steps()), j.notices, j.gives)
+	entry.Steps = slices.Concat(loggedSteps(&j.outcome), j.notices, j.gives)
 	entry.Changes = j.outcome.Changes
 	if p.List == nil {
 		return entry, nil
@@ -211,6 +215,7 @@ func (p *Pass) remember(j *judgment) (*board.Entry, error) {
 	if p.ListAge > 0 || !b.Show(p.Now, &j.outcome, j.result.Warnings, j.settings.Policy().Nudges) {
 		return entry, nil
 	}
+	b.Snapshot.Format = p.List.Format
 	entry.Seen = b.SeeList(p.Now, p.List.Tasks, &j.outcome, j.settings.DefaultHolder)
 	dropped, err := b.Trim(p.List.Tasks)
 	if dropped > 0 {
@@ -234,17 +239,24 @@ func withholdCalls(findings []ladder.Finding, memory *ladder.Memory, ways delive
 	}
 }
 
-func loggedSteps(findings []ladder.Finding) []board.Step {
+func loggedSteps(outcome *ladder.Outcome) []board.Step {
+	findings := outcome.Steps()
 	steps := make([]board.Step, len(findings))
 	for i := range findings {
 		f := &findings[i]
 		steps[i] = board.Step{
 			TaskID: f.ID, Title: f.Title, Assignee: f.Assignee, State: f.State, Reason: f.Reason,
 			Action: f.Action, To: f.To, Nudge: f.Nudge, Why: f.Why, Message: f.Message, Call: f.Call, Session: f.Session,
+			How: f.How, Handover: f.Handover,
 		}
+		// A launch with no call carries out the person's give, of which the holder has heard.
+		steps[i].Skip.Holder = f.How == ladder.HowLaunch && f.Call == nil
 		if f.Assignee == "" {
 			steps[i].Holder = f.Holder
 		}
+	}
+	for _, notice := range outcome.Notices {
+		steps = append(steps, board.Step{Action: notice.Action, Why: notice.Why, Message: notice.Message})
 	}
 	return steps
 }

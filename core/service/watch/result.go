@@ -30,11 +30,13 @@ type Result struct {
 	Projected bool      `json:"projected,omitzero"`
 	Now       time.Time `json:"now"`
 	// Format is the tracker whose rows were recognised, and Skipped counts its rows that are not work.
-	Format      string              `json:"format"`
-	Skipped     int                 `json:"skipped"`
-	Summary     string              `json:"summary"`
-	Counts      ladder.Counts       `json:"counts"`
-	Findings    []ladder.Finding    `json:"findings"`
+	Format   string           `json:"format"`
+	Skipped  int              `json:"skipped"`
+	Summary  string           `json:"summary"`
+	Counts   ladder.Counts    `json:"counts"`
+	Findings []ladder.Finding `json:"findings"`
+	// Notices are the steps about the board as a whole.
+	Notices     []ladder.Notice     `json:"notices,omitempty"`
 	Waiting     []ladder.Wait       `json:"waiting"`
 	Warnings    []fault.Field       `json:"warnings"`
 	Explanation *ladder.Explanation `json:"explanation,omitzero"`
@@ -46,7 +48,7 @@ func resultOf(pass *Pass, outcome *ladder.Outcome) *Result {
 	result := &Result{
 		Board: pass.Board.Name, Mode: WatchOnly, Projected: pass.Board.Caller.Keyless(), Now: pass.Now.Truncate(time.Second),
 		Format: pass.List.Format, Skipped: pass.List.Skipped, Summary: outcome.Summary, Counts: outcome.Counts,
-		Findings: outcome.Findings, Waiting: outcome.Waiting, Explanation: outcome.Explanation,
+		Findings: outcome.Findings, Notices: outcome.Notices, Waiting: outcome.Waiting, Explanation: outcome.Explanation,
 		Warnings: slices.Concat(pass.List.Warnings, pass.Board.Agents.Warnings(), outcome.Warnings),
 	}
 	if pass.acts() {

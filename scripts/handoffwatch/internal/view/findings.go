@@ -44,7 +44,7 @@ func trouble(f ladder.Finding, words string) screen.Styled {
 }
 
 func findingStep(f ladder.Finding) screen.Styled {
-	text := step(f.Action, f.Nudge, f.To, f.Why)
+	text := step(&board.Step{Action: f.Action, How: f.How, Nudge: f.Nudge, To: f.To, Why: f.Why})
 	status := board.Status(f.Delivery)
 	switch {
 	case f.Repeat:
@@ -65,7 +65,8 @@ func findingStep(f ladder.Finding) screen.Styled {
 }
 
 // step says an action in a few words. A nudge goes to the holder, whom tables show apart.
-func step(action ladder.Action, nudge int, to string, why ladder.Why) string {
+func step(taken *board.Step) string {
+	action, why := taken.Action, taken.Why
 	kind := board.KindOf(action)
 	switch {
 	case action == ladder.None:
@@ -73,7 +74,7 @@ func step(action ladder.Action, nudge int, to string, why ladder.Why) string {
 	case kind == nil:
 		return inWords(action) // A deployment of a later release took it.
 	}
-	text := kind.Short(&board.Step{Nudge: nudge, To: to, Why: why})
+	text := kind.Short(taken)
 	if action != kind.Action {
 		return "would " + text
 	}
@@ -83,6 +84,7 @@ func step(action ladder.Action, nudge int, to string, why ladder.Why) string {
 // holds says why no step was taken, where the name alone would not.
 var holds = map[ladder.Why]string{
 	ladder.WhyCooldown:    "cooling down",
+	ladder.WhyReviving:    "between tries",
 	ladder.WhyPersonAsked: "you were asked",
 	ladder.WhyBatched:     "ask you later",
 	ladder.WhyOffHours:    "outside the hours",

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/history"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
@@ -37,9 +38,13 @@ func deed(action history.Action) string {
 		answer := strings.TrimSpace(cmp.Or(action.By, "you") + " answered " + string(action.Choice) + " " + action.To)
 		return strings.TrimSuffix(answer+": "+action.Note, ": ")
 	}
-	what := step(action.Action, action.Nudge, action.To, action.Why)
+	what := step(&board.Step{Action: action.Action, How: action.How, Nudge: action.Nudge, To: action.To, Why: action.Why})
 	// A step that goes to the holder alone does not name it.
-	if kind := board.KindOf(action.Action); kind != nil && !kind.AsksPerson && !kind.TellsHolder {
+	switch kind := board.KindOf(action.Action); {
+	case kind == nil || kind.AsksPerson || kind.TellsHolder || action.How == ladder.HowLaunch:
+	case action.How != "":
+		what += " " + action.To
+	default:
 		what += " to " + action.To
 	}
 	return what

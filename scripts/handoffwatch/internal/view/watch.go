@@ -125,16 +125,29 @@ func Warnings(out *screen.Screen, warnings []fault.Field) {
 // messages prints the steps that reach nobody unless the reader carries them.
 func messages(out *screen.Screen, result *watch.Result) {
 	headed := false
-	for _, finding := range result.Findings {
-		status := board.Status(finding.Delivery)
+	passOn := func(delivery, whom, message string) {
+		status := board.Status(delivery)
 		if result.Mode == watch.WatchOnly || status != board.ByCaller && status != board.Failed {
-			continue
+			return
 		}
 		if !headed {
 			out.Heading("Pass these on: no webhook carried them")
 			headed = true
 		}
-		out.Item("%s %s", screen.Bold("To "+recipients(finding)+":"), finding.Message)
+		out.Item("%s %s", screen.Bold("To "+whom+":"), message)
+	}
+	for _, notice := range result.Notices {
+		passOn(notice.Delivery, "you", notice.Message)
+	}
+	for _, f := range result.Findings {
+		switch {
+		case (&board.Step{How: f.How}).StartsProcess():
+		case f.Handover != "":
+			passOn(f.Delivery, f.To, f.Handover)
+			passOn(f.Delivery, cmp.Or(f.Assignee, "its holder"), f.Message)
+		default:
+			passOn(f.Delivery, recipients(f), f.Message)
+		}
 	}
 }
 

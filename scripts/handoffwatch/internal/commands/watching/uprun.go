@@ -189,7 +189,7 @@ func (u *upRun) watch(ctx context.Context, seen *watcher.View) error {
 		return err
 	}
 	defer u.revive(ctx, seen, result)
-	stepped := false
+	stepped := len(result.Notices) > 0 && !u.dryRun
 	for _, finding := range result.Findings {
 		stepped = stepped || finding.Action != ladder.None && !finding.Repeat && !u.dryRun
 	}

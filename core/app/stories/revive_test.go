@@ -1,0 +1,150 @@
+package stories
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"handoffwatch/core/fault"
+	"handoffwatch/core/ladder"
+	"handoffwatch/core/service/answers"
+	"handoffwatch/core/service/tool"
+	"handoffwatch/core/service/watch"
+	"handoffwatch/scripts/test/env"
+)
+
+// underWay is a list whose one task, A, is ok at minute 0.
+var underWay = list(job("A", "ada", -5))
+
+// crashed is a machine on which the session "one" was killed in the middle of a turn.
+var crashed = object{"machine": watch.Machine{Processes: []ladder.Process{{Session: "one", Gone: true, MidTurn: true, Resumes: true}}}}
+
+func TestAWakeGoesToTheSessionThatStoppedAndIsCredited(t *testing.T) {
+	eachStore(t, func(t *testing.T, r *rig) {
+		r.say(0, "one", "errored", object{"cause": "overloaded"})
+		r.say(0, "other", "idle")
+		same(t, r.watch(1, underWay).Findings[0].Delivery, "inbox")
+		r.watch(6, underWay)
+		same(t, len(r.say(7, "other", "idle")), 0)
+		messages := r.say(7, "one", "errored")
+		same(t, len(messages), 1)
+		contains(t, messages[0].Message, "overloaded", "Please go on", "try 2")
+		r.say(7, "one", "working", ack(messages...))
+		r.watch(8, underWay)
+		same(t, r.deliveries(8), []string{"delivered", "dropped"})
+		same(t, r.actions(8)[0].How, ladder.HowWake)
+		report := r.report(9, object{})
+		same(t, []int{report.Totals.Revives, report.RecoveredAfter.Revive, report.WithoutPerson.Percent}, []int{2, 1, 100})
+		contains(t, report.Text, "made 2 revives", "1 came after a revive", "100% of the trouble")
+	})
+}
+
+func TestThirtyMinutesOfWorkBetweenTwoCallsStartTheCountAgain(t *testing.T) {
+	r := onSQLite(t)
+	r.say(0, "one", "errored")
+	for _, minute := range []float64{1, 6, 21} {
+		same(t, steps(r.watch(minute, underWay)), said{"A": "revive ada"})
+	}
+	r.say(22, "one", "working")
+	r.say(53, "one", "errored")
+	same(t, steps(r.watch(54, underWay)), said{"A": "revive ada"})
+}
+
+func TestASweepWakesAnAgentByItsRoute(t *testing.T) {
+	r, w := onSQLite(t), newWorld(t)
+	r.schedule(0, w.hooks(), w.source(), object{"keep_going": true})
+	r.say(1, "one", "idle")
+	r.sweep(10)
+	same(t, w.heard("ada"), []string{"revive"})
+	contains(t, w.to("ada")[0].body, `"how":"wake"`)
+}
+
+func TestTheFreePlanSaysThatItWouldRevive(t *testing.T) {
+	r := newRig(t, env.SQLite(t), tool.Free)
+	r.say(0, "one", "errored")
+	same(t, steps(r.watch(1, underWay)), said{"A": "would_revive ada"})
+	same(t, r.watch(2, underWay).Findings[0].Repeat, true)
+	same(t, len(r.say(2, "one", "errored")), 0)
+	same(t, len(r.actions(3)), 1)
+}
+
+func TestOfSeveralWatchersOneGetsAResumeAndNoRouteDoes(t *testing.T) {
+	eachStore(t, func(t *testing.T, r *rig) {
+		w := newWorld(t)
+		r.say(0, "one", "ended")
+		var resumes atomic.Int32
+		r.race(4, func(_ int, process *rig) {
+			if process.watch(1, underWay, crashed, w.hooks(), object{"keep_going": true}).Findings[0].How == ladder.HowResume {
+				resumes.Add(1)
+			}
+		})
+		same(t, resumes.Load(), 1)
+		same(t, w.heard("ada"), nil)
+	})
+}
+
+func TestTheAnswerResumeIsOnlyForADeadSession(t *testing.T) {
+	r := onSQLite(t)
+	r.say(0, "one", "ended")
+	r.watch(10, underWay)
+	resume := object{"task_id": "A", "choice": "resume"}
+	r.refused(11, fault.Invalid, "answer", resume)
+	r.watch(12, underWay, crashed)
+	same(t, r.report(12, object{}).NeedsPerson[0].Choices[0], ladder.ChoiceResume)
+	call[answers.Result](r, 13, "answer", resume)
+	found := r.watch(14, underWay, crashed).Findings[0]
+	same(t, []string{string(found.How), found.Session}, []string{"resume", "one"})
+}
+
+func TestEachPartyOfAHandoverHasItsOwnMessage(t *testing.T) {
+	r, w := onSQLite(t), newWorld(t)
+	r.watch(0, stalled, w.hooks(), object{"nudges_before_reassign": 0})
+	toBackup := w.to("others")[0].steps[0].Message
+	contains(t, toBackup, `cy: please take over A "Job A" from ada`, "Claim it first")
+	same(t, strings.Contains(toBackup, "please stop"), false)
+	contains(t, w.to("ada")[0].steps[0].Message, "ada: please stop")
+
+	r.watch(0, stalled, object{"board": "shared", "nudges_before_reassign": 0, "backup_agent": "cy", "webhooks": object{"*": w.url("all")}})
+	contains(t, w.to("all")[0].body, "ada: please stop", `"handover":"cy: please take over`)
+}
+
+func TestTheOldHolderHearsOfAHandoverHoweverLateItIsBack(t *testing.T) {
+	eachStore(t, func(t *testing.T, r *rig) {
+		r.say(0, "one", "limited", object{"until": at(300)})
+		launch := object{"keep_going": true, "backup_agent": "cy", "machine": watch.Machine{Launchable: []string{"cy"}}}
+		found := r.watch(1, underWay, launch).Findings[0]
+		same(t, []string{string(found.Action), string(found.How), found.To}, []string{"revive", "launch", "cy"})
+		r.watch(5, list(job("A", "cy", 4)), launch)
+		r.watch(60, list(), launch)
+		messages := r.say(301, "one", "working")
+		same(t, len(messages), 1)
+		same(t, messages[0].Action, ladder.Reassign)
+		contains(t, messages[0].Message, "offered to cy", "please stop")
+	})
+}
+
+func TestAnOutageIsOneNoticeThatIsSentAgainIfItIsLost(t *testing.T) {
+	eachStore(t, func(t *testing.T, r *rig) {
+		w := newWorld(t)
+		var rows []object
+		for _, agent := range []string{"ada", "bo", "di"} {
+			r.checkIn(0, agent, "errored", object{"cause": "overloaded"})
+			rows = append(rows, job(agent, agent, -5))
+		}
+		w.answer("person", http.StatusGone)
+		same(t, r.watch(10, list(rows...), w.hooks()).Notices[0].Delivery, "failed")
+		problem := r.boards(11)[0].Problem
+		same(t, []any{problem.Why, problem.Unreached}, []any{ladder.WhyFleetDown, true})
+		w.answer("person", http.StatusOK)
+		for _, minute := range []float64{30, 70, 140, 300} {
+			r.watch(minute, list(rows...), w.hooks())
+		}
+		same(t, w.heard("person"), []string{"fleet_down", "fleet_down"})
+		same(t, slices.Contains(w.heard("others"), "reassign"), false)
+		r.checkIn(301, "bo", "working")
+		r.watch(302, list(rows...), w.hooks())
+		same(t, r.boards(302)[0].Problem, nil)
+	})
+}

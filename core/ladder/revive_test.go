@@ -1,0 +1,442 @@
+package ladder_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"handoffwatch/core/ladder"
+	"handoffwatch/core/task"
+)
+
+func keepGoing(p *ladder.Policy) { p.KeepGoing = true }
+
+func killed(session string) ladder.Process {
+	return ladder.Process{Session: session, Gone: true, MidTurn: true, Resumes: true}
+}
+
+func onMachine(processes ...ladder.Process) func(*ladder.Policy) {
+	return func(p *ladder.Policy) { p.Processes = processes }
+}
+
+// stops is a session of ada that works from one minute to another, and is then in a state.
+func (m *team) stops(from, to float64, session string, state ladder.AgentState, holds ...string) *ladder.CheckIn {
+	m.sayIn(from, "ada", session, ladder.AgentWorking, holds...)
+	checkIn := m.sayIn(to, "ada", session, state)
+	checkIn.WorkBegan, checkIn.Worked = at(from), at(to)
+	return checkIn
+}
+
+// night watches each minute of a span, and lists the steps and notices. react, if there is one, is what follows a revive.
+func (m *team) night(from, to float64, react func(minute float64, step ladder.Finding), tasks ...task.Task) (taken []string) {
+	m.t.Helper()
+	for minute := from; minute <= to; minute++ {
+		outcome := m.watch(minute, tasks...)
+		for _, notice := range outcome.Notices {
+			taken = append(taken, fmt.Sprint(minute, " ", notice.Why))
+		}
+		for _, step := range outcome.Steps() {
+			what := string(step.How) + string(step.Why)
+			if what == "" {
+				what = string(step.Action)
+			}
+			taken = append(taken, fmt.Sprint(minute, " ", step.ID, " ", what))
+			if react != nil && step.Action == ladder.Revive {
+				react(minute, step)
+			}
+		}
+	}
+	return taken
+}
+
+func (m *team) failsAgain(state ladder.AgentState) func(float64, ladder.Finding) {
+	return func(minute float64, step ladder.Finding) {
+		m.sayIn(minute+0.1, step.To, step.Session, ladder.AgentWorking)
+		m.sayIn(minute+0.2, step.To, step.Session, state).Cause = "overloaded"
+	}
+}
+
+func (m *team) order(minute float64, id string, answer ladder.Answer) (err error) {
+	m.memory, _, err = m.memory.Answer(id, answer, at(minute))
+	return err
+}
+
+func TestTheTableOfRevives(t *testing.T) {
+	headless := func(failure ladder.AgentState, until float64) ladder.Process {
+		p := ladder.Process{Gone: true, Resumes: true, Headless: true, Failure: failure}
+		if until > 0 {
+			p.Until = at(until)
+		}
+		return p
+	}
+	live := ladder.Process{Wakes: true}
+	for _, c := range []struct {
+		name          string
+		state         ladder.AgentState
+		until         float64
+		process       ladder.Process
+		reason        ladder.Reason
+		want, without string
+	}{
+		{"an error", ladder.AgentErrored, 0, live, "errored", "1 A wake", "1 A wake"},
+		{"a limit with no end", ladder.AgentLimited, 0, live, "limited", "1 A wake", "1 A wake"},
+		{"a limit that is over", ladder.AgentLimited, 20, live, "limited", "22 A wake", "22 A wake"},
+		{"a crash", ladder.AgentEnded, 0, killed(""), "holder_gone", "0 A resume", "10 A no_backup"},
+		{"a headless error", ladder.AgentEnded, 0, headless(ladder.AgentErrored, 0), "holder_gone", "1 A resume", "10 A no_backup"},
+		{"a headless limit", ladder.AgentEnded, 0, headless(ladder.AgentLimited, 20), "holder_gone", "22 A resume", "10 A no_backup"},
+		{"a rest", ladder.AgentIdle, 0, live, "work_left", "2 A wake", "55 A nudge"},
+		{"a headless end", ladder.AgentEnded, 0, headless("", 0), "work_left", "2 A resume", "10 A no_backup"},
+		{"an interrupt", ladder.AgentIdle, 0, ladder.Process{Wakes: true, ByPerson: true}, "silent", "55 A nudge", "55 A nudge"},
+		{"an exit", ladder.AgentEnded, 0, ladder.Process{Gone: true, Resumes: true, ByPerson: true}, "holder_gone", "10 A no_backup", "10 A no_backup"},
+		{"a doubt", ladder.AgentEnded, 0, ladder.Process{Resumes: true, MidTurn: true}, "holder_gone", "10 A no_backup", "10 A no_backup"},
+		{"a kill between turns", ladder.AgentEnded, 0, ladder.Process{Gone: true, Resumes: true}, "holder_gone", "10 A no_backup", "10 A no_backup"},
+	} {
+		for keeps, want := range map[bool]string{true: c.want, false: c.without} {
+			t.Run(fmt.Sprint(c.name, " ", keeps), func(t *testing.T) {
+				c.process.Session = "one"
+				m, a := newTeam(t, onMachine(c.process)), job("A", since(-5))
+				m.policy.KeepGoing = keeps
+				if checkIn := m.stops(-5, 0, "one", c.state); c.until > 0 {
+					checkIn.Until = at(c.until)
+				}
+				var minute float64
+				_, _ = fmt.Sscan(want, &minute)
+				same(t, m.night(0, minute, nil, a), []string{want})
+				if keeps {
+					same(t, m.watch(minute, a).Findings[0].Reason, c.reason)
+				}
+			})
+		}
+	}
+}
+
+func TestThreeTriesThenThePersonThenOneAnHourForADay(t *testing.T) {
+	m, a := newTeam(t), job("A", since(-5))
+	m.policy.MaxWait = at(200).Sub(start)
+	m.say(0, "ada", ladder.AgentErrored)
+	same(t, m.night(0, 23, m.failsAgain(ladder.AgentErrored), a), []string{"1 A wake", "7 A wake", "23 A wake"})
+	told := m.expect(24, "ask_person revives_spent", a).Message
+	contains(t, told, `("overloaded")`)
+	contains(t, told, "woken 3 times, last 1 minute ago, and stopped again")
+	same(t, m.night(25, 600, m.failsAgain(ladder.AgentErrored), a), []string{"83 A wake", "143 A wake", "203 A wake"})
+}
+
+func TestAQuestionOutlastsALateTryThatFails(t *testing.T) {
+	m, a := newTeam(t), job("A", since(-5))
+	m.say(0, "ada", ladder.AgentErrored)
+	m.night(0, 82, m.failsAgain(ladder.AgentErrored), a)
+	m.expect(83, "revive ada", a)
+	m.say(83.5, "ada", ladder.AgentWorking)
+	m.expect(84, "", a)
+	m.say(86, "ada", ladder.AgentErrored)
+	m.expect(87, "none person_asked", a)
+	same(t, m.memory.Question("A", at(24)).State, ladder.QuestionOpen)
+}
+
+func TestAnHourlyCallerStillReachesThePerson(t *testing.T) {
+	m, a := newTeam(t), job("A", since(-5))
+	m.say(0, "ada", ladder.AgentErrored)
+	for i, want := range []string{"revive ada", "revive ada", "revive ada", "ask_person revives_spent", "revive ada"} {
+		m.expect(float64(70*(i+1)), want, a)
+	}
+}
+
+func TestTheCountStartsAgainWhenTheTaskMovesOrTheSessionWorks(t *testing.T) {
+	for name, c := range map[string]struct {
+		moved, worked float64
+		want          string
+	}{
+		"neither": {-5, 29, "ask_person revives_spent"}, "moved": {30, 1, "revive ada"}, "worked": {-5, 30, "revive ada"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newTeam(t)
+			m.sayIn(0, "ada", "one", ladder.AgentErrored)
+			m.night(0, 23, m.failsAgain(ladder.AgentErrored), job("A", since(-5)))
+			m.stops(60-c.worked, 60, "one", ladder.AgentErrored)
+			m.expect(61, c.want, job("A", since(c.moved)))
+		})
+	}
+}
+
+func TestTheTasksOfOneSessionShareEachTry(t *testing.T) {
+	m := newTeam(t, keepGoing, onMachine(killed("one")))
+	m.stops(-5, 0, "one", ladder.AgentEnded, "A", "B")
+	same(t, m.night(0, 200, nil, job("A", since(-6)), job("B", since(-5))),
+		[]string{"0 A resume", "5 A resume", "20 A resume", "25 A revives_spent", "25 B revives_spent"})
+}
+
+func TestAResumeThatCannotStartIsAFailedTryWithItsCause(t *testing.T) {
+	m, a := newTeam(t, keepGoing, onMachine(killed("one"))), job("A", since(-5))
+	m.stops(-5, 0, "one", ladder.AgentEnded)
+	m.night(0, 20, func(minute float64, _ ladder.Finding) {
+		m.policy.Starts = []ladder.Start{{TaskID: "A", At: at(minute), Failure: "claude is not on the PATH"}}
+	}, a)
+	contains(t, m.expect(21, "ask_person revives_spent", a).Message, `resumed 3 times, last 1 minute ago, but that failed: "claude is not on the PATH"`)
+}
+
+func TestAResumedProcessThatRunsGetsNoRival(t *testing.T) {
+	m, a := newTeam(t, keepGoing, withBackup, onMachine(killed("one"))), job("A", since(-5))
+	m.stops(-5, 0, "one", ladder.AgentEnded)
+	same(t, m.night(0, 200, func(minute float64, _ ladder.Finding) {
+		m.policy.Processes[0].Gone = false
+		m.policy.Starts = []ladder.Start{{TaskID: "A", At: at(minute), Running: true}}
+	}, a), []string{"0 A resume", "60 A no_backup"})
+}
+
+func TestRevivesKeepToTheAgentsHours(t *testing.T) {
+	m, a := newTeam(t), job("A", since(-5))
+	m.policy.AgentHours = hours(t, "10:00-18:00")
+	m.say(0, "ada", ladder.AgentErrored)
+	same(t, m.expect(30, "none off_hours", a).NextAt, at(60))
+	m.expect(60, "revive ada", a)
+}
+
+func TestThePersonMayResumeADeadSessionAndNoOther(t *testing.T) {
+	m, a := newTeam(t, onMachine(killed("one"))), job("A", since(-5))
+	m.stops(-5, 0, "one", ladder.AgentEnded)
+	m.watch(10, a, job("B", by("")))
+	open := m.memory.OpenQuestions(&m.policy, at(10))
+	same(t, []ladder.Choice{open[0].Choices[0], open[1].Choices[0]}, []ladder.Choice{ladder.ChoiceResume, ladder.ChoiceMine})
+	same(t, m.order(11, "B", ladder.Answer{Choice: ladder.ChoiceResume}) != nil, true)
+	same(t, m.order(11, "A", ladder.Answer{Choice: ladder.ChoiceResume, Note: "use SQLite"}), nil)
+	contains(t, m.expect(12, "revive ada", a).Message, "use SQLite")
+	m.policy.Starts = []ladder.Start{{TaskID: "A", At: at(12), Failure: "its folder is gone"}}
+	contains(t, m.expect(13, "ask_person revives_spent", a).Message, "its folder is gone")
+	same(t, m.night(14, 200, nil, a), nil)
+}
+
+func TestAResumeIsDroppedIfThePersonHasResumedItThemselves(t *testing.T) {
+	m, a := newTeam(t, onMachine(killed("one"))), job("A", since(-5))
+	m.stops(-5, 0, "one", ladder.AgentEnded)
+	m.watch(10, a)
+	same(t, m.order(11, "A", ladder.Answer{Choice: ladder.ChoiceResume}), nil)
+	m.sayIn(11.5, "ada", "one", ladder.AgentWorking)
+	m.expect(12, "", a)
+	m.stops(12, 13, "one", ladder.AgentEnded)
+	same(t, m.night(13, 69, nil, a), nil)
+}
+
+func TestKeepGoingMakesAnyListALivePlan(t *testing.T) {
+	rows := []task.Task{job("2", unheld, since(-9*day)), job("3", unheld, since(-9*day)), job("1", is(task.Done), since(-9*day))}
+	m := newTeam(t, keepGoing)
+	m.sayIn(0, "ada", "one", ladder.AgentWorking)
+	same(t, m.night(0, 5, nil, rows...), nil)
+	m.stops(0, 5, "one", ladder.AgentIdle)
+	same(t, m.night(6, 60, nil, rows...), []string{"7 2 wake", "12 2 wake", "27 2 wake", "32 2 revives_spent"})
+}
+
+func TestNobodyIsWokenForWorkThatAnotherSessionMayBeAt(t *testing.T) {
+	m := newTeam(t, keepGoing)
+	m.sayIn(-1, "ada", "long", ladder.AgentWorking)
+	m.stops(1, 2, "short", ladder.AgentIdle)
+	same(t, m.night(2, 50, nil, job("2", unheld, since(0))), nil)
+}
+
+func TestAShortHeadlessRunIsNotTakenForATasksSession(t *testing.T) {
+	short := ladder.Process{Session: "short", Gone: true, Resumes: true, Headless: true}
+	for want, main := range map[string]ladder.Process{
+		"main": killed("main"), "": {Session: "main", Gone: true, Resumes: true, ByPerson: true},
+	} {
+		m := newTeam(t, keepGoing, onMachine(short, main))
+		m.stops(-5, 0, "main", ladder.AgentEnded)
+		m.stops(1, 2, "short", ladder.AgentEnded)
+		got := ""
+		m.night(2, 5, func(_ float64, step ladder.Finding) { got += step.Session }, job("A", since(-5)))
+		same(t, got, want)
+	}
+}
+
+func turnOf(session string) task.Task {
+	return job("session:"+session, since(-20), in(task.List{Agent: "ada", Session: session, Turn: true}))
+}
+
+func TestACrashIsNotHiddenByAnotherSessionOfItsAgent(t *testing.T) {
+	// One that began after the crash may have taken its place, so then the person decides.
+	for began, want := range map[float64]string{-10: "1 session:dead resume", 0.5: "10 session:dead no_backup"} {
+		m := newTeam(t, keepGoing, onMachine(killed("dead")))
+		m.stops(-20, 0, "dead", ladder.AgentEnded)
+		m.sayIn(began, "ada", "live", ladder.AgentWorking)
+		m.sayIn(1, "ada", "live", ladder.AgentWorking)
+		same(t, m.night(1, 10, nil, job("A", since(-15)), turnOf("dead"), turnOf("live"))[0], want)
+	}
+}
+
+func TestTheQuestionAboutACrashOutlastsItsSession(t *testing.T) {
+	m := newTeam(t, onMachine(killed("dead")))
+	m.stops(-20, 0, "dead", ladder.AgentEnded)
+	m.expect(10, "ask_person no_backup", turnOf("dead"))
+	m.policy.CheckIns, m.policy.Processes = nil, nil
+	m.watch(3 * day)
+	same(t, m.memory.OpenQuestions(&m.policy, at(3*day))[0].Choices, ladder.Choices())
+	same(t, m.order(3*day, "session:dead", ladder.Answer{Choice: ladder.ChoiceIgnore}), nil)
+	m.watch(3*day + 1)
+	same(t, m.memory.NeedPerson(), nil)
+}
+
+func TestANudgeThatNothingCanDeliverIsPassedOver(t *testing.T) {
+	for routed, want := range map[bool]string{false: "reassign cy", true: "nudge ada"} {
+		m := newTeam(t, withBackup)
+		m.policy.Routed = func(string) bool { return routed }
+		m.say(-200, "ada", ladder.AgentEnded)
+		m.expect(0, want, job("A", is(task.Open)))
+	}
+}
+
+func TestABackupHasTenOpenOffersAtMost(t *testing.T) {
+	var rows []task.Task
+	for n := range 12 {
+		rows = append(rows, job(fmt.Sprint(n+10)))
+	}
+	m := newTeam(t, withBackup, noNudges)
+	outcome := m.watch(0, rows...)
+	same(t, strings.Count(fmt.Sprint(steps(outcome)), "reassign cy"), 10)
+	contains(t, outcome.Findings[11].Message, "cy already has 10 open offers")
+	rows[0] = job("10", by("cy"), since(1))
+	same(t, m.night(1, 1, nil, append(rows, job("new"), job("newer"))...), []string{"1 new reassign"})
+}
+
+func TestAfterTheTriesComesTheBackupAndTheOldHolderIsLeftAlone(t *testing.T) {
+	m, a := newTeam(t, withBackup), job("A", since(-5))
+	m.policy.Tracker, m.policy.Criteria = "beads", map[string]string{"A": "The cart\nadds up."}
+	m.say(0, "ada", ladder.AgentErrored)
+	m.night(0, 23, m.failsAgain(ladder.AgentErrored), a)
+	handover := m.expect(24, "reassign cy", a).Handover
+	for _, part := range []string{`cy: please take over A "Job A" from ada`, "overloaded", "bd update A --assignee cy", `"The cart adds up."`} {
+		contains(t, handover, part)
+	}
+	same(t, m.night(25, 600, nil, a), []string{"84 A not_picked_up"})
+}
+
+func TestATasksIDGoesIntoNoCommand(t *testing.T) {
+	m := newTeam(t, withBackup, noNudges)
+	m.policy.Tracker = "beads"
+	same(t, strings.Contains(m.expect(0, "reassign cy", job("A; rm -r .")).Handover, "bd update"), false)
+}
+
+func launches(p *ladder.Policy) { p.KeepGoing, p.Backup, p.Launchable = true, "cy", []string{"cy"} }
+
+func TestALongLimitGoesToAUsableBackupAtOnce(t *testing.T) {
+	for name, c := range map[string]struct {
+		policy func(*ladder.Policy)
+		until  float64
+		want   []string
+	}{
+		"a backup":            {withBackup, 300, []string{"0 A reassign"}},
+		"one to launch":       {launches, 300, []string{"0 A launch"}},
+		"a short limit":       {launches, 60, nil},
+		"no backup":           {keepGoing, 300, nil},
+		"no leave to launch":  {func(p *ladder.Policy) { launches(p); p.KeepGoing = false }, 300, nil},
+		"a backup that ended": {func(p *ladder.Policy) { p.Backup, p.Departed = "cy", []string{"cy"} }, 300, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newTeam(t, c.policy)
+			m.say(0, "ada", ladder.AgentLimited).Until = at(c.until)
+			same(t, m.night(0, 50, nil, job("A", since(-5))), c.want)
+		})
+	}
+}
+
+func TestALaunchedBackupIsFollowedUp(t *testing.T) {
+	for failure, want := range map[string]string{"": "cy was started for it and has ended", "no such program": "no such program"} {
+		m, a := newTeam(t, launches), job("A", since(-5))
+		m.say(0, "ada", ladder.AgentLimited).Until = at(100)
+		m.expect(0, "revive cy", a)
+		m.policy.Starts = []ladder.Start{{TaskID: "A", At: at(0), Running: true}}
+		same(t, m.night(1, 150, nil, a), nil)
+		m.policy.Starts[0].Running, m.policy.Starts[0].Failure = false, failure
+		contains(t, m.expect(151, "ask_person not_picked_up", a).Message, want)
+		same(t, m.memory.HandoverStands("A", at(0)), true)
+	}
+}
+
+func TestNothingIsLaunchedBesideAHolderThatMayBeAtWork(t *testing.T) {
+	m := newTeam(t, launches, noNudges)
+	m.say(-70, "ada", ladder.AgentWorking)
+	m.expect(0, "ask_person no_backup", job("A"))
+}
+
+func TestAGiveLaunchesItsAgentOnce(t *testing.T) {
+	m, a := newTeam(t, launches), job("A", since(-5))
+	m.policy.Backup = ""
+	m.say(0, "ada", ladder.AgentEnded)
+	m.expect(10, "ask_person no_backup", a)
+	same(t, m.order(11, "A", ladder.Answer{Choice: ladder.ChoiceGive, To: "cy"}), nil)
+	same(t, m.night(12, 60, nil, a), []string{"12 A launch"})
+}
+
+func fleetOf(m *team, state ladder.AgentState) (rows []task.Task) {
+	for i, agent := range []string{"ada", "bo", "di", "ed"} {
+		m.sayIn(float64(-i), agent, "one", state).Cause = "overloaded"
+		rows = append(rows, job(agent, by(agent), since(-5)))
+	}
+	return rows
+}
+
+func TestAnOutageIsOneNoticeAndOneTryAtATime(t *testing.T) {
+	m := newTeam(t, withBackup)
+	rows := fleetOf(m, ladder.AgentErrored)
+	same(t, m.night(0, 40, m.failsAgain(ladder.AgentErrored), rows...),
+		[]string{"0 bo wake", "5 ada wake", "7 fleet_down", "20 di wake", "35 ed wake"})
+	contains(t, m.memory.Outage.Message, `4 sessions stopped together at 2047-03-04 08:57 UTC, by an error ("overloaded")`)
+	for _, step := range m.night(41, 600, m.failsAgain(ladder.AgentErrored), rows...) {
+		contains(t, step, "wake")
+	}
+	m.sayIn(601, "bo", "one", ladder.AgentWorking)
+	same(t, len(m.night(602, 617, func(minute float64, step ladder.Finding) { m.sayIn(minute, step.To, "one", ladder.AgentWorking) }, rows...)), 3)
+}
+
+func TestASessionThatOnlyRetriesDoesNotEndTheOutage(t *testing.T) {
+	m := newTeam(t, withBackup)
+	rows := fleetOf(m, ladder.AgentErrored)
+	var others []string
+	for minute := 0.0; minute < 600; minute += 4 {
+		var woken []string
+		for _, step := range m.night(minute, minute+3, func(minute float64, step ladder.Finding) {
+			m.sayIn(minute+0.1, step.To, "one", ladder.AgentWorking)
+			woken = append(woken, step.To)
+		}, rows...) {
+			if _, what, _ := strings.Cut(step, " "); !strings.HasSuffix(what, "wake") {
+				others = append(others, what)
+			}
+		}
+		for _, agent := range woken {
+			m.sayIn(minute+3.5, agent, "one", ladder.AgentErrored)
+		}
+	}
+	same(t, others, []string{"fleet_down"})
+}
+
+func TestATryThatHasOnlyJustBegunLiftsNoOutage(t *testing.T) {
+	m := newTeam(t)
+	rows := fleetOf(m, ladder.AgentErrored)[:3]
+	m.sayIn(0, "ed", "one", ladder.AgentEnded)
+	same(t, m.night(1, 1, nil, rows...), []string{"1 ada wake"})
+	m.sayIn(1.1, "ada", "one", ladder.AgentWorking)
+	same(t, m.night(1.3, 1.3, nil, rows...), nil)
+	same(t, m.night(2, 2, nil, rows...), []string{"2 bo wake", "2 di wake"})
+}
+
+func TestAFleetThatFallsSilentIsDownToo(t *testing.T) {
+	m := newTeam(t, withBackup)
+	taken := m.night(0, 600, nil, fleetOf(m, ladder.AgentWorking)...)
+	same(t, taken[:2], []string{"57 fleet_down", "57 ed nudge"})
+	for _, step := range taken[2:] {
+		contains(t, step, "nudge")
+	}
+}
+
+func TestHalfOfABoardIsNoFleet(t *testing.T) {
+	m := newTeam(t)
+	rows := fleetOf(m, ladder.AgentErrored)
+	for n := range 4 {
+		m.sayIn(0, "flo", fmt.Sprint(n), ladder.AgentWorking)
+	}
+	same(t, len(m.night(1, 1, nil, rows...)), 4)
+}
+
+func TestNoOutageKeepsATaskFromThePersonForEver(t *testing.T) {
+	m := newTeam(t)
+	rows := fleetOf(m, ladder.AgentNeedsPerson)
+	same(t, m.night(0, 60, nil, rows...), []string{"7 fleet_down"})
+	same(t, len(m.night(day, day, nil, rows...)), 4)
+}
