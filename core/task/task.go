@@ -49,6 +49,8 @@ type Task struct {
 	Assignee string
 	// UpdatedAt is the last activity. Zero means that the row has no time.
 	UpdatedAt time.Time
+	// AsOf is the time of the row's file, where that has no times: the latest that the task can have moved.
+	AsOf time.Time
 	// TimeField is the row's own name for UpdatedAt, for warnings. Empty means "updatedAt".
 	TimeField string
 	// Failures counts failed attempts so far.

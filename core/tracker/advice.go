@@ -22,6 +22,9 @@ func (r *reading) advise(list *listing) {
 	if r.unshown > 0 {
 		r.warnOfList("has %d more problems like these, which are not shown", r.unshown)
 	}
+	for _, doubt := range list.doubts {
+		r.warnOfList("%s", doubt)
+	}
 	if list.more {
 		r.warnOfList("the reply says that it has more pages; tasks on those are not watched, so ask for all pages or a larger one")
 	}
@@ -91,6 +94,10 @@ func (r *reading) warnOfMissingColumns(list *listing) {
 	if !anyTask(func(t *task.Task) bool { return !t.Status.Finished() }) {
 		return
 	}
+	if r.format.derived {
+		r.warnOfPlan(anyTask)
+		return
+	}
 	var missing, effects []string
 	note := func(what, effect string) { missing, effects = append(missing, "no "+what), append(effects, effect) }
 	if !anyTask(func(t *task.Task) bool { return t.Status != task.Open }) && !r.mentioned(list, partStatus) {
@@ -107,6 +114,19 @@ func (r *reading) warnOfMissingColumns(list *listing) {
 	if len(missing) > 0 {
 		r.warnOfList("has %s in any row. %s Its columns are %s.", strings.Join(missing, " and "), strings.Join(effects, " "),
 			columnsOf(list))
+	}
+}
+
+// warnOfPlan says what a plan lacks, where that makes a difference.
+func (r *reading) warnOfPlan(anyTask func(func(*task.Task) bool) bool) {
+	if !anyTask((*task.Task).Held) {
+		return
+	}
+	if r.DefaultHolder == "" && !anyTask(func(t *task.Task) bool { return t.Assignee != "" }) {
+		r.warnOfList("names no holder, so no agent can be nudged until default_holder is set, or a checklist's item ends with @name")
+	}
+	if r.Forgetful {
+		r.warnOfList("has no times, so idle time counts only from when we see an item change, which takes a key or the local command")
 	}
 }
 

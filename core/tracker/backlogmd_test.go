@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"testing"
+	"time"
 
 	"handoffwatch/core/fault"
 )
@@ -30,10 +31,26 @@ func TestBacklogMDReadinessLabelsAndCreation(t *testing.T) {
 	wantAdvice(t, board, "(1 of those unfinished) and does not name them", "backlog task view")
 }
 
-func TestBacklogMDFilesAreRefusedWithTheExportCommand(t *testing.T) {
-	const file = "---\nid: TASK-1\ntitle: Fix\n---\n- [ ] #1 It works\n"
-	_, err := Files([]File{{Name: "task-1 - Fix.md"}})
-	wantRefusal(t, err, fault.Invalid, "backlog task list --json")
-	_, err = Read([]byte(file), Options{})
-	wantRefusal(t, err, fault.Invalid, "backlog task list --json")
+func TestBacklogMDFiles(t *testing.T) {
+	const criteria = "---\n\n## Acceptance Criteria\n- [ ] #1 It works\n"
+	second := "---\r\nid: TASK-2\r\nstatus: In Progress\r\nassignee: [@ada, @bo]\r\ncreated_date: '2027-01-01'\r\n" +
+		"updated_date: 2027-03-02 07:30\r\ndependencies:\r\n  - task-1\r\nparent_task_id: TASK-10\r\n" + criteria
+	list, err := Files([]File{
+		{Name: "task-10 - A.md", Data: []byte("---\nid: task-10\ntitle: Mail @cy\nstatus: To Do\nassignee: @cy\n" + criteria), ModTime: now},
+		{Name: "task-2 - Add-totals.md", Data: []byte(second), ModTime: now},
+		{Name: "task-1 - Fix.md", Data: []byte("---\nid: TASK-1\nstatus: Done\nassignee:\n  - @ada\n" + criteria)},
+		{Name: "task-11 - Broken.md", Data: []byte("---\nid: task-11\ntitle: a: b\n" + criteria), ModTime: now},
+		{Name: "readme.md", Data: []byte("- [ ] No task\n")},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Its times are in UTC, wherever it runs.
+	board := read(t, string(list), Options{Zone: time.FixedZone("far", 9*60*60)})
+	wantTasks(t, board, "backlog-md", "TASK-1 done @@ada", "TASK-2 in_progress @@ada idle=90 on=TASK-1 parent=task-10 with=@bo",
+		`task-10 open "Mail @cy" @@cy idle=0`, "task-11 open idle=0 BAD")
+	wantWarnings(t, board, "tasks[3]")
+	wantTasks(t, read(t, second, Options{}), "backlog-md", "TASK-2 in_progress @@ada idle=90 on=task-1 parent=TASK-10 with=@bo")
+	_, err = Files([]File{{Name: "notes.md", Data: []byte("# Notes")}})
+	wantRefusal(t, err, fault.Invalid, "no Markdown files with a task")
 }

@@ -40,6 +40,9 @@ type reading struct {
 	// dayEnds holds, by id, the end of a day that a row gave as its last activity, where that is ahead of now.
 	dayEnds map[string]time.Time
 	issues  issueIndex
+	// textIDs are those of a list whose rows have none, by row. hasWorkLeft says it of each of BMAD's epics that has stories.
+	textIDs     []string
+	hasWorkLeft map[string]bool
 	// unnamedWaits counts the unfinished tasks that are said to have dependencies, and name none.
 	unnamedWaits int
 	unknownWords map[string]bool
@@ -56,7 +59,7 @@ func readBoard(list *listing, o Options) (Board, error) {
 		return Board{}, err
 	}
 	r.board.Skipped += list.notes
-	r.board.MorePages = list.more
+	r.board.MorePages, r.board.MarkdownTable = list.more, list.markdownTable
 	r.advise(list)
 	return r.board, nil
 }

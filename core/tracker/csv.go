@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"handoffwatch/core/text"
 )
 
 const csvName = "csv"
@@ -16,15 +14,10 @@ const csvName = "csv"
 // nothingWords are what exports write in an empty cell. Case counts, since Nan is a name.
 var nothingWords = []string{"null", "NULL", "None", "N/A", "n/a", "#N/A", "NA", "NaN", "nan", `\N`, "Unassigned", "unassigned"}
 
-// addCSV adds a table's rows by way of JSON objects, so that one reader serves both.
-func (l *listing) addCSV(text string) error {
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-	text = strings.ReplaceAll(text, "\x00", "") // Fixed-width exports pad their cells with zeros.
-	h, ok := findHeader(text)
-	switch {
-	case !ok:
-		return errNoHeader(text)
-	case len(h.columns) > maxColumns:
+// addTable adds a table's rows by way of JSON objects, so that one reader serves both.
+func (l *listing) addTable(h header) error {
+	text := h.body.rest
+	if len(h.columns) > maxColumns {
 		return invalid("has more than the limit of %d columns named as task fields", maxColumns)
 	}
 	l.format, l.header = h.format(), &h
@@ -66,21 +59,14 @@ func (l *listing) addCSV(text string) error {
 func errNoHeader(text string) error {
 	firstLine, _, _ := strings.Cut(text, "\n")
 	switch {
-	case firstLine == "---" && strings.Contains(text, "\nid: "):
-		return errBacklogFiles()
-	case checklistItem().MatchString(text):
-		return invalid("is a Markdown checklist, which says neither who holds a task nor when it moved; " +
-			"write it as a table with the columns id, title, status, assignee and updated_at")
 	case strings.Contains(firstLine, "Card ID"):
 		return errTrello()
 	case strings.Contains(text, "\n{") || strings.Contains(text, "\n["):
 		return invalid("is not valid JSON: there is a comment or other text before it")
 	}
 	return invalid("is neither JSON nor CSV with a header line that names an id column and another, " +
-		"such as id,title,status,assignee,updated_at")
+		"such as id,title,status,assignee,updated_at; nor is it a YAML list of tasks, or a Markdown checklist with items such as - [ ]")
 }
-
-var checklistItem = text.Pattern(`(?m)^[ \t]*([-*+]|\d+\.) \[[ xX]\] `)
 
 func errTrello() error {
 	return invalid("is a Trello export, which we do not read; " +

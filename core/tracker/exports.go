@@ -110,8 +110,6 @@ func linearExportStatus(r *row) {
 	name := r.find(partStatus)
 	switch {
 	case r.takeKnownStatus(name.word()):
-	case spells(name.word(), "backlog"):
-		r.task.Status = task.Deferred
 	case spells(name.word(), "triage"):
 	case r.fields.has("canceled"):
 		r.task.Status = task.Cancelled
@@ -134,7 +132,7 @@ func jiraExportStatus(r *row) {
 	name := r.find(partStatus)
 	switch {
 	case r.takeKnownStatus(name.word()), r.takeKnownStatus(r.fields.find("statuscategory").word()):
-	case isOneOf(name.word(), "backlog", "selectedfordevelopment", "reopened"):
+	case isOneOf(name.word(), "selectedfordevelopment", "reopened"):
 	case r.fields.has("resolved"):
 		r.task.Status = task.Done
 	default:
@@ -150,19 +148,14 @@ func asanaStatus(r *row) {
 		r.task.Status = task.Done
 	case r.find(partStatus).exists():
 		r.readStatus(r.find(partStatus))
-	case r.takeKnownStatus(section):
-	case spells(section, "backlog"):
-		r.task.Status = task.Deferred
+	default:
+		r.takeKnownStatus(section)
 	}
 }
 
 func projectStatus(r *row) {
 	name := r.find(partStatus)
-	switch {
-	case r.takeOwnStatus(name.word()), spells(name.word(), "nostatus"):
-	case spells(name.word(), "backlog"):
-		r.task.Status = task.Deferred
-	default:
+	if !r.takeOwnStatus(name.word()) && !spells(name.word(), "nostatus") {
 		r.readStatus(name)
 	}
 }

@@ -78,7 +78,6 @@ func TestWhatWeDoNotReadIsRefusedByName(t *testing.T) {
 	for input, name := range map[string]string{
 		`{"id":"b","name":"Board","cards":[{"id":"c","name":"Fix"}],"lists":[{"id":"l"}]}`: "Trello export",
 		"Card ID,Card Name,List Name\nc,Fix,Doing\n":                                       "Trello export",
-		"# Plan\n\n- [x] Fix, then test\n- [ ] Ship\n":                                     "Markdown checklist",
 	} {
 		_, err := Read([]byte(input), Options{})
 		wantRefusal(t, err, fault.Invalid, name)

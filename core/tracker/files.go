@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -10,7 +11,7 @@ import (
 	"handoffwatch/core/fault"
 )
 
-// File is one file of a folder that keeps a task a file, as Claude Code does.
+// File is one file of a folder that keeps a task a file, as Claude Code and Backlog.md do.
 type File struct {
 	Name string
 	Data []byte
@@ -18,24 +19,31 @@ type File struct {
 	ModTime time.Time
 }
 
-// Files joins a folder's *.json files into one list for Read. Hidden and other files
-// are passed over. A file that cannot be read refuses the folder: without its task,
+// MayHoldTask reports whether a file of such a folder is to be opened.
+func MayHoldTask(name string) bool {
+	return !strings.HasPrefix(name, ".") && (isMarkdownFile(name) || strings.EqualFold(path.Ext(name), ".json"))
+}
+
+func isMarkdownFile(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }
+
+// Files joins a folder's *.json files, or the tasks of Backlog.md, into one list for Read. Hidden and other files
+// are passed over. A JSON file that cannot be read refuses the folder: without its task,
 // those that wait for it would seem stuck.
 func Files(files []File) ([]byte, error) {
 	visible := slices.DeleteFunc(slices.Clone(files), func(f File) bool { return strings.HasPrefix(f.Name, ".") })
-	// Shorter names first, so that 2.json comes before 10.json.
-	slices.SortFunc(visible, func(a, b File) int { return cmp.Or(len(a.Name)-len(b.Name), strings.Compare(a.Name, b.Name)) })
+	// Shorter names first, so that 2.json comes before 10.json. Backlog.md's have a title after the id.
+	idOf := func(f File) string {
+		id, _, _ := strings.Cut(f.Name, " - ")
+		return id
+	}
+	slices.SortFunc(visible, func(a, b File) int { return cmp.Or(len(idOf(a))-len(idOf(b)), strings.Compare(a.Name, b.Name)) })
 	list := []byte{'['}
 	for _, file := range visible {
-		if !strings.HasSuffix(strings.ToLower(file.Name), ".json") {
-			continue
-		}
-		row, err := fileRow(file)
-		if err != nil {
-			refusal := fault.From(err)
-			return nil, fault.At(refusal.Code, argument, "the file %s %s", quote(file.Name), refusal.Fields[0].Message)
-		}
-		if len(list) > 1 {
+		row, err := FileRow(file)
+		switch {
+		case err != nil:
+			return nil, err
+		case row != "" && len(list) > 1:
 			list = append(list, ',')
 		}
 		list = append(list, row...)
@@ -43,18 +51,33 @@ func Files(files []File) ([]byte, error) {
 			return nil, atTasks(args.LargerThan(LocalMaxBytes))
 		}
 	}
-	if len(list) == 1 && slices.ContainsFunc(visible, isBacklogFile) {
-		return nil, errBacklogFiles()
-	}
 	if len(list) == 1 && len(visible) > 0 {
-		return nil, invalid("the folder has no .json files; pass a folder with one JSON file a task, or the board's own file")
+		return nil, invalid("the folder has no .json files, and no Markdown files with a task in their front matter; " +
+			"pass a folder with one file a task, or the board's own file")
 	}
 	return append(list, ']'), nil
 }
 
-// fileRow returns a file's task as JSON, with the file's time unless it names its own.
+// FileRow returns the task of a folder's file as JSON, with the file's time unless it names its own. It is "" for other files.
+func FileRow(file File) (string, error) {
+	if !MayHoldTask(file.Name) {
+		return "", nil
+	}
+	row, err := fileRow(file)
+	if err != nil {
+		refusal := fault.From(err)
+		return "", fault.At(refusal.Code, argument, "the file %s %s", quote(file.Name), refusal.Fields[0].Message)
+	}
+	return row, nil
+}
+
 func fileRow(file File) (string, error) {
 	text, err := decode(file.Data)
+	if isMarkdownFile(file.Name) {
+		if text, err = []byte(backlogFileRow(file.Name, text)), nil; len(text) == 0 {
+			return "", nil
+		}
+	}
 	if err != nil {
 		return "", err
 	}
@@ -70,7 +93,7 @@ func fileRow(file File) (string, error) {
 	case values.count() > 1 || !fields.isObject() || isReply(fields.value) || len(taskMasterTags(fields)) > 0:
 		return "", invalid("does not hold one task; if it is a whole board, pass the file and not its folder")
 	case fields.keys == 0, file.ModTime.IsZero(),
-		fields.has("updatedat", "idleminutes", "lastupdatedat", "status.timestamp", "fields.updated"):
+		fields.has("updatedat", "idleminutes", "lastupdatedat", "status.timestamp", "fields.updated", "updateddate", "createddate"):
 		return row, nil
 	}
 	return row[:len(row)-1] + `,"updatedAt":"` + file.ModTime.UTC().Format(time.RFC3339Nano) + `"}`, nil

@@ -150,6 +150,14 @@ func (l *listing) slim(row entry) []byte {
 		return l.record(row.cells)
 	}
 	slim := appendSlim(nil, row.fields.value)
+	if words := wordsOf(row.fields); words.exists() && !readNames()[fold(words.name())] {
+		member := appendRow(nil, words.name(), words.text())
+		if len(slim) > len("{}") {
+			member[0] = ','
+			member = append(slim[:len(slim)-1], member...)
+		}
+		slim = member
+	}
 	var closes []string
 	for _, match := range closedIssues(openPullBody(row.fields.value)) {
 		closes = append(closes, match[0])
@@ -240,6 +248,9 @@ func (l *listing) join(rows [][]byte) jsontext.Value {
 		}
 		name, _ := jsontext.AppendQuote(nil, cmp.Or(key, "tasks"))
 		members = append(members, slices.Concat(name, []byte(":"), list))
+	}
+	if l.format != nil && l.format.derived {
+		members = append(members, []byte(`"`+derivedKey+`":"`+l.format.name+`"`))
 	}
 	if l.more {
 		members = append(members, []byte(`"has_more":true`))

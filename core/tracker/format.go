@@ -72,6 +72,8 @@ type format struct {
 	nameBlockers string
 	// silentCaps are the lengths at which the tracker cuts a list off without saying so.
 	silentCaps []int
+	// derived says that we write its rows, from a file that has no columns to rename and no place for a time.
+	derived bool
 	// listsHolders says that the holder may come as a list, whose first name is the holder.
 	listsHolders bool
 	// commaDecimals says that "1.234" may well be over a thousand.
@@ -129,10 +131,10 @@ func recognise(list *listing) *format {
 	}
 	for _, tracker := range trackers {
 		if tracker.wins(list.entries, keys) {
-			return tracker
+			return withTextIDs(tracker, list)
 		}
 	}
-	return plainFormat(list)
+	return withTextIDs(plainFormat(list, keys), list)
 }
 
 // wins reports whether more rows match a tracker than contradict it. Keys are those of all the rows.

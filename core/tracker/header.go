@@ -55,7 +55,7 @@ func findHeader(text string) (header, bool) {
 		var best header
 		line, _, _ = strings.Cut(text, "\n")
 		for _, separator := range []byte(",;\t|") {
-			if strings.IndexByte(line, separator) < 0 {
+			if strings.IndexByte(line, separator) < 0 || separator == ',' && isSentence(line) {
 				continue
 			}
 			if h := readHeader(cellReader{rest: line, separator: separator}); len(h.columns) > len(best.columns) {
@@ -69,6 +69,13 @@ func findHeader(text string) (header, bool) {
 		}
 	}
 	return header{}, false
+}
+
+// isSentence reports whether a line is a document's prose, such as "- Store the name, id, status".
+func isSentence(line string) bool {
+	first, rest, _ := strings.Cut(line, ",")
+	marker, _ := cutListMarker([]byte(first[:min(len(first), maxHeading)]))
+	return strings.HasPrefix(rest, " ") && (marker != 0 || strings.Contains(first, ": ") || strings.HasSuffix(line, "."))
 }
 
 func readHeader(line cellReader) header {

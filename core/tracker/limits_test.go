@@ -25,9 +25,13 @@ func numbered(count int, format, separator string) string {
 
 func TestRowLimitsHoldInEveryForm(t *testing.T) {
 	for name, form := range map[string]func(int) string{
-		"array":      func(n int) string { return "[" + numbered(n, `{"id":%d}`, ",") + "]" },
-		"JSON Lines": func(n int) string { return numbered(n, `{"id":%d}`, "\n") },
-		"CSV":        func(n int) string { return "id,title\n" + numbered(n, "%d,A", "\n\n") },
+		"array":          func(n int) string { return "[" + numbered(n, `{"id":%d}`, ",") + "]" },
+		"JSON Lines":     func(n int) string { return numbered(n, `{"id":%d}`, "\n") },
+		"CSV":            func(n int) string { return "id,title\n" + numbered(n, "%d,A", "\n\n") },
+		"checklist":      func(n int) string { return numbered(n, "- [ ] Item %d", "\n") },
+		"YAML":           func(n int) string { return numbered(n, "- id: %d", "\n") },
+		"BMAD":           func(n int) string { return "development_status:\n" + numbered(n, "  1-%d: drafted", "\n") },
+		"Markdown table": func(n int) string { return "id|title\n--|--\n" + numbered(n, "%d|A", "\n") },
 		"subtasks": func(n int) string {
 			return `{"master":{"tasks":[{"id":1,"subtasks":[` + numbered(n-1, `{"id":%d}`, ",") + `]}]}}`
 		},
@@ -94,6 +98,8 @@ func FuzzRead(f *testing.F) {
 		`[[{"number":1,"state":"open","labels":["blocked"],"assignees":[{"login":"a"}]}]]`,
 		`[{"key":"J","fields":{"status":{"name":"x"},"issuelinks":[{"type":{"name":"Blocks"},"inwardIssue":{"key":"J"}}]}}]`,
 		`[{"id":"u","identifier":"E","state":{"type":"started"},"parentId":"u","updatedAt":"3/4/27 1:00 pm"}]`,
+		cartPlan, "a\n5. [ ] b\n\t\t- [?] ~~c~~ @d\n> - [x]", "|id|status|\n|-|-|\n|1|**x**|\n\n|2|", "- &a {name: a, passes: true}\n- <<: *a",
+		"development_status:\n epic-1: done\n 1-1: [a]", "---\nid: task-1\nassignee: [@a]\n---\n",
 		`{"id":1,"issue_type":"bug","dependencies":[{"depends_on_id":2,"type":"blocks"}]}`,
 	} {
 		f.Add([]byte(dated(seed)))

@@ -53,8 +53,6 @@ func linearStatus(r *row) {
 	case r.takeOwnStatus(name.word(), kind.word()):
 	case isOneOf(kind.word(), "triage", "unstarted"):
 		r.task.Status = task.Open
-	case spells(kind.word(), "backlog"):
-		r.task.Status = task.Deferred
 	case spells(kind.word(), "started") && namesReview(name.word()):
 		r.task.Status = task.NeedReview
 	default:

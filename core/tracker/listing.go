@@ -33,6 +33,10 @@ type listing struct {
 	format *format
 	// key is the name under which the rows were found.
 	key string
+	// doubts say which parts of the input may be tasks, and are not read.
+	doubts []string
+	// markdownTable is Board.MarkdownTable.
+	markdownTable bool
 	// notes counts the lines of a CSV that are no rows.
 	notes int
 	// more says that another page follows, and paged that the rows came from several.
@@ -83,7 +87,7 @@ func (l *listing) add(e entry) error {
 	return nil
 }
 
-// addText adds the rows of JSON, JSON Lines or CSV in any encoding.
+// addText adds the rows of text in any form and encoding.
 func (l *listing) addText(data []byte, depth int) error {
 	whole, err := decode(data)
 	if err != nil {
@@ -104,28 +108,26 @@ func (l *listing) addText(data []byte, depth int) error {
 	switch {
 	case isJSON(text):
 		return l.addJSON(whole, depth)
-	case text[0] == '<':
+	case text[0] == '<' && !isMarkdown(text):
 		return invalid("is an HTML or XML page, not a list of tasks; it may be a login or error page")
 	}
-	inside, fenced, err := unfence(text)
-	switch {
-	case err != nil:
-		return err
-	case fenced:
-		return l.addText(inside, depth+1)
-	}
-	return l.addCSV(string(whole))
+	return l.addNonJSON(whole, depth)
 }
 
-// isJSON tells JSON, sound or not, from a CSV that starts with a quoted cell or a title such as "[Draft] Board".
+// isMarkdown is for text that begins as JSON or HTML would, as a document does that begins with a badge, a comment or a logo.
+func isMarkdown(text []byte) bool {
+	isPage := bytes.Contains(bytes.ToLower(text[:min(len(text), 1024)]), []byte("<html"))
+	return !isPage && (firstBox(text) >= 0 || hasRule(text))
+}
+
+// isJSON tells JSON, sound or not, from Markdown, or a CSV that starts with a quoted cell or a title such as "[Draft] Board".
 func isJSON(text []byte) bool {
 	switch text[0] {
 	case '{':
 		return true
 	case '[':
 		if len(text) > 1 && text[1] > ' ' && text[1] != '{' && text[1] != '[' && text[1] != '"' {
-			_, isCSV := findHeader(string(text))
-			return !isCSV
+			return !isTable(text) && !isMarkdown(text)
 		}
 		return true
 	}

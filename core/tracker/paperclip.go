@@ -1,7 +1,5 @@
 package tracker
 
-import "handoffwatch/core/task"
-
 // paperclip reads a company's issues from Paperclip's API.
 var paperclip = format{
 	name:  "paperclip",
@@ -24,15 +22,5 @@ var paperclip = format{
 		run := r.fields.find("activerun")
 		r.task.Running = run.isObject() && !run.has("finishedat")
 		r.task.HeldByPerson = r.fields.has("assigneeuserid") && !r.fields.has("assigneeagentid")
-	},
-	status: func(r *row) {
-		status := r.find(partStatus)
-		switch {
-		case r.takeOwnStatus(status.word()):
-		case spells(status.word(), "backlog"):
-			r.task.Status = task.Deferred
-		default:
-			r.readStatus(status)
-		}
 	},
 }

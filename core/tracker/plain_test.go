@@ -1,6 +1,10 @@
 package tracker
 
-import "testing"
+import (
+	"testing"
+
+	"handoffwatch/core/fault"
+)
 
 func TestOffhand(t *testing.T) {
 	board := read(t, `{"todos":[{"id":7,"title":"Fix","status":"claimed","assignedTo":"ada","updatedAt":"$old","notes":"x"}]}`, Options{})
@@ -30,4 +34,26 @@ func TestOtherNamesStandInOnlyWhereNoRowHasOurs(t *testing.T) {
 	wantTasks(t, read(t, `[{"task_id":"a","title":"A","state":"done"}]`, Options{}), "plain", `a done "A"`)
 	wantTasks(t, read(t, `[{"id":"a","state":"Ohio"}]`, Options{}), "plain", "a open")
 	wantTasks(t, read(t, `[{"id":"a","state":"done"},{"id":"b","status":"done"}]`, Options{}), "plain", "a open", "b done")
+}
+
+func TestRowsWithNoIDTakeItFromTheirWords(t *testing.T) {
+	wantTasks(t, read(t, `[{"category":"ui","description":"Cart shows","steps":[],"passes":true},{"description":"Cart shows","passes":false},
+		{"name":"Tax","description":"Add tax","passes":false,"started":true,"depends_on":["Cart shows"]}]`, Options{}), "prd",
+		`cart-shows done "Cart shows"`, `cart-shows~`+shortSum("cart-shows ")+` open "Cart shows"`,
+		`tax in_progress "Tax" on=cart-shows~`+shortSum("cart-shows "))
+	wantTasks(t, read(t, `[{"title":"A","complete":true,"started":true},{"title":"B","started":true},{"title":"C","complete":false}]`, Options{}),
+		"plain", `a done "A"`, `b in_progress "B"`, `c open "C"`)
+	wantTasks(t, read(t, `[{"id":1,"name":"A","status":"built","passes":true},{"id":2,"name":"B","status":"not-started","passes":false}]`,
+		Options{}), "plain", `1 done "A"`, `2 open "B"`)
+	_, err := Read([]byte(`[{"name":"ada","age":36}]`), Options{})
+	wantRefusal(t, err, fault.Invalid, "no row has an id")
+}
+
+func TestTheOneListWhoseRowsLookLikeTasks(t *testing.T) {
+	const features, bugs = `"features":[{"name":"A","status":"backlog"}]`, `"bugs":[{"id":7,"status":"open"}]`
+	wantTasks(t, read(t, `{"id":"shop","title":"Shop","team":[{"id":1,"name":"ada"}],"rules":{"a":[1]},`+features+`}`, Options{}),
+		"plain", `a deferred "A"`)
+	_, err := Read([]byte(`{`+features+`,`+bugs+`}`), Options{})
+	wantRefusal(t, err, fault.Invalid, `both "features" and "bugs"`)
+	wantAdvice(t, read(t, `{"tasks":[],`+bugs+`}`, Options{}), `under "tasks" and "bugs"`)
 }

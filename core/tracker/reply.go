@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -70,7 +71,11 @@ func (l *listing) addReply(v value, depth int) error {
 	if reply.find("cards").isList() && reply.find("lists").isList() {
 		return errTrello()
 	}
-	if isRow(reply) {
+	if statuses := reply.find(bmadKey); statuses.isObject() {
+		return l.addStatuses(statuses.value)
+	}
+	// A plan may have an id and a title of its own.
+	if isRow(reply) && (reply.has("status", "state", "assignee", "assignedto") && !reply.has("features") || len(taskLists(reply)) == 0) {
 		return l.add(entry{fields: reply})
 	}
 	if failed(reply) {
@@ -89,7 +94,22 @@ func (l *listing) addInner(reply object, depth int) error {
 	if tags := taskMasterTags(reply); len(tags) > 0 {
 		return l.addTags(tags)
 	}
+	for _, f := range derivedFormats {
+		if reply.find(derivedKey).word() == f.name {
+			l.format = f
+		}
+	}
 	inner, content := findList(reply), reply.find("content").value
+	others := slices.DeleteFunc(taskLists(reply), func(list value) bool { return list.name() == inner.name() })
+	switch {
+	case len(others) == 0:
+	case inner.isList() || inner.isObject() && isReply(inner.value):
+		l.doubt("has lists of tasks under %s and %s; only the first is watched", quote(inner.name()), quote(others[0].name()))
+	case len(others) > 1:
+		return invalid("has lists of tasks under both %s and %s; pass only one, or join them", quote(others[0].name()), quote(others[1].name()))
+	case !isColumn(others[0]):
+		inner = field{value: others[0]}
+	}
 	switch {
 	case inner.twice:
 		return invalid("has two different lists under one name")
@@ -133,17 +153,31 @@ func findList(reply object) field {
 			containers++
 		}
 	}
-	// A list under a status word is one column of a board. It is refused, since its rows would lose their status.
-	_, isColumn := ParseStatus(only.name())
 	switch {
 	case empty.exists():
 		return empty
-	case containers != 1 || isColumn || reply.mentions(listKeys...):
+	case containers != 1 || isColumn(only.value) || reply.mentions(listKeys...):
 		return other
 	case isRow(only.first().object()), isReply(only.value):
 		return only
 	}
 	return field{}
+}
+
+// taskLists returns the members of an object whose rows look like tasks.
+func taskLists(o object) (lists []value) {
+	for member := range o.members() {
+		if looksLikeTask(member.first().object()) {
+			lists = append(lists, member)
+		}
+	}
+	return lists
+}
+
+// isColumn reports whether a list stands under a status word, as one column of a board. Its rows would lose their status.
+func isColumn(list value) bool {
+	_, isStatus := ParseStatus(list.name())
+	return isStatus && (!spells(list.name(), "backlog") || !list.first().isObject())
 }
 
 // isContent reports whether a list is the content of an MCP tool result.
@@ -182,6 +216,5 @@ func (l *listing) addContent(content value, depth int) error {
 
 // isProse reports whether text that could not be read never held tasks, so that nothing is lost without it.
 func isProse(text string) bool {
-	_, isCSV := findHeader(text)
-	return !isCSV && text[0] != '[' && text[0] != '"' && !strings.ContainsAny(text, "{`")
+	return !isTable([]byte(text)) && firstBox([]byte(text)) < 0 && text[0] != '[' && text[0] != '"' && !strings.ContainsAny(text, "{`")
 }

@@ -73,8 +73,8 @@ func TestStatusWords(t *testing.T) {
 		task.Open: "open,todo,pending,new,To Do,submitted,ready", task.Blocked: "BLOCKED", task.Failed: "failed,error",
 		task.InProgress: "in_progress,In\u00a0Progress,in-progress,claimed,doing,working,started,running,hooked",
 		task.NeedReview: "need_review,review,in_review,needs_review,input_required,auth-required",
-		task.Deferred:   "deferred,on hold,paused", task.Done: "done,closed,completed,resolved",
-		task.Cancelled: "cancelled,canceled,rejected,duplicate,deleted,tombstone", task.Unknown: "unknown,backlog,",
+		task.Deferred:   "deferred,on hold,paused,backlog", task.Done: "done,closed,completed,resolved",
+		task.Cancelled: "cancelled,canceled,rejected,duplicate,deleted,tombstone", task.Unknown: "unknown,qa,",
 	} {
 		for word := range strings.SplitSeq(words, ",") {
 			if got, ok := ParseStatus(word); got != want || ok != (want != task.Unknown) {

@@ -24,7 +24,7 @@ type Series struct {
 
 // Version is a board as it stood at one time.
 type Version struct {
-	// Tasks are those that Read would give. Versions share their slices, which must not be changed.
+	// Tasks are those that Read would give, dated by the version. Versions share their slices, which must not be changed.
 	Tasks  []task.Task
 	Format string
 	// DayEnds holds, by id, the end of a day not yet over that a row gave as its last activity. The task is active until then.
@@ -73,6 +73,7 @@ func (s *Series) Read(data []byte, now time.Time) (Version, error) {
 	if err != nil {
 		return Version{}, err
 	}
+	r.board.Date(now)
 	return Version{Tasks: r.board.Tasks, Format: r.board.Format, DayEnds: r.dayEnds}, nil
 }
 

@@ -33,6 +33,7 @@ func TestASeriesReadsEachVersionAsReadDoes(t *testing.T) {
 			}
 			at := now.Add(time.Duration(hour) * time.Hour)
 			want, wantErr := Read(data, Options{Now: at})
+			want.Date(at)
 			got, err := series.Read(data, at)
 			clear(data)
 			if diff := cmp.Diff(want.Tasks, got.Tasks, cmpopts.EquateEmpty()); diff != "" || fmt.Sprint(err) != fmt.Sprint(wantErr) {

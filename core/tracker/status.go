@@ -45,7 +45,7 @@ func (m statusMap) parse(word string) (task.Status, bool) {
 		return status, true
 	}
 	switch string(folded) {
-	case "open", "todo", "pending", "new", "submitted", "ready":
+	case "open", "todo", "pending", "new", "submitted", "ready", "notstarted":
 		return task.Open, true
 	case "inprogress", "claimed", "doing", "working", "started", "running", "hooked":
 		return task.InProgress, true
@@ -55,9 +55,9 @@ func (m statusMap) parse(word string) (task.Status, bool) {
 		return task.Failed, true
 	case "needreview", "review", "inreview", "needsreview", "inputrequired", "authrequired":
 		return task.NeedReview, true
-	case "deferred", "onhold", "paused":
+	case "deferred", "onhold", "paused", "backlog":
 		return task.Deferred, true
-	case "done", "closed", "completed", "resolved":
+	case "done", "closed", "complete", "completed", "resolved", "passes", "passing":
 		return task.Done, true
 	case "cancelled", "canceled", "rejected", "duplicate", "deleted", "tombstone":
 		return task.Cancelled, true

@@ -2,8 +2,8 @@
 // It is pure: no I/O and no clock.
 //
 // Every form gives the result of the clean input or a message that names the
-// cause. Bytes become text, and text becomes indexed JSON (document.go), by way of csv.go
-// if it is a table. The rows are found in that (listing.go, reply.go), their fields say
+// cause. Bytes become text, and text becomes indexed JSON (document.go), by way of forms.go
+// if it is a table, Markdown or YAML. The rows are found in that (listing.go, reply.go), their fields say
 // which tracker wrote them (format.go), and each row becomes a task (row.go).
 package tracker
 
@@ -44,6 +44,8 @@ type Options struct {
 	MaxBytes int
 	// DefaultHolder is the team's default_holder. With one, a list that names no holder is not warned of.
 	DefaultHolder string
+	// Forgetful says that no earlier list is remembered, so a plan with no times is warned of.
+	Forgetful bool
 }
 
 func (o Options) maxBytes() int { return cmp.Or(o.MaxBytes, args.MaxBytes) }
@@ -62,6 +64,27 @@ type Board struct {
 	Warnings []fault.Field
 	// MorePages says that the reply was not the last page. Warnings say so too.
 	MorePages bool
+	// MarkdownTable says that the rows are those of a table in a Markdown document, with a column for their status.
+	MarkdownTable bool
+}
+
+// Timeless reports whether the board has tasks, and none has a time.
+func (b *Board) Timeless() bool {
+	for i := range b.Tasks {
+		if !b.Tasks[i].UpdatedAt.IsZero() {
+			return false
+		}
+	}
+	return len(b.Tasks) > 0
+}
+
+// Date gives a timeless board the time of its file, which is the latest that any of its tasks can have moved.
+func (b *Board) Date(fileTime time.Time) {
+	if !fileTime.IsZero() && b.Timeless() {
+		for i := range b.Tasks {
+			b.Tasks[i].AsOf = fileTime.UTC()
+		}
+	}
 }
 
 // Read reads a file's bytes, a reply's body or the JSON of the tasks argument.
@@ -136,6 +159,8 @@ func errEmpty() error {
 func errTooManyRows(limit int) error {
 	return fault.At(fault.TooLarge, argument, "has more than the limit of %d rows; leave out finished tasks or split the board", limit)
 }
+
+func errTooDeep() error { return invalid("nests deeper than the limit of %d levels", args.MaxDepth) }
 
 // atTasks moves a refusal from package args to the path "tasks".
 func atTasks(err error) error {

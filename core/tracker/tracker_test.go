@@ -37,10 +37,12 @@ func read(t *testing.T, input string, o Options) Board {
 			t.Errorf("as an argument: %v (-want +got):\n%s", err, diff)
 		}
 	}
-	series := NewSeries(o)
+	series, want := NewSeries(o), board
+	want.Tasks = slices.Clone(board.Tasks)
+	want.Date(now)
 	for range 2 {
 		version, err := series.Read(data, now)
-		if diff := cmp.Diff(board.Tasks, version.Tasks, cmpopts.EquateEmpty()); err != nil || diff != "" {
+		if diff := cmp.Diff(want.Tasks, version.Tasks, cmpopts.EquateEmpty()); err != nil || diff != "" {
 			t.Errorf("in a series: %v (-want +got):\n%s", err, diff)
 		}
 	}

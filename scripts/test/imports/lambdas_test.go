@@ -22,7 +22,9 @@ var heavy = []struct {
 	{"github.com/aws/aws-sdk-go-v2/service/secretsmanager", []string{"accounts"}},
 	{"github.com/aws/aws-sdk-go-v2/service/sqs", []string{"sweep"}},
 	// The accounts Lambda has every tool's declaration, for the OpenAPI document.
-	{"github.com/yuin/goldmark", []string{"accounts", "gates"}},
+	{"core/gate/readiness", []string{"accounts", "gates"}},
+	// The board's reader needs goldmark's parser. Nothing needs its renderer.
+	{"github.com/yuin/goldmark/renderer", nil},
 	{"core/api/page", []string{"accounts"}},
 }
 
