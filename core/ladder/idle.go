@@ -83,7 +83,7 @@ func (r *rules) ownTime(n *node, counted bool, warn *warnings) time.Time {
 	}
 	switch {
 	case n.UpdatedAt.IsZero() && r.policy.Mode == Projected:
-		return time.Time{}
+		return r.atMostNow(n.AsOf)
 	case !n.UpdatedAt.IsZero() && !ahead || r.policy.Mode == Projected || !counted:
 		n.record.Print, n.record.Since = "", time.Time{}
 		return r.atMostNow(n.UpdatedAt)
@@ -91,7 +91,12 @@ func (r *rules) ownTime(n *node, counted bool, warn *warnings) time.Time {
 	// With no usable time, a row is as old as our first sight of it in its present form.
 	form := fingerprint(n.Status, n.holder, task.Cut(n.Title, task.MaxTitle), n.Failures, n.UpdatedAt.UnixMilli())
 	if form != n.record.Print {
-		n.record.Print, n.record.Since = form, r.now
+		since := r.now
+		// It cannot have changed after its file did. A file that changed and seems no newer was put back, as by a checkout.
+		if n.AsOf.After(n.record.Since) {
+			since = r.atMostNow(n.AsOf)
+		}
+		n.record.Print, n.record.Since = form, since
 	}
 	return r.atMostNow(n.record.Since)
 }

@@ -32,7 +32,9 @@ func TestAFolderIsKnownByItsFiles(t *testing.T) {
 		"beads (DIR/.beads/issues.jsonl)":                {".beads/issues.jsonl", "tasks.json"},
 		"beads (bd export)":                              {".beads/embeddeddolt/db", ".beads/issues.jsonl"},
 		"Task Master (DIR/.taskmaster/tasks/tasks.json)": {".taskmaster/tasks/tasks.json", "package.json"},
-		"Backlog.md (backlog task list --json)":          {"backlog/tasks/task-1 - Fix.md"},
+		"Backlog.md (DIR/backlog/tasks)":                 {"backlog/tasks/task-1 - Fix.md"},
+		"seeds (DIR/.seeds/issues.jsonl)":                {".seeds/issues.jsonl", ".ralph/agent/tasks.jsonl"},
+		"Ralph (DIR/.ralph/agent/tasks.jsonl)":           {".ralph/agent/tasks.jsonl", "TODO.md"},
 		"a folder of tasks (DIR)":                        {"1.json", ".lock"},
 	} {
 		dir := create(t, t.TempDir(), files...)

@@ -13,7 +13,7 @@ import (
 
 // ErrNoTracker says that a project keeps no board of its own. Its sessions may still have task lists.
 var ErrNoTracker = errors.New("found no tracker: looked for beads (.beads), Task Master (.taskmaster), Backlog.md (backlog), " +
-	"prd.json, tasks.json and tasks.csv")
+	"prd.json, tasks.json, tasks.csv, seeds (.seeds) and Ralph (.ralph)")
 
 // Found is a board, and how to read it.
 type Found struct {
@@ -34,11 +34,13 @@ var signs = []struct{ path, kind, command string }{
 	{".beads", "beads", beadsExport},
 	{".taskmaster/tasks/tasks.json", "Task Master", ""},
 	{"tasks/tasks.json", "Task Master", ""},
-	{"backlog/tasks", "Backlog.md", "backlog task list --json"},
-	{".backlog/tasks", "Backlog.md", "backlog task list --json"},
+	{"backlog/tasks", "Backlog.md", ""},
+	{".backlog/tasks", "Backlog.md", ""},
 	{"prd.json", "user stories", ""},
 	{"tasks.json", "a task list", ""},
 	{"tasks.csv", "a task list", ""},
+	{".seeds/issues.jsonl", "seeds", ""},
+	{".ralph/agent/tasks.jsonl", "Ralph", ""},
 }
 
 // Find looks for a project's tracker: in a folder, then those above it in its repository, then the main checkout.
@@ -53,7 +55,7 @@ func Find(dir string, getenv func(string) string) (Found, error) {
 	return Found{}, ErrNoTracker
 }
 
-// At says what a path that the user named is: a board's file, a folder with a JSON file a task, or a project's folder.
+// At says what a path that the user named is: a board's file, a folder with a file a task, or a project's folder.
 func At(path string, getenv func(string) string) (Found, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -65,6 +67,9 @@ func At(path string, getenv func(string) string) (Found, error) {
 	if !info.IsDir() {
 		return Found{Kind: "a task list", Path: path}, nil
 	}
+	if tasks, isBacklog := backlogTasks(path); isBacklog {
+		return Found{Kind: "Backlog.md", Path: tasks}, nil
+	}
 	found, err := Find(path, getenv)
 	// A repository's JSON files are its settings, and not its tasks.
 	if _, tracked := inProject(path); tracked || exists(filepath.Join(path, ".git")) || !holdsOnlyJSON(path) {
@@ -73,12 +78,15 @@ func At(path string, getenv func(string) string) (Found, error) {
 	return Found{Kind: "a folder of tasks", Path: path}, nil
 }
 
-// FileIn returns the path, from a project's folder, of the board that it keeps in one file. It is "" if there is none.
+// FileIn returns the path, from a project's folder, of its tracker's file or folder, or else of its only plan. It is "" if there is none.
 func FileIn(dir string) string {
 	for _, sign := range signs {
 		if sign.command == "" && exists(filepath.Join(dir, sign.path)) {
 			return sign.path
 		}
+	}
+	if plans := Plans(dir); len(plans) == 1 {
+		return plans[0].Place
 	}
 	return ""
 }
@@ -94,6 +102,7 @@ func inProject(dir string) (Found, bool) {
 		path := filepath.Join(dir, filepath.FromSlash(sign.path))
 		switch {
 		case !exists(path):
+		case (sign.kind == "seeds" || sign.kind == "Ralph") && isEmpty(path): // Both make the file before its first task.
 		case sign.command != "":
 			return Found{Kind: sign.kind, Command: sign.command, Folder: dir}, true
 		default:
@@ -104,6 +113,22 @@ func inProject(dir string) (Found, bool) {
 		}
 	}
 	return Found{}, false
+}
+
+// backlogTasks returns the folder of Backlog.md's tasks, if a path is that or the one above it.
+func backlogTasks(path string) (string, bool) {
+	for _, tasks := range []string{filepath.Join(path, "tasks"), path} {
+		above, name := filepath.Split(project.Real(tasks))
+		if name == "tasks" && strings.TrimPrefix(filepath.Base(above), ".") == "backlog" && isFolder(tasks) {
+			return tasks, true
+		}
+	}
+	return path, false
+}
+
+func isEmpty(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() == 0
 }
 
 func exists(path string) bool {

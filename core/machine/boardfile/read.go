@@ -29,7 +29,7 @@ const MaxBytes = tracker.LocalMaxBytes
 // DefaultTimeout is how long an export may take.
 const DefaultTimeout = 45 * time.Second
 
-// Read reads a file, a folder with a JSON file a task, or stdin for "-". In place of a file that its tracker leaves stale,
+// Read reads a file, a folder with a file a task, or stdin for "-". In place of a file that its tracker leaves stale,
 // it runs that tracker's export.
 func Read(ctx context.Context, stdin io.Reader, name string) (jsontext.Value, error) {
 	export, stale := liveExport(name)
@@ -120,8 +120,9 @@ func readAll(input io.Reader, name string, size int64) ([]byte, error) {
 	return data.Bytes(), nil
 }
 
-// readFolder reads a folder that keeps a task a file. Only its JSON files are opened.
+// readFolder reads a folder that keeps a task a file. Only its JSON and Markdown files are opened.
 func readFolder(folder string) (jsontext.Value, error) {
+	folder, isBacklog := backlogTasks(folder)
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, Unreadable(folder, err)
@@ -130,7 +131,10 @@ func readFolder(folder string) (jsontext.Value, error) {
 	size := 0
 	for _, entry := range entries {
 		file, path := tracker.File{Name: entry.Name()}, filepath.Join(folder, entry.Name())
-		if strings.EqualFold(filepath.Ext(file.Name), ".json") && !strings.HasPrefix(file.Name, ".") {
+		if isBacklog && (entry.IsDir() || strings.EqualFold(file.Name, "readme.md")) {
+			continue // With these alone, it is an empty board.
+		}
+		if tracker.MayHoldTask(file.Name) {
 			info, err := os.Stat(path)
 			switch {
 			case errors.Is(err, fs.ErrNotExist) && entry.Type().IsRegular():

@@ -54,7 +54,7 @@ func Open(path string, options Options) (*Source, error) {
 	if err != nil && !errors.Is(err, ErrNoTracker) {
 		return nil, err
 	}
-	if info.IsDir() && !sameFile(path, found.Path) {
+	if _, isBacklog := backlogTasks(path); info.IsDir() && !isBacklog && !sameFile(path, found.Path) {
 		return &Source{Folder: path, options: options, found: found}, nil
 	}
 	own, _ := Find(".", options.Getenv) // With no tracker, the file is not that.

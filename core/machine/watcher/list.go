@@ -2,6 +2,8 @@ package watcher
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -57,7 +59,12 @@ func (w *Watcher) read(ctx context.Context, listSessions func(*project.Boards, s
 	if err := w.addStarts(view); err != nil {
 		w.Warn("no session can be resumed", err)
 	}
-	w.view.Store(view)
+	last := w.view.Swap(view)
+	for _, n := range view.notes {
+		if last == nil || !slices.Contains(last.notes, n) {
+			w.Warn(n.what, errors.New(n.cause))
+		}
+	}
 	return view, nil
 }
 

@@ -24,8 +24,8 @@ import (
 	"handoffwatch/core/tracker"
 )
 
-// Survey reads all that a project has to watch: its tracker in each worktree, its sessions' task lists, and the sessions themselves.
-// Set its fields before the first call.
+// Survey reads all that a project has to watch: its tracker and live plans in each worktree, its sessions' task lists,
+// and the sessions themselves. Set its fields before the first call.
 type Survey struct {
 	Source  *boardfile.Source
 	Boards  *project.Boards
@@ -46,6 +46,7 @@ type View struct {
 
 	// tasks are those of all the lists together.
 	tasks    []task.Task
+	notes    []note
 	partial  bool
 	sessions []hook.Session
 	started  []keeper.Run
@@ -84,6 +85,7 @@ func (s *Survey) read(ctx context.Context, name string, sessions []hook.Session,
 		l.ids[all.Tasks[i].ID] = true
 	}
 	l.readLists(ctx)
+	l.readPlans(ctx, all.Tasks)
 	l.addTurns()
 	l.Machine.Partial = l.Unread != nil
 	if l.Unread != nil && len(all.Tasks)+len(l.Machine.Lists) == 0 {

@@ -149,15 +149,22 @@ func (l *look) readList(ctx context.Context, list project.Followed) ([]task.Task
 	if err != nil {
 		return nil, err
 	}
-	tasks := slices.DeleteFunc(read.Tasks, func(t task.Task) bool { return t.ID == "" })
-	ids := map[string]string{}
-	for i := range tasks {
-		id := harness.TaskList{Prefix: list.Prefix}.TaskID(tasks[i].ID)
+	return renamed(read.Tasks, func(own string) string {
+		id := harness.TaskList{Prefix: list.Prefix}.TaskID(own)
 		// Two lists with bare ids each begin at 1, and neither's task may hide the other's.
 		if l.ids[id] {
-			id = harness.TaskList{Prefix: filepath.Base(list.Folder)}.TaskID(tasks[i].ID)
+			id = harness.TaskList{Prefix: filepath.Base(list.Folder)}.TaskID(own)
 		}
-		ids[tasks[i].ID] = task.Cut(id, task.MaxID)
+		return id
+	}), nil
+}
+
+// renamed gives a list's tasks other ids, in their links too. It leaves out those with none.
+func renamed(tasks []task.Task, rename func(id string) string) []task.Task {
+	tasks = slices.DeleteFunc(tasks, func(t task.Task) bool { return t.ID == "" })
+	ids := map[string]string{}
+	for i := range tasks {
+		ids[tasks[i].ID] = task.Cut(rename(tasks[i].ID), task.MaxID)
 	}
 	for i := range tasks {
 		t := &tasks[i]
@@ -168,5 +175,5 @@ func (l *look) readList(ctx context.Context, list project.Followed) ([]task.Task
 			t.BlockedBy[j] = ids[id]
 		}
 	}
-	return tasks, nil
+	return tasks
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/machine/boardfile"
-	"handoffwatch/core/machine/gitrepo"
 	"handoffwatch/core/task"
 	"handoffwatch/core/tracker"
 )
@@ -22,11 +20,14 @@ import (
 type trackerCopy struct {
 	tracker.Board
 	// changed is the time of its file, where its rows have none.
-	changed time.Time
+	changed       time.Time
+	isFeatureList bool
 }
 
 // isPlan reports whether a list is meant to be worked through, as a backlog is not.
-func (c *trackerCopy) isPlan() bool { return c.Format == "prd" || c.Format == "claude-code" }
+func (c *trackerCopy) isPlan() bool {
+	return c.isFeatureList || slices.Contains([]string{"prd", "claude-code", "checklist", "bmad"}, c.Format)
+}
 
 // readTracker returns the tracker's own rows, and adds a list of those that a worktree has newer, or of all if they are a plan.
 func (l *look) readTracker(ctx context.Context) tracker.Board {
@@ -43,6 +44,9 @@ func (l *look) readTracker(ctx context.Context) tracker.Board {
 		return tracker.Board{}
 	default:
 		l.Tracker = text
+		if own.Timeless() {
+			l.Machine.FileTime = own.changed
+		}
 	}
 	copies := l.readWorktrees(ctx)
 	if len(copies) == 0 && !own.isPlan() {
@@ -76,24 +80,29 @@ func (l *look) readCopy(ctx context.Context, source *boardfile.Source) (read tra
 	if read.Board, err = tracker.Read(text, l.options); err != nil {
 		return read, nil, err
 	}
-	read.changed = lastUpdate(read.Tasks)
-	if path := source.Path(); read.changed.IsZero() && path != "" && (read.isPlan() || len(l.sessions) > 0) {
-		read.changed = fileTime(ctx, path)
+	read.changed, read.isFeatureList = lastUpdate(read.Tasks), filepath.Base(source.Path()) == boardfile.FeatureList
+	if read.Timeless() {
+		read.changed = boardfile.Time(ctx, source.Path())
+		read.Date(read.changed)
 	}
 	return read, text, nil
 }
 
-// readWorktrees reads the tracker in each other worktree in which a session works.
-func (l *look) readWorktrees(ctx context.Context) (copies []trackerCopy) {
-	var checkouts []string
+// checkouts lists the worktrees in which a session works.
+func (l *look) checkouts() (checkouts []string) {
 	for i := range l.sessions {
 		if theirs := l.projectOf(l.sessions[i].Folder); theirs.Root == l.Project.Root {
 			checkouts = append(checkouts, theirs.Checkout)
 		}
 	}
 	slices.Sort(checkouts)
+	return slices.Compact(checkouts)
+}
+
+// readWorktrees reads the tracker in each other worktree in which a session works.
+func (l *look) readWorktrees(ctx context.Context) (copies []trackerCopy) {
 	kept := map[string]trackerCopy{}
-	for _, checkout := range slices.Compact(checkouts) {
+	for _, checkout := range l.checkouts() {
 		source := l.Source.In(l.Project, checkout)
 		if source == nil {
 			continue
@@ -166,16 +175,4 @@ func lastUpdate(tasks []task.Task) (last time.Time) {
 		}
 	}
 	return last
-}
-
-// fileTime is that of a file's last commit if git has it unchanged, since a checkout makes every file look new.
-func fileTime(ctx context.Context, path string) time.Time {
-	if committed := gitrepo.Committed(ctx, path); !committed.IsZero() {
-		return committed
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime().UTC()
 }

@@ -21,6 +21,8 @@ type Machine struct {
 	Lists []List `json:"lists,omitempty" arg:"entries=2000"`
 	// Slept are the latest times for which the machine was asleep.
 	Slept []ladder.Sleep `json:"slept,omitempty" arg:"entries=50"`
+	// FileTime is that of the tracker's file, if it has no times of its own.
+	FileTime time.Time `json:"file_time,omitzero"`
 	// NoTracker says that tasks is empty because the project has none.
 	NoTracker bool `json:"no_tracker,omitzero"`
 	// Partial says that some list could not be read.
@@ -65,6 +67,7 @@ type Row struct {
 	Others     []string  `json:"others,omitempty" arg:"name,entries=10"`
 	Waits      bool      `json:"waits,omitzero"`
 	Unreadable bool      `json:"unreadable,omitzero"`
+	AsOf       time.Time `json:"as_of,omitzero"`
 }
 
 // Check refuses a status that is not one of ours.
@@ -81,7 +84,7 @@ func ListOf(of task.List, tasks []task.Task) List {
 		t := &tasks[i]
 		row := Row{
 			t.ID, task.Cut(t.Title, task.MaxTitle), string(t.Status), t.Assignee, t.UpdatedAt, t.Failures, t.Backup,
-			t.BlockedBy, t.Parent, t.DeferUntil, nil, t.Others, t.Waits, t.Unreadable,
+			t.BlockedBy, t.Parent, t.DeferUntil, nil, t.Others, t.Waits, t.Unreadable, t.AsOf,
 		}
 		if t.Stall != nil {
 			row.Stall = new(t.Stall.Minutes())
@@ -97,7 +100,7 @@ func (r *Row) task(of *task.List) task.Task {
 	t := task.Task{
 		ID: r.ID, Title: r.Title, Status: task.Status(r.Status), Assignee: r.Assignee, UpdatedAt: r.UpdatedAt, Failures: r.Failures,
 		Backup: r.Backup, BlockedBy: r.BlockedBy, Parent: r.Parent, DeferUntil: r.DeferUntil, Others: r.Others, Waits: r.Waits,
-		Unreadable: r.Unreadable, List: of,
+		Unreadable: r.Unreadable, AsOf: r.AsOf, List: of,
 	}
 	if r.Stall != nil {
 		t.Stall = new(board.Minutes(*r.Stall))

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -15,9 +16,11 @@ import (
 
 // Args are the arguments of watch.
 type Args struct {
-	Tasks jsontext.Value `json:"tasks" arg:"required,rows" doc:"The tasks, finished ones included. A task has id, and may have title, status (open, in_progress, blocked, failed, need_review, deferred, done, cancelled), assignedTo, updatedAt or idle_minutes, failures, backup, blocked_by, parent, defer_until and stall_minutes. A tracker's own rows or whole reply work as they are, as does text of JSON, JSON Lines or CSV."`
+	Tasks jsontext.Value `json:"tasks" arg:"required,rows" doc:"The tasks, finished ones included. A task has id, and may have title, status (open, in_progress, blocked, failed, need_review, deferred, done, cancelled), assignedTo, updatedAt or idle_minutes, failures, backup, blocked_by, parent, defer_until and stall_minutes. A tracker's own rows or whole reply work as they are, as does text of JSON, JSON Lines, CSV, YAML or a Markdown checklist."`
 	Options
 	Machine *Machine `json:"machine" arg:"hidden"`
+	// FileTime is when the file of Tasks last changed, if they have no times of their own.
+	FileTime time.Time `json:"file_time" arg:"hidden"`
 }
 
 // Options are all of them but the list.
@@ -90,10 +93,8 @@ func (s *Service) prepareWatch(ctx context.Context, call tool.Call, a *Args) (to
 	if err != nil {
 		return nil, err
 	}
-	list, err := tracker.ReadArgument(a.Tasks, reading)
-	if err == nil && a.Machine != nil {
-		err = a.Machine.Join(&list, reading)
-	}
+	reading.Forgetful = call.Caller.Keyless()
+	list, err := a.readList(ctx, reading)
 	if err != nil {
 		return nil, err
 	}

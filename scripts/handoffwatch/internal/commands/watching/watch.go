@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/fault"
@@ -13,6 +12,7 @@ import (
 	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/watch"
+	"handoffwatch/core/task"
 	"handoffwatch/core/tracker"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
@@ -24,7 +24,8 @@ func watchCommand(s *frame.Session) *cobra.Command {
 		Use:   "watch [FILE, DIR or -]",
 		Short: "Say which tasks are stuck, and take one step on each",
 		Long: `Say which tasks are stuck, and take at most one step on each. The board is JSON,
-JSON Lines or CSV, a tracker's own export, or a folder with a JSON file a task.
+JSON Lines, CSV, YAML, a Markdown checklist or table, a tracker's own export, or a
+folder with a file a task.
 Webhook retries that are due are sent first, so cron needs nothing else.`,
 		Example: `  handoffwatch watch tasks.json --backup-agent cy
   bd export | handoffwatch watch --dry-run --check
@@ -42,14 +43,25 @@ Webhook retries that are due are sent first, so cron needs nothing else.`,
 		if s.Out.Discarded() {
 			offerToBackup(cmd, arguments)
 		}
-		result, err := watchBoard(cmd.Context(), s, arguments, func() error {
+		ctx, keepList := watch.WithList(cmd.Context())
+		result, err := watchBoard(ctx, s, arguments, func() error {
 			s.SpellAs("tasks", frame.InputName(name))
-			tasks, err := boardfile.Read(cmd.Context(), s.In, name)
-			if err == nil && !cmd.Flags().Changed("board") {
-				err = chooseBoard(cmd.Context(), s, arguments, name, tasks)
-			}
+			tasks, err := boardfile.Read(ctx, s.In, name)
 			if err != nil {
 				return err
+			}
+			// If either fails, the tool names the bad flags, together with the list's own mistakes.
+			_, options, badFlags := arguments.Rules()
+			if list, err := tracker.Read(tasks, options); err == nil && badFlags == nil {
+				keepList(list, options)
+				if list.Timeless() && name != "-" {
+					setFileTime(ctx, arguments, name)
+				}
+				if !cmd.Flags().Changed("board") {
+					if err := chooseBoard(ctx, s, arguments, name, list.Tasks); err != nil {
+						return err
+					}
+				}
 			}
 			return arguments.AttachTasks(tasks)
 		})
@@ -61,23 +73,21 @@ Webhook retries that are due are sent first, so cron needs nothing else.`,
 	return cmd
 }
 
+func setFileTime(ctx context.Context, arguments *frame.Arguments, file string) {
+	if at := boardfile.Time(ctx, file); !at.IsZero() {
+		arguments.Set("file_time", at)
+	}
+}
+
 // chooseBoard keeps a list from sharing the ladders of another.
-func chooseBoard(ctx context.Context, s *frame.Session, arguments *frame.Arguments, file string, tasks jsontext.Value) error {
-	_, options, err := arguments.Rules()
-	if err != nil {
-		return nil //nolint:nilerr // The tool names the bad flags, together with the list's own mistakes.
-	}
-	list, err := tracker.Read(tasks, options)
-	if err != nil {
-		return nil //nolint:nilerr // As above.
-	}
+func chooseBoard(ctx context.Context, s *frame.Session, arguments *frame.Arguments, file string, tasks []task.Task) error {
 	mode, err := frame.Peek[watch.Mode](arguments)
 	if err != nil {
 		return err
 	}
 	boards := s.Boards()
 	boards.DryRun = mode.DryRun
-	name, err := boards.OfFile(ctx, file, list.Tasks)
+	name, err := boards.OfFile(ctx, file, tasks)
 	if err != nil || name == board.DefaultName {
 		return err
 	}
