@@ -20,7 +20,7 @@ import (
 	"handoffwatch/core/tracker"
 )
 
-// History is the first-parent commits that changed one file, oldest first.
+// History is the first-parent commits that changed one file or folder, oldest first.
 type History struct {
 	// Path is the file's, from the top of the repository.
 	Path string
@@ -40,6 +40,8 @@ type blob struct {
 	commit
 	data    []byte
 	deleted bool
+	// isTree says that data lists a folder.
+	isTree bool
 	// err says why there is no data.
 	err error
 }
@@ -60,6 +62,9 @@ func gitOutput(ctx context.Context, dir string, words ...string) (string, error)
 
 // Open lists the commits up to rev that changed a file. A relative path starts in dir.
 func Open(ctx context.Context, dir, rev, file string) (*History, error) {
+	if strings.TrimPrefix(filepath.Base(file), ".") == "backlog" {
+		file = filepath.Join(file, "tasks")
+	}
 	place, err := gitOutput(ctx, dir, "rev-parse", "--is-shallow-repository", "--show-prefix")
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the git history of %s: %w", dir, err)
@@ -70,7 +75,7 @@ func Open(ctx context.Context, dir, rev, file string) (*History, error) {
 		return nil, fmt.Errorf("%s is outside the repository of %s; name its own with --repo-dir", file, dir)
 	}
 	if h.Path == "." {
-		return nil, errFolder(file)
+		return nil, fmt.Errorf("%s is a folder; name the board's one file, such as .beads/issues.jsonl", file)
 	}
 	if strings.ContainsAny(h.Path, "\r\n") {
 		return nil, errors.New("a file with a line break in its name cannot be replayed")
@@ -94,10 +99,6 @@ func Open(ctx context.Context, dir, rev, file string) (*History, error) {
 		return nil, fmt.Errorf("git never had %s in the history of %s; check its path, and that it is committed and not ignored", file, rev)
 	}
 	return h, nil
-}
-
-func errFolder(name string) error {
-	return fmt.Errorf("%s is a folder; name the board's one file, such as .beads/issues.jsonl", name)
 }
 
 // relativeTo makes an absolute path relative to dir, through any symbolic links in either folder.
@@ -136,7 +137,11 @@ func (h *History) each(ctx context.Context, visit func(blob) error) error {
 	if err := command.Start(); err != nil {
 		return err
 	}
-	err = h.readBatch(bufio.NewReader(output), visit)
+	files, waitForFiles, err := openFolder(ctx, h.dir)
+	if err == nil {
+		defer func() { _ = waitForFiles() }() // It is stopped below.
+		err = h.readBatch(bufio.NewReader(output), files, visit)
+	}
 	stop()
 	_ = command.Wait() // All that matters of its outcome has been read.
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -145,36 +150,43 @@ func (h *History) each(ctx context.Context, visit func(blob) error) error {
 	return err
 }
 
-// readBatch reads the output of cat-file: for each commit "NAME missing", or "ID TYPE SIZE" and the content.
-func (h *History) readBatch(output *bufio.Reader, visit func(blob) error) error {
+// readBatch reads the output of cat-file, which has an object for each commit.
+func (h *History) readBatch(output *bufio.Reader, files *folder, visit func(blob) error) error {
 	var buffer []byte
 	for _, c := range h.commits {
-		header, err := output.ReadString('\n')
+		next, err := readObject(output, buffer)
 		if err != nil {
 			return err
 		}
-		words := strings.Fields(header)
-		size, err := strconv.Atoi(words[len(words)-1])
-		next := blob{commit: c}
-		switch {
-		case err != nil:
-			next.deleted, err = true, nil
-		case words[1] != "blob":
-			return errFolder(h.Path)
-		case size > tracker.LocalMaxBytes:
-			next.err = args.LargerThan(tracker.LocalMaxBytes)
-			_, err = output.Discard(size + 1)
-		default:
-			buffer = slices.Grow(buffer[:0], size+1)
-			_, err = io.ReadFull(output, buffer[:size+1])
-			next.data = buffer[:size]
-		}
-		if err != nil {
-			return err
+		next.commit, buffer = c, next.data
+		if next.isTree && next.err == nil {
+			next.data, next.err = files.read(next)
 		}
 		if err := visit(next); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// readObject reads "NAME missing", or "ID TYPE SIZE" and the content, which takes the memory of buffer if that is enough.
+func readObject(output *bufio.Reader, buffer []byte) (object blob, err error) {
+	header, err := output.ReadString('\n')
+	if err != nil {
+		return object, err
+	}
+	words := strings.Fields(header)
+	size, err := strconv.Atoi(words[len(words)-1])
+	switch {
+	case err != nil:
+		object.deleted, err = true, nil
+	case size > tracker.LocalMaxBytes:
+		object.err = args.LargerThan(tracker.LocalMaxBytes)
+		_, err = output.Discard(size + 1)
+	default:
+		buffer = slices.Grow(buffer[:0], size+1)
+		_, err = io.ReadFull(output, buffer[:size+1])
+		object.data, object.isTree = buffer[:size], words[1] == "tree"
+	}
+	return object, err
 }
