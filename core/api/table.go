@@ -12,18 +12,18 @@ import (
 
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/tool"
-	"handoffwatch/core/store"
 )
 
 // Accounts knows callers and their quotas.
 type Accounts interface {
 	// Identify returns the caller that a key stands for. An empty key means that none was sent.
 	Identify(ctx context.Context, now time.Time, key, address string) (tool.Caller, error)
+	// Admit refuses an account that has spent its budget, unless the work is essential. Its context refuses work that is too large.
+	Admit(ctx context.Context, now time.Time, caller tool.Caller, essential bool) (context.Context, error)
 	// Charge counts one call against the caller's daily quota, of which it may use a percentage. Zero means all.
-	Charge(ctx context.Context, now time.Time, caller tool.Caller, percent int) (tool.Quota, error)
-	// ChargeWork counts the store's read and write units of a finished call.
-	ChargeWork(ctx context.Context, now time.Time, caller tool.Caller, reads, writes int) error
+	Charge(ctx context.Context, call tool.Call, percent int) error
 }
 
 // Config is what a Table needs.
@@ -33,6 +33,8 @@ type Config struct {
 	LocalURLs bool
 	// Clock is read once a call. Nil means the wall clock.
 	Clock func() time.Time
+	// Runner prices the time of a call that comes with no bill.
+	Runner budget.Runner
 	// Log takes the cause of a failure on our side when no Trace does. Nil means no log.
 	Log *slog.Logger
 }
@@ -72,6 +74,11 @@ func (t *Table) Identify(ctx context.Context, key, address string) (tool.Caller,
 	return t.config.Accounts.Identify(ctx, t.Now(), key, address)
 }
 
+// Admit applies the budget to work that is no tool's. That work must use the context that it returns.
+func (t *Table) Admit(ctx context.Context, caller tool.Caller) (context.Context, error) {
+	return t.config.Accounts.Admit(ctx, t.Now(), caller, false)
+}
+
 // Call runs a tool on the JSON object in body. It returns a pointer to the tool's result, or a *fault.Error.
 func (t *Table) Call(ctx context.Context, caller tool.Caller, name string, body []byte) (any, error) {
 	arguments, err := args.Parse(body)
@@ -88,16 +95,16 @@ func (t *Table) CallParsed(ctx context.Context, caller tool.Caller, name string,
 		return nil, err
 	}
 	call := tool.Call{Caller: caller, Now: t.Now(), Quota: &tool.Quota{}}
-	metered, meter := store.WithMeter(ctx)
-	result, err := t.run(metered, &declared, call, given)
-	// What the gates write is bounded by the account's stored bytes instead.
-	if declared.Set == tool.Watch && !declared.Unmetered {
-		reads, writes := meter.Units()
-		// The call's steps are committed, so its result must go out even if this fails.
-		if err := t.config.Accounts.ChargeWork(ctx, call.Now, call.Caller, reads, writes); err != nil {
-			t.config.Log.WarnContext(ctx, "work not counted", "tool", name, "cause", CauseOf(fault.From(err)))
-		}
+	if budget.Of(ctx) == nil {
+		var bill *budget.Bill
+		ctx, bill = budget.Open(ctx, t.config.Runner, budget.Request)
+		defer func() {
+			if err := bill.Close(ctx); err != nil {
+				t.config.Log.WarnContext(ctx, "call not charged", "tool", name, "cause", CauseOf(fault.From(err)))
+			}
+		}()
 	}
+	result, err := t.run(ctx, &declared, call, given)
 	if err == nil {
 		return result, nil
 	}
@@ -117,13 +124,18 @@ func (t *Table) run(ctx context.Context, declared *tool.Tool, call tool.Call, gi
 	if err := Allow(declared, call.Caller); err != nil {
 		return nil, err
 	}
+	if declared.Spent != tool.Works {
+		if ctx, err = t.config.Accounts.Admit(ctx, call.Now, call.Caller, declared.Spent == tool.DrawsOnReserve); err != nil {
+			return nil, err
+		}
+	}
 	run, err := declared.Prepare(ctx, call, given, t.config.LocalURLs)
 	if err != nil {
 		return nil, err
 	}
 	if !declared.Unmetered && !call.Quota.Waived {
-		*call.Quota, err = t.config.Accounts.Charge(ctx, call.Now, call.Caller, declared.QuotaPercent)
-		if err != nil {
+		err := t.config.Accounts.Charge(ctx, call, declared.QuotaPercent)
+		if err != nil && (!call.Quota.Urgent || !fault.Is(err, fault.QuotaExceeded)) {
 			return nil, err
 		}
 	}

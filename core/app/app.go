@@ -23,6 +23,7 @@ import (
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/billing"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/service/gates"
 	"handoffwatch/core/service/oauth"
@@ -35,7 +36,9 @@ import (
 type Config struct {
 	Items store.Items
 	// Clock is the service's time. Nil means the wall clock.
-	Clock    func() time.Time
+	Clock func() time.Time
+	// Runner prices the time that work takes. Its stopwatch is by default the Clock.
+	Runner   budget.Runner
 	Accounts accounts.Settings
 	// StripeSecret gives the secret of Stripe's webhook. Nil turns billing off.
 	StripeSecret billing.Secret
@@ -74,6 +77,9 @@ func New(config Config) *App {
 	if config.Clock == nil {
 		config.Clock = time.Now
 	}
+	if config.Runner.Stopwatch == nil {
+		config.Runner.Stopwatch = config.Clock
+	}
 	if config.Log == nil {
 		config.Log = slog.New(slog.DiscardHandler)
 	}
@@ -89,12 +95,14 @@ func New(config Config) *App {
 	alarm := &delivery.Alarm{Sender: config.Sender, Command: config.Command}
 	all := services.New(services.Config{
 		Records: records, Accounts: accounts.New(records, config.Accounts), Clock: config.Clock, Log: config.Log,
-		Sender: config.Sender, Source: config.Source,
+		Sender: config.Sender, Source: config.Source, Runner: config.Runner,
 		PublicURL: config.PublicURL, Command: config.Command,
 		Lookout: sweep.NewLookout(records, alarm),
 	})
 	tools := append(all.Tools(), gates.New(all.Records, all.Accounts, all.Boards).Tools()...)
-	table := api.NewTable(api.Config{Accounts: all.Accounts, LocalURLs: config.AllowLocalURLs, Clock: config.Clock, Log: config.Log}, tools...)
+	table := api.NewTable(api.Config{
+		Accounts: all.Accounts, LocalURLs: config.AllowLocalURLs, Clock: config.Clock, Runner: config.Runner, Log: config.Log,
+	}, tools...)
 	return &App{
 		Table: table, Services: all, alarm: alarm, config: config,
 		billing: billing.New(records, all.Accounts, config.StripeSecret), oauth: oauth.New(records, all.Accounts, client),
@@ -120,8 +128,15 @@ func (a *App) HandlerWith(local *page.Local) http.Handler {
 }
 
 func (a *App) handler(home http.Handler, more ...rest.Route) http.Handler {
-	return rest.Handler(rest.Options{Log: a.config.Log, Hosts: a.config.Hosts, PublicURL: a.config.PublicURL}, slices.Concat(
-		more,
+	options := rest.Options{Log: a.config.Log, Hosts: a.config.Hosts, PublicURL: a.config.PublicURL, Runner: a.config.Runner}
+	return rest.Handler(options, append(more, a.routes(home)...)...)
+}
+
+// Routes are those of Handler.
+func (a *App) Routes() []rest.Route { return a.routes(page.Handler(a.Accounts.Public())) }
+
+func (a *App) routes(home http.Handler) []rest.Route {
+	return slices.Concat(
 		rest.ToolRoutes(a.Table),
 		mcpserver.Routes(a.Table, tool.Watch, a.config.Version),
 		mcpserver.Routes(a.Table, tool.Gates, a.config.Version),
@@ -133,5 +148,5 @@ func (a *App) handler(home http.Handler, more ...rest.Route) http.Handler {
 			{Method: http.MethodGet, Path: "/{$}", Handler: home},
 			{Method: http.MethodGet, Path: "/assets/{file...}", Handler: home},
 		},
-	)...)
+	)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -136,7 +137,9 @@ func callEveryTool(t *testing.T, over transport, version string) {
 			t.Errorf("%s: the text is %+v", call.tool, got.Content[0])
 		}
 		if call == refused || listed[call.tool].Annotations.ReadOnlyHint {
-			if diff := cmp.Diff(decode(t, s.post("/v1/"+call.tool, key, call.arguments).Body.String()), got.StructuredContent); diff != "" {
+			overREST := decode(t, s.post("/v1/"+call.tool, key, call.arguments).Body.String())
+			eachCallSpends := cmpopts.IgnoreMapEntries(func(name string, _ any) bool { return name == "budget" })
+			if diff := cmp.Diff(overREST, got.StructuredContent, eachCallSpends); diff != "" {
 				t.Errorf("%s differs from REST: %s", call.tool, diff)
 			}
 		}

@@ -3,6 +3,7 @@ package app_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -179,7 +180,7 @@ func TestRefreshesStoreABoundedAmountAndNoToken(t *testing.T) {
 		if err := s.Accounts.Export(t.Context(), s.clock.Now(), s.made.Account, &export); err != nil {
 			t.Fatal(err)
 		}
-		return export.String()
+		return regexp.MustCompile(`"spent":\d+`).ReplaceAllString(export.String(), "") // Every request is charged.
 	}
 	before := exported()
 	if hashes := strings.Count(before, `"hash"`); hashes != 2*accounts.MaxRecent {

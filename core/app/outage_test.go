@@ -30,7 +30,9 @@ func TestAStoreThatFailsGives503(t *testing.T) {
 			var log strings.Builder
 			reply := open(app.Config{Items: items, Log: slog.New(slog.NewTextHandler(&log, nil))}).post("/v1/"+call.tool, key,
 				call.arguments)
-			if seen <= healthy {
+			// The charge comes after the work, whose result must not be lost for it.
+			onlyTheCharge := seen == healthy+1 && strings.Contains(log.String(), "request not charged")
+			if seen <= healthy || onlyTheCharge {
 				result[any](t, reply)
 				break
 			}

@@ -174,11 +174,11 @@ func (s *tapped) Commit(ctx context.Context, now time.Time, writes []store.Write
 	return s.Items.Commit(ctx, now, writes)
 }
 
-func (s *tapped) Add(ctx context.Context, now time.Time, key store.Key, limit int, expires time.Time) (int, error) {
+func (s *tapped) Add(ctx context.Context, now time.Time, key store.Key, addition store.Addition) (store.Item, error) {
 	if err := s.show(key); err != nil {
-		return 0, err
+		return store.Item{}, err
 	}
-	return s.Items.Add(ctx, now, key, limit, expires)
+	return s.Items.Add(ctx, now, key, addition)
 }
 
 // board is a list of count tasks, of which one in every stalled is idle for too long.

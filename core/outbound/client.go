@@ -3,10 +3,12 @@
 package outbound
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -62,6 +64,24 @@ func checkAddress(network, address string, conn syscall.RawConn) error {
 	return nil
 }
 
+type sentKey struct{}
+
+// CountSent returns a context whose requests add their size to sent.
+func CountSent(ctx context.Context, sent *atomic.Int64) context.Context {
+	return context.WithValue(ctx, sentKey{}, sent)
+}
+
+func sizeOf(request *http.Request) int64 {
+	const handshake = 2 << 10 // About what TLS sends first.
+	size := handshake + len(request.URL.String())
+	for name, values := range request.Header {
+		for _, value := range values {
+			size += len(name) + len(value)
+		}
+	}
+	return int64(size) + max(request.ContentLength, 0)
+}
+
 type transport struct {
 	*http.Transport
 	allowLocal bool
@@ -78,6 +98,9 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.UserAgent() == "" {
 		request = request.Clone(request.Context())
 		request.Header.Set("User-Agent", "handoffwatch")
+	}
+	if sent, ok := request.Context().Value(sentKey{}).(*atomic.Int64); ok {
+		sent.Add(sizeOf(request))
 	}
 	reply, err := t.Transport.RoundTrip(request)
 	if err != nil {

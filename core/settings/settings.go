@@ -26,8 +26,9 @@ type Settings struct {
 	FreeStoredBytes *int64 `json:"free_stored_bytes" check:"bytes" default:"10000000" help:"Let a free account keep {N} bytes"`
 	ProStoredBytes  *int64 `json:"pro_stored_bytes" check:"bytes" default:"1000000000" help:"Let a Pro account keep {N} bytes"`
 
-	// SweepAllowance is in millionths of a dollar, so its default is $3.65 a month.
-	SweepAllowance *int `json:"sweep_allowance" check:"count" default:"120000" help:"Allow an account's sweeps {N} units a day"`
+	// The budgets are in millionths of a dollar a day, so their defaults are $0.30 and $7.30 a month.
+	FreeBudget *int `json:"free_budget" check:"count" default:"10000" help:"Let a free account cost {N} millionths of a dollar a day"`
+	ProBudget  *int `json:"pro_budget" check:"count" default:"240000" help:"Let a Pro account cost {N} millionths of a dollar a day"`
 
 	PageURL string `json:"page_url" check:"url" help:"{URL} of the page, where keyless callers are sent for a key"`
 
@@ -38,6 +39,10 @@ type Settings struct {
 	// RateLimit and BurstLimit throttle each route, in requests a second. The burst's default is twice the rate.
 	RateLimit  *int `json:"rate_limit" check:"count" default:"100" only:"stack"`
 	BurstLimit *int `json:"burst_limit" check:"count" only:"stack"`
+	// DocumentRateLimit throttles each route that serves everyone the same, in place of RateLimit.
+	DocumentRateLimit *int `json:"document_rate_limit" check:"count" default:"5" only:"stack"`
+	// WorkerConcurrency is the most workers that run at once. A new AWS account may run only 10 Lambdas in all.
+	WorkerConcurrency *int `json:"worker_concurrency" default:"4" only:"stack"`
 	// AlarmEmail is subscribed to the alarms.
 	AlarmEmail string `json:"alarm_email" check:"email" only:"stack"`
 	// LogRetentionDays is one of the periods that CloudWatch offers, which the stack checks.

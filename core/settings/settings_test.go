@@ -31,7 +31,7 @@ func TestEverySettingIsRead(t *testing.T) {
 		"HANDOFFWATCH_STRIPE_PAYMENT_LINK_ID": "plink_1",
 		settings.StripeSecretID:               "stripe",
 		settings.PublicURL:                    "https://watch.example.com/",
-		"HANDOFFWATCH_SWEEP_ALLOWANCE":        "9",
+		"HANDOFFWATCH_PRO_BUDGET":             "9",
 		"HANDOFFWATCH_FREE_STORED_BYTES":      "5000",
 		"HANDOFFWATCH_PRO_STORED_BYTES":       "5000000000",
 	})
@@ -40,7 +40,7 @@ func TestEverySettingIsRead(t *testing.T) {
 		Settings: settings.Settings{
 			Public: true, FreeLimit: new(7), ProLimit: new(70), PageURL: "https://watch.example.com/",
 			StripePaymentLink: "https://buy.stripe.com/abc", StripePaymentLinkID: "plink_1",
-			SweepAllowance: new(9), FreeStoredBytes: new(int64(5000)), ProStoredBytes: new(int64(5_000_000_000)),
+			ProBudget: new(9), FreeStoredBytes: new(int64(5000)), ProStoredBytes: new(int64(5_000_000_000)),
 		},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
@@ -60,7 +60,7 @@ func TestEveryBadSettingIsNamedAndNoneIsQuoted(t *testing.T) {
 		"HANDOFFWATCH_STRIPE_PAYMENT_LINK_ID": "price_1",
 		settings.StripeSecretID:               "whsec_pasted",
 		settings.PublicURL:                    "example.net",
-		"HANDOFFWATCH_SWEEP_ALLOWANCE":        "1.5",
+		"HANDOFFWATCH_PRO_BUDGET":             "1.5",
 		"HANDOFFWATCH_FREE_STORED_BYTES":      "10 MB",
 		"HANDOFFWATCH_PRO_STORED_BYTES":       "-1",
 	}

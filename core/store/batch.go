@@ -67,11 +67,22 @@ func (r Records) Commit(ctx context.Context, now time.Time, batch *Batch) error 
 	if batch.err != nil || len(batch.writes) == 0 {
 		return batch.err
 	}
-	meterOf(ctx).commit(batch.writes)
+	if err := ValidateCommit(batch.writes); err != nil {
+		return Fault(err) // No request is made, so there is none to meter.
+	}
+	meter, gate := meterOf(ctx), gateOf(ctx)
+	use := meter.weigh(batch.writes)
+	if err := gate.ask(use); err != nil {
+		return err
+	}
 	err := r.Items.Commit(ctx, now, batch.writes)
 	if err != nil && !errors.Is(err, ErrConflict) && !errors.Is(err, ErrTooLarge) && r.landed(ctx, now, batch) {
-		return nil
+		err = nil
 	}
+	if err == nil && gate != nil && len(batch.writes) > 1 {
+		gate.open.Store(true)
+	}
+	meter.commit(use, batch.writes, err == nil)
 	return Fault(err)
 }
 
@@ -88,7 +99,7 @@ func (r Records) landed(ctx context.Context, now time.Time, batch *Batch) bool {
 	if witness == nil {
 		return false
 	}
-	item, _, err := r.Items.Get(ctx, now, witness.Item.Key)
+	item, _, err := r.Get(ctx, now, witness.Item.Key)
 	return err == nil && item.Version == witness.Item.Version
 }
 

@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -42,8 +43,34 @@ type Item struct {
 	Expires time.Time
 	// Due is when work on the item is next due, kept to the millisecond. Zero keeps it out of the due index.
 	Due time.Time
-	// Count is the value of a counter made by Add.
-	Count int
+	// Count, Sum and Gauge are the numbers of a counter made by Add.
+	Count      int
+	Sum, Gauge int64
+}
+
+// Addition changes a counter's numbers together, and sets its expiry.
+type Addition struct {
+	Count      int
+	Sum, Gauge int64
+	// An addition to Count needs that to be below CountBelow.
+	CountBelow int
+	// SumBelow, unless it is zero, is what Sum must be below if the counter has one.
+	SumBelow int64
+	// OpeningSum is what Sum starts from if the counter has none.
+	OpeningSum int64
+	Expires    time.Time
+}
+
+// To returns a counter after the addition, or as it was and ErrLimit.
+func (a Addition) To(counter Item) (Item, error) {
+	if a.Count > 0 && counter.Count >= a.CountBelow || a.SumBelow > 0 && counter.Sum >= a.SumBelow {
+		return counter, ErrLimit
+	}
+	counter.Count += a.Count
+	counter.Sum = cmp.Or(counter.Sum, a.OpeningSum) + a.Sum
+	counter.Gauge += a.Gauge
+	counter.Expires = a.Expires
+	return counter, nil
 }
 
 // Op is what a Write does.
@@ -101,9 +128,9 @@ type Items interface {
 	// Commit makes all of the writes durable, or none. No two may name one key.
 	// After an error other than ErrConflict and ErrTooLarge, it is not known which.
 	Commit(ctx context.Context, now time.Time, writes []Write) error
-	// Add adds one to a counter that is below limit, sets its expiry and returns its new value.
+	// Add makes an addition to a counter, and returns the counter's numbers as they then are, also with ErrLimit.
 	// A power cut may lose the counts since the last Commit.
-	Add(ctx context.Context, now time.Time, key Key, limit int, expires time.Time) (int, error)
+	Add(ctx context.Context, now time.Time, key Key, addition Addition) (Item, error)
 	// Due passes the keys of the items due at now to visit, a page at a time and perhaps
 	// from several goroutines. visit may write. The index is eventually consistent, so read the item again.
 	Due(ctx context.Context, now time.Time, visit func([]Key) error) error

@@ -157,14 +157,40 @@ func TestACounter(t *testing.T) {
 			{tomorrow, 3, tomorrow.Add(time.Hour), 3},
 		} {
 			want := get(t, items, c.at, "n")
-			got, err := items.Add(t.Context(), c.at, key("n"), c.limit, c.expires)
-			if got != c.want || errors.Is(err, store.ErrLimit) != (c.want == 0) {
-				t.Fatalf("step %d: got %d, %v; want %d", step, got, err, c.want)
+			got, err := items.Add(t.Context(), c.at, key("n"), store.Addition{Count: 1, CountBelow: c.limit, Expires: c.expires})
+			if err == nil && got.Count != c.want || errors.Is(err, store.ErrLimit) != (c.want == 0) {
+				t.Fatalf("step %d: got %d, %v; want %d", step, got.Count, err, c.want)
 			}
 			if c.want > 0 {
 				want = store.Item{Key: key("n"), Count: c.want, Expires: c.expires}
 			}
 			equal(t, fmt.Sprint("after step ", step), get(t, items, c.at, "n"), want)
+		}
+	})
+}
+
+func TestACountersNumbersChangeTogether(t *testing.T) {
+	env.EachStore(t, func(t *testing.T, items store.Items) {
+		midnight := now.Add(time.Hour)
+		for step, c := range []struct {
+			at      time.Time
+			add     store.Addition
+			refused bool
+			want    [3]int64
+		}{
+			{now, store.Addition{Count: 1, CountBelow: 2, Expires: midnight}, false, [3]int64{1, 0, 0}},
+			{now, store.Addition{Sum: 5, OpeningSum: 1 << 40, Gauge: 1, Expires: midnight}, false, [3]int64{1, 1<<40 + 5, 1}},
+			{now, store.Addition{Count: 1, CountBelow: 2, Sum: 1, SumBelow: 1<<40 + 5}, true, [3]int64{1, 1<<40 + 5, 1}},
+			{now, store.Addition{Count: 1, CountBelow: 2, Sum: 1, OpeningSum: 9, Gauge: -2, Expires: midnight}, false, [3]int64{2, 1<<40 + 6, -1}},
+			{now, store.Addition{Count: 1, CountBelow: 2, Sum: 1, Gauge: 1}, true, [3]int64{2, 1<<40 + 6, -1}},
+			{midnight, store.Addition{Sum: 3, OpeningSum: 4, SumBelow: 10}, false, [3]int64{0, 7, 0}},
+		} {
+			got, err := items.Add(t.Context(), c.at, key("n"), c.add)
+			for _, counter := range []store.Item{got, get(t, items, c.at, "n")} {
+				if [3]int64{int64(counter.Count), counter.Sum, counter.Gauge} != c.want || errors.Is(err, store.ErrLimit) != c.refused {
+					t.Fatalf("step %d: got %+v, %v; want %v", step, counter, err, c.want)
+				}
+			}
 		}
 	})
 }

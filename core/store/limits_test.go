@@ -60,7 +60,7 @@ func TestBothStoresHaveTheSameLimits(t *testing.T) {
 func everyCall(ctx context.Context, items store.Items, key store.Key) []error {
 	_, _, getErr := items.Get(ctx, now, key)
 	_, queryErr := items.Query(ctx, now, store.Query{Partition: key.Partition, After: key.Sort})
-	_, addErr := items.Add(ctx, now, key, 1, time.Time{})
+	_, addErr := items.Add(ctx, now, key, store.Addition{Count: 1, CountBelow: 1})
 	return []error{getErr, queryErr, addErr, items.Commit(ctx, now, []store.Write{put(store.Item{Key: key, Version: "v"}, store.Always)})}
 }
 

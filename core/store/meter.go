@@ -2,31 +2,61 @@ package store
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 )
 
-// DynamoDB bills a consistent read by the 4 KB and a write by the KB.
-const readUnitBytes, writeUnitBytes = 4 << 10, 1 << 10
+// DynamoDB bills a consistent read by the 4 KB and a write by the KB. It stores 100 bytes of its own with each item.
+const readUnitBytes, writeUnitBytes, storedOverhead = 4 << 10, 1 << 10, 100
 
-// Meter estimates the DynamoDB capacity units that Records uses under one context, on either store. It is safe for concurrent use.
+// Use is what requests take on DynamoDB.
+type Use struct {
+	// HalfReads counts in half units, the price of an eventually consistent read.
+	HalfReads, Writes int
+	// KeptBytes is the size of the items written that expire. What is kept for good has a limit of its own.
+	KeptBytes int
+}
+
+// Meter estimates what Records uses under one context, on either store. It is safe for concurrent use.
 type Meter struct {
-	// halfReads counts in half units, the price of an eventually consistent read.
-	halfReads, writes atomic.Int64
 	// outer is the meter of an enclosing context, which counts the same requests.
 	outer *Meter
+
+	mutex sync.Mutex
+	use   Use
+	// seen has the items that were read or written, since a write's price depends on the item that it meets.
+	seen map[Key]footprint
+}
+
+type footprint struct {
+	bytes   int
+	indexed bool
 }
 
 type meterKey struct{}
 
 // WithMeter returns a context whose requests are added to a new Meter.
 func WithMeter(ctx context.Context) (context.Context, *Meter) {
-	meter := &Meter{outer: meterOf(ctx)}
+	meter := &Meter{outer: meterOf(ctx), seen: map[Key]footprint{}}
 	return context.WithValue(ctx, meterKey{}, meter), meter
+}
+
+// Use returns what has been used so far.
+func (m *Meter) Use() Use {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.use
 }
 
 // Units returns the read and write units so far, rounded up.
 func (m *Meter) Units() (reads, writes int) {
-	return int(m.halfReads.Load()+1) / 2, int(m.writes.Load())
+	use := m.Use()
+	return (use.HalfReads + 1) / 2, use.Writes
+}
+
+// MeterExpired counts an expired item that a store had to read past.
+func MeterExpired(ctx context.Context, item Item) {
+	meterOf(ctx).add(Use{HalfReads: units(billedBytes(item), readUnitBytes/2)})
 }
 
 func meterOf(ctx context.Context) *Meter {
@@ -34,10 +64,14 @@ func meterOf(ctx context.Context) *Meter {
 	return meter
 }
 
-func (m *Meter) add(halfReads, writes int) {
+func (m *Meter) add(use Use, seen ...Item) {
 	for ; m != nil; m = m.outer {
-		m.halfReads.Add(int64(halfReads))
-		m.writes.Add(int64(writes))
+		m.mutex.Lock()
+		m.use = Use{m.use.HalfReads + use.HalfReads, m.use.Writes + use.Writes, m.use.KeptBytes + use.KeptBytes}
+		for _, item := range seen {
+			m.seen[item.Key] = footprint{billedBytes(item), !item.Due.IsZero()}
+		}
+		m.mutex.Unlock()
 	}
 }
 
@@ -55,22 +89,75 @@ func (m *Meter) read(eventual bool, items ...Item) {
 	if !eventual {
 		halves *= 2
 	}
-	m.add(halves, 0)
+	m.add(Use{HalfReads: halves}, items...)
 }
 
-// commit counts a commit whatever its outcome, since DynamoDB bills a failed condition too.
-// A delete or a check counts as one unit: the size of the item that it meets is not known here.
-func (m *Meter) commit(writes []Write) {
-	total := 0
+// weigh returns what a commit will use.
+func (m *Meter) weigh(writes []Write) (use Use) {
+	if m == nil {
+		return use
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
 	for _, write := range writes {
-		cost := units(billedBytes(write.Item), writeUnitBytes)
+		met, seen := m.seen[write.Item.Key]
+		if !seen && write.Op == Delete && write.Item.Kind() == PartKind {
+			met.bytes = MaxItemBytes
+		}
+		size := billedBytes(write.Item)
+		cost := units(max(size, met.bytes), writeUnitBytes)
 		if len(writes) > 1 {
 			cost *= 2 // A transaction prepares, then commits.
 		}
 		if !write.Item.Due.IsZero() {
 			cost += 2 // The due index drops the old entry and adds the new one.
+		} else if met.indexed {
+			cost++
 		}
-		total += cost
+		use.Writes += cost
+		if !write.Item.Expires.IsZero() {
+			use.KeptBytes += max(size+storedOverhead-met.bytes, 0)
+		}
 	}
-	m.add(0, total)
+	return use
+}
+
+// commit counts a commit whatever its outcome, since DynamoDB bills a failed condition too.
+func (m *Meter) commit(use Use, writes []Write, landed bool) {
+	if !landed {
+		m.add(Use{Writes: use.Writes})
+		return
+	}
+	m.add(use)
+	for _, write := range writes {
+		if write.Op != Check {
+			m.add(Use{}, write.Item)
+		}
+	}
+}
+
+// gate can refuse a request before it is made.
+type gate struct {
+	check func(next Use) error
+	open  atomic.Bool
+}
+
+type gateKey struct{}
+
+// WithGate returns a context in which Records first passes each query and commit to check, whose error refuses it.
+// That ends with the first commit of several items: a step is then on record, and what follows from it must not be left undone.
+func WithGate(ctx context.Context, check func(next Use) error) context.Context {
+	return context.WithValue(ctx, gateKey{}, &gate{check: check})
+}
+
+func gateOf(ctx context.Context) *gate {
+	found, _ := ctx.Value(gateKey{}).(*gate)
+	return found
+}
+
+func (g *gate) ask(next Use) error {
+	if g == nil || g.open.Load() {
+		return nil
+	}
+	return g.check(next)
 }

@@ -54,11 +54,12 @@ func TestRacingAddsEachGetTheirOwnNumberUpToTheLimit(t *testing.T) {
 	env.EachStore(t, func(t *testing.T, items store.Items) {
 		for _, at := range []time.Time{now, now.Add(time.Hour)} { // The second race is to restart the expired counter.
 			got := make([]int, racers)
-			race(t, racers, func(racer int) (err error) {
-				got[racer], err = items.Add(t.Context(), at, key("n"), limit, at.Add(time.Hour))
+			race(t, racers, func(racer int) error {
+				counter, err := items.Add(t.Context(), at, key("n"), store.Addition{Count: 1, CountBelow: limit, Expires: at.Add(time.Hour)})
 				if errors.Is(err, store.ErrLimit) {
 					return nil
 				}
+				got[racer] = counter.Count
 				return err
 			})
 			slices.Sort(got)

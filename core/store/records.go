@@ -59,9 +59,19 @@ func (r Records) Get(ctx context.Context, now time.Time, key Key) (Item, bool, e
 
 // Query reads items without opening them.
 func (r Records) Query(ctx context.Context, now time.Time, query Query) ([]Item, error) {
+	if err := gateOf(ctx).ask(Use{}); err != nil {
+		return nil, err
+	}
 	items, err := r.Items.Query(ctx, now, query)
 	meterOf(ctx).read(false, items...)
 	return items, Fault(err)
+}
+
+// Add is Items.Add. Its error wraps ErrLimit if the counter refused.
+func (r Records) Add(ctx context.Context, now time.Time, key Key, addition Addition) (Item, error) {
+	meterOf(ctx).add(Use{Writes: 1})
+	counter, err := r.Items.Add(ctx, now, key, addition)
+	return counter, Fault(err)
 }
 
 // Each calls visit for every item that a query selects, reading query.Limit (or 200) at a time, until visit returns false.

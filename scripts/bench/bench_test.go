@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"handoffwatch/scripts/test/costliest"
 )
 
 func TestQuantiles(t *testing.T) {
@@ -47,7 +49,7 @@ func TestVerdicts(t *testing.T) {
 
 func TestPriceOfAMillionCalls(t *testing.T) {
 	// The gateway's $1, Lambda's $0.20, and then $0.625, 2 × $0.125, 15,000 GB-seconds and 1 GB of logs.
-	got := usage{writeUnits: 1, readUnits: 2, milliseconds: 30, logBytes: gigabyte / 1e6}.perMillion()
+	got := usage{writeUnits: 1, readUnits: 2, milliseconds: 30, logBytes: costliest.Gigabyte / 1e6}.perMillion()
 	if want := 1 + 0.2 + 0.625 + 0.25 + 0.2 + 0.5; math.Abs(got-want) > 0.001 {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -1,40 +1,31 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
-	"sort"
+	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
+	"handoffwatch/core/app"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/board"
-	"handoffwatch/core/service/sweep/allowance"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/settings"
-	"handoffwatch/core/store"
+	"handoffwatch/scripts/test/costliest"
+	"handoffwatch/scripts/test/env"
 )
 
-// List prices in US East (N. Virginia), in dollars. docs/performance.md has them too.
-const (
-	gatewayRequest = 1.00 / 1e6
-	lambdaRequest  = 0.20 / 1e6
-	lambdaGBSecond = 0.0000133334
-	writeUnit      = 0.625 / 1e6
-	readUnit       = 0.125 / 1e6
-	logByte        = 0.50 / gigabyte
-	sentByte       = 0.09 / gigabyte
-	// storedByteMonth is the table and its point-in-time recovery.
-	storedByteMonth = (0.25 + 0.20) / gigabyte
-
-	gigabyte = 1 << 30
-	// gatewayBytes is how much of a body the gateway bills as one request.
-	gatewayBytes = 512 << 10
-	daysAMonth   = 730.0 / 24
-)
+// lambdaGBSecond is the list price on arm64, in dollars. Package costliest has the others.
+const lambdaGBSecond = 0.0000133334
 
 // What cannot be measured away from AWS.
 const (
@@ -42,8 +33,6 @@ const (
 	memoryMB, coreMB = 512.0, 1769.0
 	// storeMilliseconds is assumed for one request to DynamoDB.
 	storeMilliseconds = 5.0
-	// accessLogBytes is worked out from the format of the gateway's log.
-	accessLogBytes = 190.0
 )
 
 // usage is what one call consumes, besides its request to the gateway and to Lambda.
@@ -57,133 +46,151 @@ func billed(ownMilliseconds, storeRequests float64) float64 {
 }
 
 func (u usage) perMillion() float64 {
-	return 1e6 * (gatewayRequest + lambdaRequest + u.milliseconds/1000*memoryMB/1024*lambdaGBSecond +
-		u.writeUnits*writeUnit + u.readUnits*readUnit + u.logBytes*logByte)
+	return 1e6 * (costliest.GatewayRequest + costliest.LambdaRequest + u.milliseconds/1000*memoryMB/1024*lambdaGBSecond +
+		u.writeUnits*costliest.WriteUnit + u.readUnits*costliest.ReadUnit + u.logBytes*costliest.LogByte)
 }
 
-// plan is what an account may use by default, and the most that it should cost in a month.
+// plan is what an account may use by default, and the most that it should cost in a month, in dollars.
 type plan struct {
-	name  tool.Plan
-	title string
-	// calls, work and sweeps are a day's.
-	calls, work, sweeps, stored float64
-	budget                      float64
+	name                      tool.Plan
+	title                     string
+	daily, storedBytes, month float64
 }
 
 var plans = []plan{
-	{tool.Free, "free", float64(*settings.Default.FreeLimit), accounts.FreeWork, 0, float64(*settings.Default.FreeStoredBytes), 0.5},
-	{
-		tool.Pro, "Pro", float64(*settings.Default.ProLimit), accounts.ProWork,
-		allowance.DefaultDaily, float64(*settings.Default.ProStoredBytes), 9,
-	},
+	{tool.Free, "free", float64(*settings.Default.FreeBudget) / 1e6, float64(*settings.Default.FreeStoredBytes), 0.5},
+	{tool.Pro, "Pro", float64(*settings.Default.ProBudget) / 1e6, float64(*settings.Default.ProStoredBytes), 8.4},
 }
 
-// month prices an account that keeps all that it may, uses up its sweep allowance, and whose calls cost so much a day.
-func (p plan) month(callsADay float64) float64 {
-	// The allowance is in millionths of a dollar, and its bucket starts with one day's.
-	return p.stored*storedByteMonth + p.sweeps/1e6*(daysAMonth+1) + callsADay*daysAMonth
-}
+// firstBytes is what a free account's first 10 MB can cost beyond their charge, in dollars.
+const firstBytes = 10e6 / 1024 * costliest.WriteUnit
 
-// row holds a month against the budget, and finds the highest daily quota that would meet it.
-func (p plan) row(what, ours string, day func(calls float64) float64) row {
-	fits := sort.Search(1_000_000, func(calls int) bool { return p.month(day(float64(calls+1))) > p.budget })
-	return row{what, ours, fmt.Sprintf("a quota of %d would fit", fits), p.month(day(p.calls)), target{atMost, p.budget, dollars}}
-}
-
-// benchWorst prices an account at every limit: once with the usual board, and once with the dearest calls that it can make.
+// benchWorst prices an account that spends all that it can in the way that is charged least, and keeps all that it may.
 func benchWorst(ctx context.Context, r *rig, out *report) error {
-	m, err := r.newMetered(ctx)
-	if err != nil {
-		return err
-	}
 	for _, p := range plans {
-		usual, usualErr := priceCalls(ctx, m, p, 48, 5*time.Minute, usualCalls(m))
-		heavy, heavyErr := priceCalls(ctx, m, p, 4, 24*time.Hour, heaviestCalls(p))
-		padded, paddedErr := priceCalls(ctx, m, p, 4, time.Minute, paddedCalls(usualCalls(m)))
-		if err := errors.Join(usualErr, heavyErr, paddedErr); err != nil {
+		t, err := r.newTable(ctx)
+		if err != nil {
 			return err
 		}
-		// A call below the threshold of work is bounded only by the quota, so the worst one sits right at it.
-		unweighed := padded.dollars + (accounts.OrdinaryWork-padded.work)*writeUnit
-		heavyCalls := math.Ceil(p.work / heavy.work)
-		out.add(
-			p.row("A month of a "+p.title+" account at every limit, on the usual board",
-				fmt.Sprintf("$%.2f a million calls", usual.dollars*1e6), func(calls float64) float64 { return calls * usual.dollars }),
-			p.row("A month of the worst "+p.title+" account",
-				fmt.Sprintf("%.0f calls a day at $%.4f, the rest at $%.0f a million", heavyCalls, heavy.dollars, unweighed*1e6),
-				func(calls float64) float64 {
-					return min(calls, heavyCalls)*heavy.dollars + max(calls-heavyCalls, 0)*unweighed
-				}),
-		)
+		limits := board.LimitsOf(p.name)
+		ways, err := costliest.Measure(ctx, costliest.Config{
+			Table: env.DynamoDBStore(t.meter.URL, t.name), Meter: t.meter, Plan: p.name, Tasks: limits.Unfinished, Samples: "events/lambda",
+		})
+		boardBytes, sizeErr := heaviestBoard(ctx, r, p)
+		if err := errors.Join(err, sizeErr); err != nil {
+			return err
+		}
+		ways = slices.DeleteFunc(ways, func(w costliest.Way) bool { return !w.Touched })
+		cheapest := slices.MaxFunc(ways, func(a, b costliest.Way) int { return cmp.Compare(a.Carried/a.Charged, b.Carried/b.Charged) })
+		dearest := slices.MaxFunc(ways, func(a, b costliest.Way) int { return cmp.Compare(a.Charged, b.Charged) })
+		// Debt carries over, so only the last day can end in any: the reserve, and the request that crossed its end.
+		charged := p.daily*(costliest.DaysAMonth+0.5) + dearest.Charged
+		// Time is charged as Lambda bills it, and is in none of the ways.
+		ratio := max(cheapest.Carried/cheapest.Charged, 1)
+		kept := (p.storedBytes + float64(limits.Boards*boardBytes)) * costliest.StoredByteMonth
+		kept += firstBytes
+		ours := fmt.Sprintf("%d ways; none carried over %.3f of its charge", len(ways), cheapest.Carried/cheapest.Charged)
+		beside := fmt.Sprintf("$%.2f of budget, $%.2f kept", charged*ratio, kept)
+		out.add(row{"A month of the worst " + p.title + " account", ours, beside, charged*ratio + kept, target{atMost, p.month, dollars}})
 	}
 	return nil
 }
 
-// priced is the mean cost of some calls, and their mean work as the service weighs it.
-type priced struct{ dollars, work float64 }
-
-// priceCalls makes calls on a new account. Their cost includes keeping what they add to the log.
-func priceCalls(ctx context.Context, m *metered, p plan, calls int, every time.Duration, next func() object) (total priced, err error) {
-	key, err := m.newKey(ctx, accounts.KeyRequest{Plan: p.name})
-	if err != nil {
-		return total, err
+// heaviestBoard returns the bytes that one board can keep for good.
+func heaviestBoard(ctx context.Context, r *rig, p plan) (bytes int, err error) {
+	items, err := r.newSQLite(ctx)
+	if err != nil || p.name != tool.Pro {
+		return 0, err
 	}
-	for range calls {
-		m.clock.Advance(every)
-		body := encode(next())
-		call, err := m.measure(ctx, key.Key, "watch", body)
-		if err := errors.Join(err, contains(call.reply, `"action":"`)); err != nil {
-			return total, err
-		}
-		used := usage{call.WriteUnits, call.ReadUnits, billed(milliseconds(call.took-call.Waited), call.Requests), accessLogBytes}
-		furtherRequests := float64((len(body) - 1) / gatewayBytes)
-		total.dollars += used.perMillion()/1e6 + furtherRequests*gatewayRequest + float64(len(call.reply))*sentByte
-		total.work += call.WriteUnits + call.ReadUnits*readUnit/writeUnit
-	}
-	items, err := itemsOf(ctx, m.direct, m.clock.Now(), key.Account)
-	for _, item := range items {
-		if strings.HasPrefix(strings.TrimPrefix(item.Sort, store.PartKind+"#"), "log#") {
-			total.dollars += float64(item.Size()) * storedByteMonth * board.Keep.Hours() / 24 / daysAMonth
+	s := newService(items, new(env.Clock))
+	key, err := s.newKey(ctx, accounts.KeyRequest{Plan: p.name})
+	_, scheduleErr := s.post(ctx, key.Key, "schedule", encode(object{"paused": true}))
+	_, watchErr := s.post(ctx, key.Key, "watch", encode(object{"tasks": costliest.HeavyList(board.LimitsOf(p.name).Unfinished)}))
+	stored, listErr := itemsOf(ctx, items, s.clock.Now(), key.Account)
+	for _, item := range stored {
+		if item.Expires.IsZero() {
+			bytes += item.Size()
 		}
 	}
-	return priced{total.dollars / float64(calls), total.work / float64(calls)}, err
+	return bytes, errors.Join(err, scheduleErr, watchErr, listErr)
 }
 
-// paddedCalls fills each body to the limit of size, with a field that nothing reads.
-func paddedCalls(next func() object) func() object {
-	return func() object {
-		call := next()
-		call["padding"] = ""
-		call["padding"] = strings.Repeat("x", uploadBytes-len(encode(call)))
-		return call
-	}
-}
-
-// usualCalls lists the usual board, whose stalled tasks climb their ladders.
-func usualCalls(m *metered) func() object {
-	began := m.clock.Now()
-	return func() object { return object{"tasks": team(usualTasks, stalledEvery, began, m.clock.Now())} }
-}
-
-// heaviestCalls lists as many stalled tasks as the plan takes, in a body of nearly 4 MiB. Their ids, titles and holders
-// are long and random, so that nothing compresses. 200 of the tasks are new each time.
-func heaviestCalls(p plan) func() object {
-	random := rand.New(rand.NewPCG(1, 2))
-	noise := func(length int) string {
-		letters := make([]rune, length)
-		for i := range letters {
-			letters[i] = 0x4E00 + random.Int32N(20_000)
+// benchDay plays a usual day of each plan, and reads what usage says of it.
+func benchDay(ctx context.Context, r *rig, out *report) error {
+	for i, play := range []struct {
+		what string
+		run  func(context.Context, *service, string) error
+	}{
+		{"500 usual calls on free", playUsualCalls},
+		{"A day of ten boards every five minutes, and 20 sessions, on Pro", playTeam},
+	} {
+		items, err := r.newSQLite(ctx)
+		if err != nil {
+			return err
 		}
-		return string(letters)
+		clock := new(env.Clock)
+		clock.Set(env.Start.Truncate(24 * time.Hour))
+		s := &service{clock: clock, App: app.New(app.Config{
+			Items: items, Clock: clock.Now, AllowLocalURLs: true, Runner: budget.Runner{Stopwatch: time.Now},
+		})}
+		s.handler = s.Handler()
+		key, err := s.newKey(ctx, accounts.KeyRequest{Plan: plans[i].name})
+		if err := errors.Join(err, play.run(ctx, s, key.Key)); err != nil {
+			return err
+		}
+		var shown accounts.Usage
+		reply, err := s.post(ctx, key.Key, "usage", nil)
+		if err := errors.Join(err, json.Unmarshal(reply, &shown)); err != nil {
+			return err
+		}
+		out.add(row{play.what, fmt.Sprintf("%d calls", shown.Used), "", float64(shown.Budget.Used),
+			target{atMost, float64(shown.Budget.Limit), "%.0f units"}})
 	}
-	tasks := make([]object, board.LimitsOf(p.name).Unfinished)
-	return paddedCalls(func() object {
-		for i := range tasks {
-			if tasks[i] == nil || i < 200 {
-				// Longer holders would take 2,000 tasks past what one call may store.
-				tasks[i] = object{"id": noise(200), "title": noise(200), "assignee": noise(50), "status": "in_progress", "idle_minutes": 600}
+	return nil
+}
+
+func playUsualCalls(ctx context.Context, s *service, key string) error {
+	began := s.clock.Now()
+	for range 500 {
+		tasks := team(usualTasks, stalledEvery, began, s.clock.Advance(172*time.Second))
+		if _, err := s.post(ctx, key, "watch", encode(object{"tasks": tasks})); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// playTeam fails if a sweep or a check-in is ever slowed.
+func playTeam(ctx context.Context, s *service, key string) error {
+	const boards, sessions = 10, 20
+	began := s.clock.Now()
+	outside := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.Method == http.MethodGet {
+			_, _ = w.Write(encode(team(usualTasks, stalledEvery, began, s.clock.Now()))) // A failed read is a problem of its sweep.
+		}
+	}))
+	defer outside.Close()
+	for n := range boards {
+		schedule := object{"board": fmt.Sprint(n), "every_minutes": 5, "source": object{"url": outside.URL}, "person_webhook": outside.URL}
+		if _, err := s.post(ctx, key, "schedule", encode(schedule)); err != nil {
+			return err
+		}
+	}
+	for minute := range 24 * 60 {
+		s.clock.Set(began.Add(time.Duration(minute) * time.Minute))
+		summary, err := s.Sweeps.RunDue(ctx)
+		if err != nil || minute%5 == 0 && summary.Swept != boards || len(summary.Problems) > 0 {
+			return errors.Join(err, fmt.Errorf("minute %d swept %d boards: %s", minute, summary.Swept, strings.Join(summary.Problems, "; ")))
+		}
+		for n := range sessions {
+			var heard struct {
+				NextCheckInSeconds int `json:"next_check_in_seconds"`
+			}
+			reply, err := s.post(ctx, key, "check_in", encode(object{"board": fmt.Sprint(n % boards), "agent": agentName(n), "session": "s"}))
+			if err := errors.Join(err, json.Unmarshal(reply, &heard)); err != nil || heard.NextCheckInSeconds != 60 {
+				return errors.Join(err, fmt.Errorf("minute %d: a check-in was told to wait %d s", minute, heard.NextCheckInSeconds))
 			}
 		}
-		return object{"tasks": tasks}
-	})
+	}
+	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
+	"handoffwatch/scripts/test/costliest"
 	"handoffwatch/scripts/test/env"
 	"handoffwatch/scripts/test/env/emulator"
 )
@@ -136,7 +137,7 @@ func benchQuiet(ctx context.Context, r *rig, out *report) error {
 	}
 
 	// The key is read again every 30 seconds, so requests and reads go by the median. Writes go by the dearest call.
-	logBytes := logged/(warmUp+calls+1) + accessLogBytes
+	logBytes := logged/(warmUp+calls+1) + costliest.AccessLogBytes
 	price := func(what string, writeUnits, readUnits, requests float64) row {
 		used := usage{writeUnits, readUnits, billed(own[0].median(), requests), logBytes}
 		ours := fmt.Sprintf("%.0f requests, %.4g read units, %.0f ms", requests, readUnits, used.milliseconds)

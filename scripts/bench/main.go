@@ -32,6 +32,7 @@ var benchmarks = []benchmark{
 	{"hook", benchHook},
 	{"sessions", benchSessions},
 	{"uploads", benchUploads},
+	{"day", benchDay},
 	{"quiet", benchQuiet},
 	{"cold", benchColdStart},
 	{"report", benchReport},

@@ -55,7 +55,8 @@ func (r *rig) startServe(ctx context.Context) (*server, error) {
 		return nil, fmt.Errorf("creating a key: %w", err)
 	}
 	s := &server{key: created.Key}
-	return s, s.start(ctx, r, dir, "/v1/watch", binary, "serve", "--data", dir, "--pro-limit", "100000000", "--allow-local-urls", "--addr")
+	return s, s.start(ctx, r, dir, "/v1/watch", binary, "serve", "--data", dir,
+		"--pro-limit", "100000000", "--pro-budget", "1000000000", "--allow-local-urls", "--addr")
 }
 
 func (r *rig) startAlertmanager(ctx context.Context, configuration object) (*server, error) {

@@ -11,6 +11,7 @@ import (
 
 	"handoffwatch/core/app"
 	"handoffwatch/core/service/accounts"
+	"handoffwatch/core/settings"
 	"handoffwatch/core/store"
 	"handoffwatch/scripts/test/env"
 )
@@ -23,7 +24,11 @@ type service struct {
 }
 
 func newService(items store.Items, clock *env.Clock) *service {
-	application := app.New(app.Config{Items: items, Clock: clock.Now, AllowLocalURLs: true, PublicURL: "https://bench.example"})
+	application := app.New(app.Config{
+		Items: items, Clock: clock.Now, AllowLocalURLs: true, PublicURL: "https://bench.example",
+		// Setting up a large account must not be refused.
+		Accounts: accounts.Settings{ProBudget: new(settings.MaxLimit)},
+	})
 	return &service{App: application, handler: application.Handler(), clock: clock}
 }
 

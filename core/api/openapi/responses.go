@@ -16,7 +16,7 @@ var refusals = map[fault.Code]string{
 	fault.NotFound:      "What the call names is not there.",
 	fault.Conflict:      "The call contradicts what is stored.",
 	fault.TooLarge:      "The input is past a limit, which the message names. Nothing was stored.",
-	fault.QuotaExceeded: "A daily quota or the sweep allowance is used up.",
+	fault.QuotaExceeded: "The daily calls or the daily budget are used up.",
 	fault.Internal:      "A failure on our side. The operator's log has the cause.",
 	fault.Unavailable:   "The store did not answer. Call again.",
 }

@@ -12,7 +12,11 @@ import (
 	"handoffwatch/core/api"
 	"handoffwatch/core/api/metrics"
 	"handoffwatch/core/fault"
+	"handoffwatch/core/service/budget"
 )
+
+// gatewayLimit is the largest body that the gateway takes, and so bills.
+const gatewayLimit = 10 << 20
 
 type requestIDKey struct{}
 
@@ -29,6 +33,9 @@ type exchange struct {
 	// status is zero until the reply has begun.
 	status int
 	trace  api.Trace
+	bill   *budget.Bill
+	// held is the reply to an account. It goes out once it is paid for, so that the caller's next request meets the charge.
+	held []byte
 
 	options *Options
 	uploads *uploads
@@ -55,13 +62,32 @@ func (e *exchange) WriteHeader(status int) {
 
 func (e *exchange) Write(data []byte) (int, error) {
 	e.status = cmp.Or(e.status, http.StatusOK)
-	return e.ResponseWriter.Write(data)
+	if e.held == nil && e.bill.Payer() == nil {
+		return e.ResponseWriter.Write(data)
+	}
+	e.held = append(e.held, data...)
+	return len(data), nil
+}
+
+// settle charges the request to its account, if it has one, and sends the reply.
+func (e *exchange) settle(r *http.Request) {
+	e.bill.Sent(len(e.held))
+	if _, refusal := e.trace.Outcome(); refusal != nil || e.status >= http.StatusBadRequest {
+		e.bill.Add(budget.Refusal)
+	}
+	// The call's steps are committed, so its reply must go out even if this fails.
+	if err := e.bill.Close(r.Context()); err != nil && e.options.Log != nil {
+		e.options.Log.WarnContext(r.Context(), "request not charged", "cause", api.CauseOf(fault.From(err)))
+	}
+	if e.held != nil {
+		_, _ = e.ResponseWriter.Write(e.held) // It fails only when the caller has gone.
+	}
 }
 
 // Unwrap lets http.ResponseController flush.
 func (e *exchange) Unwrap() http.ResponseWriter { return e.ResponseWriter }
 
-// observed gives each request an id, the common headers, a 500 for a panic, a log line and metrics.
+// observed gives each request an id, a bill, the common headers, a 500 for a panic, a log line and metrics.
 func observed(options *Options, next http.Handler) http.Handler {
 	room := newUploads()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -74,7 +100,10 @@ func observed(options *Options, next http.Handler) http.Handler {
 		header["X-Request-Id"] = []string{e.id}
 		header["X-Content-Type-Options"] = []string{"nosniff"}
 		header["Cache-Control"] = []string{"no-store"}
-		r = r.WithContext(context.WithValue(api.WithTrace(r.Context(), &e.trace), exchangeKey{}, e))
+		ctx, bill := budget.Open(r.Context(), options.Runner, budget.Request)
+		e.bill = bill
+		bill.Received(min(r.ContentLength, gatewayLimit))
+		r = r.WithContext(context.WithValue(api.WithTrace(ctx, &e.trace), exchangeKey{}, e))
 		defer func() {
 			if value := recover(); value != nil {
 				failure := api.Panicked(value)
@@ -83,6 +112,7 @@ func observed(options *Options, next http.Handler) http.Handler {
 					WriteError(e, r, failure)
 				}
 			}
+			e.settle(r)
 			if e.release != nil {
 				e.release()
 			}

@@ -12,6 +12,7 @@ import (
 
 	"handoffwatch/core/api/metrics"
 	"handoffwatch/core/fault"
+	"handoffwatch/core/service/budget"
 )
 
 // Route is one method of one path.
@@ -40,6 +41,8 @@ type Options struct {
 	Hosts []string
 	// PublicURL is the service's address, with no slash at its end. Empty means the one that each request was sent to.
 	PublicURL string
+	// Runner prices the time that requests take.
+	Runner budget.Runner
 	// OnlyFailures leaves requests that succeed out of Log, for a service behind a gateway that logs them itself.
 	OnlyFailures bool
 }
@@ -48,6 +51,9 @@ type Options struct {
 func Handler(options Options, routes ...Route) http.Handler {
 	paths := map[string]methods{"/": {}}
 	for _, route := range routes {
+		if route.Method == http.MethodGet && IsDocument(route.Path) {
+			route.Handler = document(route.Handler)
+		}
 		if paths[route.Path] == nil {
 			paths[route.Path] = methods{}
 		}

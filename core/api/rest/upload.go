@@ -14,6 +14,7 @@ import (
 
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
+	"handoffwatch/core/service/budget"
 )
 
 const (
@@ -108,6 +109,9 @@ func ReadBody(r *http.Request) ([]byte, error) {
 	body.Grow(max(int(r.ContentLength)-body.Len(), 0) + bytes.MinRead)
 	if err := readUpTo(body, r, args.MaxBytes); err != nil {
 		return nil, err
+	}
+	if r.ContentLength < 0 {
+		budget.Of(r.Context()).Received(int64(body.Len()))
 	}
 	if body.Len() > args.MaxBytes {
 		return nil, args.TooLarge()

@@ -11,6 +11,7 @@ import (
 	"handoffwatch/core/service/agents"
 	"handoffwatch/core/service/answers"
 	"handoffwatch/core/service/board"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/service/history"
 	"handoffwatch/core/service/sweep"
@@ -24,6 +25,7 @@ type Config struct {
 	Records   store.Records
 	Accounts  *accounts.Service
 	Clock     func() time.Time
+	Runner    budget.Runner
 	Log       *slog.Logger
 	Sender    delivery.Sender
 	Source    sweep.Source
@@ -54,7 +56,7 @@ func New(c Config) *Services {
 	s.Watch = &watch.Service{Records: c.Records, Boards: s.Boards, Deliveries: deliveries}
 	s.Sweeps = sweep.New(sweep.Config{
 		Records: c.Records, Boards: s.Boards, Accounts: c.Accounts, Watch: s.Watch, Deliveries: deliveries, Source: c.Source,
-		Clock: c.Clock, Log: c.Log, DailyAllowance: *c.Accounts.Settings().SweepAllowance, Lookout: c.Lookout,
+		Clock: c.Clock, Log: c.Log, Runner: c.Runner, Lookout: c.Lookout,
 	})
 	return s
 }

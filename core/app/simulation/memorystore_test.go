@@ -75,14 +75,14 @@ func (m memoryStore) Commit(_ context.Context, now time.Time, writes []store.Wri
 	return nil
 }
 
-func (m memoryStore) Add(_ context.Context, now time.Time, key store.Key, limit int, expires time.Time) (int, error) {
+func (m memoryStore) Add(_ context.Context, now time.Time, key store.Key, addition store.Addition) (store.Item, error) {
 	item, _ := m.find(now, key)
-	if item.Count >= limit {
-		return 0, store.ErrLimit
+	item.Key = key
+	item, err := addition.To(item)
+	if err == nil {
+		m.put(item)
 	}
-	item.Key, item.Count, item.Expires = key, item.Count+1, expires
-	m.put(item)
-	return item.Count, nil
+	return item, err
 }
 
 func (m memoryStore) Due(_ context.Context, now time.Time, visit func([]store.Key) error) error {

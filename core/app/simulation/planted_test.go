@@ -62,12 +62,12 @@ func (h hopeful) Commit(ctx context.Context, now time.Time, writes []store.Write
 // readThenAdd tests a counter's limit in one request, and adds in another.
 type readThenAdd struct{ store.Items }
 
-func (r readThenAdd) Add(ctx context.Context, now time.Time, key store.Key, limit int, expires time.Time) (int, error) {
+func (r readThenAdd) Add(ctx context.Context, now time.Time, key store.Key, addition store.Addition) (store.Item, error) {
 	item, _, err := r.Get(ctx, now, key)
-	if err == nil && item.Count < limit {
-		limit = math.MaxInt
+	if err == nil && item.Count < addition.CountBelow {
+		addition.CountBelow = math.MaxInt
 	}
-	return r.Items.Add(ctx, now, key, limit, expires)
+	return r.Items.Add(ctx, now, key, addition)
 }
 
 type sendFunc func(context.Context, time.Time, webhook.Message) webhook.Outcome

@@ -69,16 +69,18 @@ func (s seams) Commit(ctx context.Context, now time.Time, writes []store.Write) 
 	})
 }
 
-func (s seams) Add(ctx context.Context, now time.Time, key store.Key, limit int, expires time.Time) (count int, err error) {
+func (s seams) Add(ctx context.Context, now time.Time, key store.Key, addition store.Addition) (counter store.Item, err error) {
 	err = s.storeStep(ctx, "add", key.Sort, func(op *operation) (err error) {
-		op.clock = now
-		count, err = s.items.Add(context.WithoutCancel(ctx), now, key, limit, expires)
+		if addition.Count > 0 {
+			op.clock = now
+		}
+		counter, err = s.items.Add(context.WithoutCancel(ctx), now, key, addition)
 		return err
 	})
-	if err != nil {
-		return 0, err
+	if err != nil && !errors.Is(err, store.ErrLimit) {
+		return store.Item{}, err
 	}
-	return count, nil
+	return counter, err
 }
 
 func (s seams) Due(ctx context.Context, now time.Time, visit func([]store.Key) error) error {

@@ -8,81 +8,89 @@ import (
 	"testing"
 	"time"
 
-	"handoffwatch/core/fault"
+	"handoffwatch/core/app"
 	"handoffwatch/core/service/accounts"
-	"handoffwatch/core/service/sweep/allowance"
+	"handoffwatch/core/service/budget"
+	"handoffwatch/core/service/sweep"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 )
-
-func (r *rig) ledger() allowance.Ledger {
-	return allowance.Ledger{Records: store.Records{Items: r.items}}
-}
-
-func (r *rig) allowance(minute float64) allowance.Usage {
-	r.t.Helper()
-	usage, err := r.ledger().Show(r.t.Context(), at(minute), r.key.Account)
-	same(r.t, err, nil)
-	return usage
-}
-
-// overspend uses up a day's allowance, and so many minutes' worth more.
-func (r *rig) overspend(minute, more float64) {
-	r.t.Helper()
-	second := allowance.Work{Took: time.Second}.Cost()
-	took := time.Duration(allowance.DefaultDaily * (1 + more/day) / second * float64(time.Second))
-	_, err := r.ledger().Charge(r.t.Context(), at(minute), r.key.Account, allowance.Work{Took: took})
-	same(r.t, err, nil)
-}
 
 func TestASweepIsChargedForWhatItUses(t *testing.T) {
 	r, w := onSQLite(t), newWorld(t)
 	w.change(func() { w.tasks = list(job("A", "ada", 0)) })
 	r.schedule(0, w.hooks(), w.source())
-	cost := func(minute float64) int {
-		before := r.allowance(minute).Used
+	cost := func(minute float64) int64 {
+		before := r.budget(minute).Used
 		r.sweep(minute)
-		return r.allowance(minute).Used - before
+		return r.budget(minute).Used - before
 	}
 	cost(0)
 	quiet := cost(10)
 	w.change(func() { w.onRead = func() { r.clock.Set(at(20).Add(15 * time.Second)) } })
 	slow, busy := cost(20), cost(60)
-	if quiet < 5 || quiet > 10 || slow < quiet+199 || slow > quiet+201 || busy <= quiet+5 {
+	if quiet < 5 || quiet > 12 || slow < quiet+199 || slow > quiet+201 || busy <= quiet+5 {
 		t.Errorf("a quiet sweep cost %d, one of 15 seconds %d, and one with a step %d", quiet, slow, busy)
 	}
 }
 
-func TestPastTheAllowanceSweepsSlowDownAndThePersonIsToldOnce(t *testing.T) {
+func TestPastTheBudgetSweepsSlowDownAndThePersonIsToldOnce(t *testing.T) {
 	eachStore(t, func(t *testing.T, r *rig) {
 		w := newWorld(t)
 		w.change(func() { w.tasks = list() })
 		for _, name := range []string{"a", "b", "c"} {
 			r.schedule(0, w.hooks(), w.source(), object{"board": name, "every_minutes": 1})
 		}
-		r.overspend(0, 60)
-		same(t, []int{r.sweep(0).Swept, r.sweep(1).Swept, r.sweep(59).Swept}, []int{3, 0, 0})
-		same(t, r.allowance(59).Slowed, true)
-		contains(t, r.refused(59, fault.QuotaExceeded, "watch_source", object{"board": "a"}).Message, "allowance", "watch")
-
-		// Saving a schedule again neither fetches nor jumps the line.
-		w.change(func() { w.onRead = func() { t.Error("the source was read") } })
-		contains(t, encoded(t, r.schedule(59, w.hooks(), w.source(), object{"board": "a", "every_minutes": 1}).Warnings), "allowance")
-		same(t, r.sweep(59).Swept, 0)
-		w.change(func() { w.onRead = nil })
-
-		same(t, []int{r.sweep(65).Swept, r.sweep(66).Swept}, []int{3, 3})
+		r.spend(0, 500_000)
+		swept := func(minutes ...float64) (boards []int) {
+			for _, minute := range minutes {
+				boards = append(boards, r.rival().sweep(minute).Swept)
+			}
+			return boards
+		}
+		same(t, swept(0, 1, 14, 15, midnight, midnight+1), []int{3, 0, 0, 3, 3, 0})
 		same(t, w.heard("person"), []string{"sweeps_slowed"})
-		same(t, r.allowance(day).Slowed, false)
+		same(t, swept(midnight+day, midnight+day+1), []int{3, 3})
+
+		// After a day within the budget, it is news again.
+		r.spend(midnight+2*day, 240_000)
+		same(t, swept(midnight+2*day, midnight+2*day+1), []int{3, 0})
+		same(t, w.heard("person"), []string{"sweeps_slowed", "sweeps_slowed"})
 	})
+}
+
+func TestTheDueWorkOfASpentAccountStaysWithinItsReserve(t *testing.T) {
+	r, w := onSQLite(t), newWorld(t)
+	r.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, AllowLocalURLs: true, Accounts: accounts.Settings{ProBudget: new(400)}})
+	w.answer("ada", http.StatusBadGateway)
+	r.watch(0, stalled, w.hooks(), object{"board": "other"})
+	w.change(func() { w.tasks = list() })
+	r.schedule(0, w.source(), object{"every_minutes": 1, "person_webhook": w.url("person")})
+	r.spend(0, 100_000)
+	before := r.budget(0).Used
+	r.sweepEvery(5, 0, midnight-5)
+	between(t, "a day's due work", r.budget(midnight-1).Used-before, 50, 150)
+	same(t, []int{len(w.to("ada")), len(w.to("person"))}, []int{6, 1})
+
+	// With the reserve gone too, a retry and a sweep wait for midnight.
+	r = onSQLite(t)
+	r.watch(0, stalled, w.hooks(), object{"board": "other"})
+	r.schedule(0, w.source())
+	r.spend(0, 1_000_000)
+	all := store.Addition{Sum: 120_000 * int64(budget.Unit)}
+	_, err := r.items.Add(t.Context(), at(0), store.AccountKey(r.key.Account, "quota", at(0).Format(time.DateOnly), "reserve"), all)
+	same(t, err, nil)
+	w.answer("ada", http.StatusOK)
+	same(t, []sweep.Summary{r.sweep(5), r.sweep(midnight - 1), r.sweep(midnight)}, []sweep.Summary{{}, {}, {Swept: 1, Delivered: 1}})
 }
 
 func TestTheSlowdownIsToldInThePersonsHours(t *testing.T) {
 	r, w := onSQLite(t), newWorld(t)
 	w.change(func() { w.tasks = list() })
 	r.schedule(0, w.hooks(), w.source(), fromMinute300)
-	r.overspend(0, 600)
-	r.sweepEvery(10, 0, 290)
+	r.spend(0, 240_000)
+	r.sweep(0)
+	r.sweep(290)
 	same(t, w.heard("person"), nil)
 	same(t, r.sweep(300).Swept, 0)
 	same(t, w.heard("person"), []string{"sweeps_slowed"})
@@ -116,11 +124,11 @@ func TestOneAccountsHangingSourcesHoldUpNoOther(t *testing.T) {
 		}
 		fmt.Fprint(reply, "[]")
 	}))
-	before := crowd.allowance(2).Used
+	before := crowd.budget(2).Used
 	sweeping.Store(true)
 	summary := crowd.sweep(2)
 	same(t, []int{summary.Swept, len(summary.Problems)}, []int{301, 0})
-	if charged := crowd.allowance(2).Used - before; charged < 300*5 {
+	if charged := crowd.budget(2).Used - before; charged < 300*5 {
 		t.Errorf("300 sweeps at once were charged only %d", charged)
 	}
 }

@@ -59,9 +59,9 @@ func (c *counted) Commit(ctx context.Context, now time.Time, writes []store.Writ
 	return c.Items.Commit(ctx, now, writes)
 }
 
-func (c *counted) Add(ctx context.Context, now time.Time, key store.Key, limit int, expires time.Time) (int, error) {
+func (c *counted) Add(ctx context.Context, now time.Time, key store.Key, addition store.Addition) (store.Item, error) {
 	c.note("add")
-	return c.Items.Add(ctx, now, key, limit, expires)
+	return c.Items.Add(ctx, now, key, addition)
 }
 
 func TestAQuietWatchMakesTwoRequestsWhileBusyTasksMove(t *testing.T) {

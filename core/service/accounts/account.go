@@ -35,12 +35,12 @@ type account struct {
 	OldSecret      string    `json:"old_signing_secret,omitempty"`
 	OldSecretUntil time.Time `json:"old_signing_secret_until,omitzero"`
 
-	// HeavyWork is what heavy calls had cost on the date HeavyWorkOn, when they used up its allowance.
-	HeavyWork   int    `json:"heavy_work,omitzero"`
-	HeavyWorkOn string `json:"heavy_work_on,omitempty"`
+	// ProEnded is the date on which the account last lost Pro.
+	ProEnded  string    `json:"pro_ended,omitempty"`
+	Overdraft overdraft `json:"overdraft,omitzero"`
 
 	// Budgets are by task.NameKey.
-	Budgets map[string]budget `json:"budgets,omitempty"`
+	Budgets map[string]agentBudget `json:"budgets,omitempty"`
 }
 
 func accountKey(id string) store.Key { return store.AccountKey(id, "account") }
@@ -52,6 +52,17 @@ func (a *account) plan() tool.Plan {
 	return tool.Free
 }
 
+// notePlan records a change from the plan that the account had before.
+func (a *account) notePlan(now time.Time, before tool.Plan) {
+	if a.plan() == before {
+		return
+	}
+	a.PlanChanges++
+	if before == tool.Pro {
+		a.ProEnded = date(now)
+	}
+}
+
 // callerOf is an account as a supervisor.
 func (s *Service) callerOf(now time.Time, id string, a *account) tool.Caller {
 	caller := tool.Caller{
@@ -60,9 +71,6 @@ func (s *Service) callerOf(now time.Time, id string, a *account) tool.Caller {
 	}
 	if caller.Plan == tool.Pro {
 		caller.StoredLimit = *s.settings.ProStoredBytes
-	}
-	if a.HeavyWorkOn == date(now) {
-		caller.HeavyWork = a.HeavyWork
 	}
 	if now.Before(a.OldSecretUntil) {
 		caller.SigningSecrets = append(caller.SigningSecrets, a.OldSecret)
@@ -141,9 +149,7 @@ func (s *Service) create(ctx context.Context, now time.Time, batch *store.Batch,
 
 // save commits a changed account with the rest of a batch. before is its plan as it was read.
 func (s *Service) save(ctx context.Context, now time.Time, batch *store.Batch, meta store.Meta, record *account, before tool.Plan) error {
-	if record.plan() != before {
-		record.PlanChanges++
-	}
+	record.notePlan(now, before)
 	if before == tool.Free && record.plan() == tool.Pro {
 		resume, err := s.records.Load(ctx, now, store.ResumeKey(meta.Account()), nil)
 		if err != nil {

@@ -16,20 +16,20 @@ const (
 	measurementFor = time.Hour
 )
 
-// budget is an agent's newest measurement. A zero PausedUntil means that it had budget left.
-type budget struct {
+// agentBudget is an agent's newest measurement. A zero PausedUntil means that it had budget left.
+type agentBudget struct {
 	PausedUntil time.Time `json:"paused_until,omitzero"`
 	Measured    time.Time `json:"measured"`
 }
 
 func (a *account) paused(now time.Time) map[string]time.Time {
 	var paused map[string]time.Time
-	for agent, budget := range a.Budgets {
-		if budget.PausedUntil.After(now) {
+	for agent, measured := range a.Budgets {
+		if measured.PausedUntil.After(now) {
 			if paused == nil {
 				paused = map[string]time.Time{}
 			}
-			paused[agent] = budget.PausedUntil
+			paused[agent] = measured.PausedUntil
 		}
 	}
 	return paused
@@ -54,7 +54,7 @@ func (s *Service) SetBudget(ctx context.Context, now time.Time, id, agent string
 			}
 			return false, fault.At(fault.TooLarge, "agent", "an account can have at most %d agents out of budget at once", maxBudgets)
 		}
-		record.Budgets[agent] = budget{pausedUntil.UTC(), measuredAt.UTC()}
+		record.Budgets[agent] = agentBudget{pausedUntil.UTC(), measuredAt.UTC()}
 		return true, nil
 	})
 	if fault.Is(err, fault.NotFound) {
@@ -66,10 +66,10 @@ func (s *Service) SetBudget(ctx context.Context, now time.Time, id, agent string
 // makeRoomForBudget drops what no longer matters, and reports whether one more fits. It never drops a pause.
 func (a *account) makeRoomForBudget(now time.Time) bool {
 	if a.Budgets == nil {
-		a.Budgets = map[string]budget{}
+		a.Budgets = map[string]agentBudget{}
 	}
 	full := len(a.Budgets) >= maxBudgets
-	maps.DeleteFunc(a.Budgets, func(_ string, old budget) bool {
+	maps.DeleteFunc(a.Budgets, func(_ string, old agentBudget) bool {
 		return !old.PausedUntil.After(now) && (full || now.Sub(old.Measured) > measurementFor)
 	})
 	return len(a.Budgets) < maxBudgets

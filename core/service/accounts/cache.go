@@ -36,7 +36,9 @@ func (c *cache[V]) get(now time.Time, name string) (V, bool) {
 	defer c.mutex.Unlock()
 	entry, found := c.entries.Get(name)
 	age := now.Sub(entry.read)
-	return entry.value, found && age >= 0 && age < cacheFor && time.Since(entry.readByMachine) < cacheFor
+	fresh := age >= 0 && age < cacheFor && time.Since(entry.readByMachine) < cacheFor
+	// A day's debt is worked out from the account as its last day left it.
+	return entry.value, found && fresh && startOfDay(now).Equal(startOfDay(entry.read))
 }
 
 // expect is called before a store read, and returns the function that caches its result.

@@ -49,6 +49,7 @@ func (s *Service) Delete(ctx context.Context, now time.Time, id string) (Deletio
 		return Deletion{}, err
 	}
 	defer s.answerSecrets.drop(id)
+	defer s.counters.drop(id)
 	result.Items, err = s.emptyPartition(ctx, now, id)
 	if err != nil {
 		return Deletion{}, err

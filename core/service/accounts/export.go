@@ -10,16 +10,18 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/store"
 )
 
-// exported is one item. A record has a Value, a counter a Count.
+// exported is one item. A record has a Value, a counter a Count and what was Spent.
 type exported struct {
 	Kind string `json:"kind"`
 	store.Key
 	Expires time.Time      `json:"expires,omitzero"`
 	Due     time.Time      `json:"due,omitzero"`
 	Count   int            `json:"count,omitzero"`
+	Spent   int64          `json:"spent,omitzero"`
 	Value   jsontext.Value `json:"value,omitzero"`
 }
 
@@ -68,6 +70,7 @@ func (s *Service) Export(ctx context.Context, now time.Time, id string, to io.Wr
 
 func (s *Service) exportItem(ctx context.Context, now time.Time, item store.Item) ([]byte, error) {
 	entry := exported{Kind: item.Kind(), Key: item.Key, Expires: wholeSeconds(item.Expires), Due: wholeSeconds(item.Due), Count: item.Count}
+	entry.Spent = item.Sum / int64(budget.Unit)
 	if item.Version != "" {
 		if _, err := s.records.Open(ctx, now, item, &entry.Value); err != nil {
 			return nil, err

@@ -53,11 +53,11 @@ func (f *flaky) Commit(ctx context.Context, now time.Time, writes []store.Write)
 	return f.Items.Commit(ctx, now, writes)
 }
 
-func (f *flaky) Add(ctx context.Context, now time.Time, key store.Key, limit int, expires time.Time) (int, error) {
+func (f *flaky) Add(ctx context.Context, now time.Time, key store.Key, addition store.Addition) (store.Item, error) {
 	if err := f.request(); err != nil {
-		return 0, err
+		return store.Item{}, err
 	}
-	return f.Items.Add(ctx, now, key, limit, expires)
+	return f.Items.Add(ctx, now, key, addition)
 }
 
 // process is a Service with a cache of its own, as each Lambda has.
@@ -112,6 +112,5 @@ func usage(t *testing.T, service *accounts.Service, now time.Time, caller tool.C
 }
 
 func charge(t *testing.T, service *accounts.Service, now time.Time, caller tool.Caller) error {
-	_, err := service.Charge(t.Context(), now, caller, 0)
-	return err
+	return service.Charge(t.Context(), tool.Call{Caller: caller, Now: now, Quota: &tool.Quota{}}, 0)
 }

@@ -107,8 +107,10 @@ func (s *Service) cacheKey(ctx context.Context, now time.Time, id string) (keyRe
 }
 
 // Lookup reads an account as a supervisor, from a cache at most 30 seconds old.
+// Like Fresh, it puts the context's work on that account's bill, so a caller must first have proved that it may.
 func (s *Service) Lookup(ctx context.Context, now time.Time, id string) (tool.Caller, error) {
 	if record, found := s.accounts.get(now, id); found {
+		s.bill(ctx, now, id, record)
 		return s.callerOf(now, id, record), nil
 	}
 	caller, _, err := s.Fresh(ctx, now, id)
@@ -118,17 +120,27 @@ func (s *Service) Lookup(ctx context.Context, now time.Time, id string) (tool.Ca
 // Fresh reads an account as a supervisor, and refreshes the cache. One that has been deleted is
 // Unauthorized. Batch.Check of the Meta keeps a write from outliving the account or its plan.
 func (s *Service) Fresh(ctx context.Context, now time.Time, id string) (tool.Caller, store.Meta, error) {
-	keep := s.accounts.expect(now, id)
-	record, meta, err := s.load(ctx, now, id)
+	record, meta, err := s.refresh(ctx, now, id)
 	if err != nil {
 		return tool.Caller{}, meta, err
 	}
+	return s.callerOf(now, id, record), meta, nil
+}
+
+func (s *Service) refresh(ctx context.Context, now time.Time, id string) (*account, store.Meta, error) {
+	keep := s.accounts.expect(now, id)
+	record, meta, err := s.load(ctx, now, id)
+	if err != nil {
+		return nil, meta, err
+	}
 	if !meta.Found() {
 		s.accounts.drop(id)
-		return tool.Caller{}, meta, deleted()
+		s.bill(ctx, now, id, nil)
+		return nil, meta, deleted()
 	}
 	keep(record)
-	return s.callerOf(now, id, record), meta, nil
+	s.bill(ctx, now, id, record)
+	return record, meta, nil
 }
 
 // Local returns the command line's built-in account, and makes it if it is not there.

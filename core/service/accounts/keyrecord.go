@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"handoffwatch/core/fault"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 )
@@ -69,6 +70,10 @@ func (s *Service) updateKey(ctx context.Context, now time.Time, id string, chang
 		}
 		if changed, err := change(&record); err != nil || !changed {
 			return err
+		}
+		if budget.Of(ctx) != nil {
+			// Only the holder of a secret can change a key, so the work goes on its account's bill.
+			_, _ = s.Lookup(ctx, now, record.Account)
 		}
 		var batch store.Batch
 		batch.Put(meta, record)

@@ -105,18 +105,18 @@ type revokeArgs struct {
 	ID string `json:"id" arg:"required,max=100"`
 }
 
-// KeyTools declares those tools. Listing and revoking work when the quota is used up, as it is after a key has leaked.
+// KeyTools declares those tools. Listing and revoking work when the quota and the budget are used up, as after a key has leaked.
 func (s *Service) KeyTools() []tool.Tool {
-	spec := func(name string, unmetered bool) tool.Spec {
-		return tool.Spec{Name: name, NeedsKey: true, Supervisor: true, Unmetered: unmetered}
+	spec := func(name string, spent tool.WhenSpent) tool.Spec {
+		return tool.Spec{Name: name, NeedsKey: true, Supervisor: true, Unmetered: spent != tool.Refuses, Spent: spent}
 	}
 	return []tool.Tool{
-		tool.New(spec(ListKeysTool, true), func(ctx context.Context, call tool.Call, _ *Keyholder) (*KeyList, error) {
+		tool.New(spec(ListKeysTool, tool.DrawsOnReserve), func(ctx context.Context, call tool.Call, _ *Keyholder) (*KeyList, error) {
 			keys, err := s.ListKeys(ctx, call.Now, call.Caller.Account)
 			return &KeyList{Keys: keys, Current: call.Caller.KeyID}, err
 		}),
-		tool.New(spec(CreateKeyTool, false), s.makeKey),
-		tool.New(spec(RevokeKeyTool, true), func(ctx context.Context, call tool.Call, a *revokeArgs) (*Revoked, error) {
+		tool.New(spec(CreateKeyTool, tool.Refuses), s.makeKey),
+		tool.New(spec(RevokeKeyTool, tool.Works), func(ctx context.Context, call tool.Call, a *revokeArgs) (*Revoked, error) {
 			return s.Revoke(ctx, call.Now, call.Caller.Account, a.ID)
 		}),
 	}

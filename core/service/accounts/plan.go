@@ -105,8 +105,6 @@ func (s *Service) dropLapsed(ctx context.Context, now time.Time, record *account
 		}
 		record.follow(now, subscription)
 	}
-	if record.plan() != before {
-		record.PlanChanges++
-	}
+	record.notePlan(now, before)
 	return nil
 }

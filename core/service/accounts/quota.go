@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"handoffwatch/core/fault"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 )
@@ -18,7 +19,7 @@ const day = 24 * time.Hour
 
 func date(now time.Time) string { return now.UTC().Format(time.DateOnly) }
 
-func nextMidnight(now time.Time) time.Time { return now.UTC().Truncate(day).Add(day) }
+func nextMidnight(now time.Time) time.Time { return startOfDay(now).Add(day) }
 
 // network is the unit that a keyless quota belongs to. One IPv6 customer has a whole /64.
 func network(address string) string {
@@ -47,7 +48,7 @@ func quotaKey(now time.Time, caller tool.Caller) store.Key {
 	if caller.Keyless() {
 		return addressKey(now, caller.Address, "quota")
 	}
-	return store.AccountKey(caller.Account, "quota", date(now))
+	return counterKey(now, caller.Account)
 }
 
 func (s *Service) limit(caller tool.Caller) int {
@@ -60,34 +61,58 @@ func (s *Service) limit(caller tool.Caller) int {
 // count adds one to a daily counter, and returns its new value. At its limit, refusal words the error.
 func (s *Service) count(ctx context.Context, now time.Time, key store.Key, limit int, refusal func() string) (int, error) {
 	// It outlives its day by an hour, so that a process whose clock is behind does not start it again.
-	used, err := s.records.Items.Add(ctx, now, key, limit, nextMidnight(now).Add(time.Hour))
+	counter, err := s.records.Add(ctx, now, key, store.Addition{Count: 1, CountBelow: limit, Expires: nextMidnight(now).Add(time.Hour)})
 	if errors.Is(err, store.ErrLimit) {
 		return 0, untilMidnight(now, refusal())
 	}
-	return used, store.Fault(err)
+	return counter.Count, err
 }
 
 func untilMidnight(now time.Time, message string) error {
 	return &fault.Error{Code: fault.QuotaExceeded, Message: message, RetryAfter: nextMidnight(now).Sub(wholeSeconds(now))}
 }
 
-// Charge counts one call against the caller's daily quota, in one store request. It refuses the call once percent
-// of the quota is used; zero means 100. A key's first call of a day also records that day on the key.
-func (s *Service) Charge(ctx context.Context, now time.Time, caller tool.Caller, percent int) (tool.Quota, error) {
+// Charge counts one call against the caller's daily quota and pays for it, in one store request, and fills in the call's Quota.
+// It refuses the call once percent of the quota is used; zero means 100. A key's first call of a day also records that day on the key.
+func (s *Service) Charge(ctx context.Context, call tool.Call, percent int) error {
+	now, caller, quota := call.Now, call.Caller, call.Quota
 	if caller.Local {
-		return tool.Quota{}, nil
+		return nil
 	}
-	if err := s.checkWork(now, caller); err != nil {
-		return tool.Quota{}, err
+	t, a, err := s.tabOf(ctx, now, caller.Account)
+	if err != nil {
+		return err
 	}
 	limit := s.limit(caller)
 	share := int(math.Ceil(float64(limit) * float64(cmp.Or(percent, 100)) / 100))
-	used, err := s.count(ctx, now, quotaKey(now, caller), share, func() string { return s.quotaMessage(now, caller, share) })
-	if err != nil {
-		return tool.Quota{}, err
+	refusal := func() string { return s.quotaMessage(now, caller, share) }
+	quota.Limit, quota.Affordable = limit, math.MaxInt
+	if t == nil {
+		quota.Used, err = s.count(ctx, now, quotaKey(now, caller), share, refusal)
+	} else {
+		err = t.countCall(ctx, now, a, quota, share, refusal)
 	}
-	s.noteUse(ctx, now, caller.KeyID)
-	return tool.Quota{Used: used, Limit: limit}, nil
+	if err == nil {
+		s.noteUse(ctx, now, caller.KeyID)
+	}
+	return err
+}
+
+// countCall is count for an account with a budget.
+func (t *tab) countCall(ctx context.Context, now time.Time, a *account, quota *tool.Quota, share int, refusal func() string) error {
+	limit := t.daily(a.plan())
+	counter, err := t.payAhead(ctx, now, a, store.Addition{Count: 1, CountBelow: share, SumBelow: int64(limit), Gauge: int64(quota.Joins)})
+	spent := budget.Cost(counter.Sum)
+	switch {
+	case errors.Is(err, store.ErrLimit) && spent >= limit:
+		t.onReserve.Store(t.onReserve.Load() || quota.Urgent)
+		return t.spentRefusal(now, t.id, a, spent)
+	case errors.Is(err, store.ErrLimit):
+		return untilMidnight(now, refusal())
+	}
+	quota.Used, quota.Sessions = counter.Count, int(counter.Gauge)
+	quota.Affordable = int((limit - spent) / (t.bill.Total() + budget.Write))
+	return err
 }
 
 func (s *Service) quotaMessage(now time.Time, caller tool.Caller, share int) string {

@@ -40,7 +40,7 @@ func TestTheLimitHoldsUnderConcurrencyUntilMidnight(t *testing.T) {
 		}
 		midnight := start.Add(15 * time.Hour)
 		want := &accounts.Usage{Account: "team-a", Plan: tool.Free, IdentifiedBy: "key", Role: tool.Supervisor,
-			StoredLimit: 10_000_000, Used: 10, Limit: 10, ResetsAt: midnight,
+			StoredLimit: 10_000_000, Used: 10, Limit: 10, ResetsAt: midnight, Budget: &accounts.Budget{Limit: 10_000, Remaining: 10_000},
 			Upgrade: accounts.Upgrade{Price: "$9/month", URL: link}}
 		if diff := cmp.Diff(want, usage(t, service, start, caller)); diff != "" {
 			t.Error(diff)

@@ -10,7 +10,7 @@ import (
 func TestStoredRecordsFitTheirTypes(t *testing.T) {
 	stored.CheckRecords(t, "accounts", map[string]stored.Check{
 		"account": stored.Fits[account], "key": stored.Fits[keyRecord], "link": stored.Fits[store.Key],
-		"answersecret": stored.Fits[answerSecret], "work": stored.Fits[work],
+		"answersecret": stored.Fits[answerSecret], "work": stored.Retired,
 		"listing": stored.Fits[struct{}], "resume": stored.Fits[struct{}],
 	})
 }

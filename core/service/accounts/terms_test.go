@@ -99,40 +99,15 @@ func TestAnUncachedKeyCostsOneReadUnitAndANewOneIsNeverRefused(t *testing.T) {
 
 func TestAToolsShareLeavesTheRestOfTheQuota(t *testing.T) {
 	service, caller := process(env.SQLite(t), accounts.Settings{FreeLimit: new(5)}), tool.Caller{Account: "team"}
+	call := tool.Call{Caller: caller, Now: start, Quota: &tool.Quota{}}
 	for used := 1; used <= 4; used++ {
-		if quota, err := service.Charge(t.Context(), start, caller, 80); err != nil || quota != (tool.Quota{Used: used, Limit: 5}) {
-			t.Fatalf("%+v, %v", quota, err)
+		if err := service.Charge(t.Context(), call, 80); err != nil || call.Quota.Used != used || call.Quota.Limit != 5 {
+			t.Fatalf("%+v, %v", call.Quota, err)
 		}
 	}
-	_, err := service.Charge(t.Context(), start, caller, 80)
+	err := service.Charge(t.Context(), call, 80)
 	wantRefusal(t, err, fault.QuotaExceeded, "4 of today's 5")
 	check(t, charge(t, service, start, caller))
-}
-
-func TestHeavyCallsStopUntilMidnightOrAnUpgrade(t *testing.T) {
-	env.EachStore(t, func(t *testing.T, items store.Items) {
-		counted := &flaky{Items: items}
-		service := process(counted, private)
-		made := newKey(t, service, accounts.KeyRequest{})
-		at := func(now time.Time) tool.Caller { return identify(t, service, now, made.Key, "") }
-		caller, before := at(start), counted.requests.Load()
-		check(t, service.ChargeWork(t.Context(), start, caller, 0, accounts.OrdinaryWork))
-		if counted.requests.Load() != before {
-			t.Error("an ordinary call was counted")
-		}
-		check(t, service.ChargeWork(t.Context(), start, caller, 0, accounts.FreeWork-100))
-		check(t, charge(t, service, start, at(start)))
-		check(t, service.ChargeWork(t.Context(), start, caller, 500, 0))
-		wantRefusal(t, charge(t, service, start, at(start)), fault.QuotaExceeded, "heavy calls")
-		if got := usage(t, service, start, caller); got.Remaining != 0 || len(got.Warnings) != 1 {
-			t.Errorf("%+v", got)
-		}
-		tomorrow := start.Add(24 * time.Hour)
-		check(t, charge(t, service, tomorrow, at(tomorrow)))
-		_, err := service.SetPlan(t.Context(), start, made.Account, tool.Pro)
-		check(t, err)
-		check(t, charge(t, service, start, at(start)))
-	})
 }
 
 func TestTheLinkSecretIsMadeOnceAndNeverLeaves(t *testing.T) {

@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"handoffwatch/core/fault"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/storage"
-	"handoffwatch/core/service/sweep/allowance"
 	"handoffwatch/core/service/tool"
+	"handoffwatch/core/store"
 )
 
 // Price is what Pro costs. The operator's payment link must agree.
@@ -33,8 +34,8 @@ type Usage struct {
 	// StoredBytes is what the account keeps for good, and StoredLimit the most that it may. Without a key both are zero.
 	StoredBytes int64 `json:"stored_bytes"`
 	StoredLimit int64 `json:"stored_limit"`
-	// Sweeps is the allowance of a Pro account's schedules.
-	Sweeps *allowance.Usage `json:"sweeps,omitzero"`
+	// Budget is absent without a key, and for the command's own account.
+	Budget *Budget `json:"budget,omitzero"`
 	tool.Warned
 }
 
@@ -48,48 +49,55 @@ type Upgrade struct {
 // Tools declares usage.
 func (s *Service) Tools() []tool.Tool {
 	return []tool.Tool{tool.New(tool.Spec{
-		Name: "usage", Title: "Plan and calls left", Set: tool.Watch, Function: "usage", ReadOnly: true, Idempotent: true, Unmetered: true,
-		Description: "Shows your plan, today's calls used and left, stored bytes, the sweep allowance and how to upgrade to Pro. " +
-			"Never counted, so it works when the quota is used up.",
+		Name: "usage", Title: "Plan and calls left", Set: tool.Watch, Function: "usage", ReadOnly: true, Idempotent: true,
+		Unmetered: true, Spent: tool.Works,
+		Description: "Shows your plan, today's calls used and left, stored bytes, the daily budget and how to upgrade to Pro. " +
+			"Never counted, and works when the quota or the budget is used up.",
 	}, s.usage)}
 }
 
 func (s *Service) usage(ctx context.Context, call tool.Call, _ *struct{}) (*Usage, error) {
 	now, caller := call.Now, call.Caller
 	usage := &Usage{Account: caller.Account, IdentifiedBy: "ip", ResetsAt: nextMidnight(now)}
-	if !caller.Keyless() {
-		// Someone who has just paid looks here first, and must not be offered the link again.
-		fresh, meta, err := s.Fresh(ctx, now, caller.Account)
-		if err != nil {
-			return nil, err
-		}
-		caller.Plan, caller.HeavyWork = fresh.Plan, fresh.HeavyWork
-		usage.IdentifiedBy, usage.Role, usage.Agent = "key", caller.Role, caller.Agent
-		usage.StoredLimit = fresh.StoredLimit
-		usage.StoredBytes, err = storage.Used(ctx, now, s.records, meta)
-		if err != nil {
-			return nil, err
-		}
+	var counter store.Item
+	var err error
+	if caller.Keyless() {
+		counter, _, err = s.records.Get(ctx, now, addressKey(now, caller.Address, "quota"))
+	} else {
+		counter, err = s.showAccount(ctx, now, &caller, usage)
 	}
-	if caller.Plan == tool.Pro && caller.Account != LocalID {
-		sweeps, err := s.SweepLedger().Show(ctx, now, caller.Account)
-		if err != nil {
-			return nil, err
-		}
-		usage.Sweeps = &sweeps
-	}
-	counter, _, err := s.records.Get(ctx, now, quotaKey(now, caller))
 	if err != nil {
 		return nil, err
 	}
 	usage.Plan, usage.Upgrade = caller.Plan, s.upgrade(caller)
 	usage.Used, usage.Limit = counter.Count, s.limit(caller)
 	usage.Remaining = max(usage.Limit-usage.Used, 0)
-	if err := s.checkWork(now, caller); err != nil {
-		usage.Remaining = 0
-		usage.Warn(fault.Field{Path: "remaining", Message: err.Error()})
-	}
 	return usage, nil
+}
+
+// showAccount fills in what only an account has, brings the caller's plan up to date, and returns today's counter.
+func (s *Service) showAccount(ctx context.Context, now time.Time, caller *tool.Caller, usage *Usage) (store.Item, error) {
+	// Someone who has just paid looks here first, and must not be offered the link again.
+	record, meta, err := s.refresh(ctx, now, caller.Account)
+	if err != nil {
+		return store.Item{}, err
+	}
+	fresh := s.callerOf(now, caller.Account, record)
+	caller.Plan, usage.StoredLimit = fresh.Plan, fresh.StoredLimit
+	usage.IdentifiedBy, usage.Role, usage.Agent = "key", caller.Role, caller.Agent
+	if usage.StoredBytes, err = storage.Used(ctx, now, s.records, meta); err != nil {
+		return store.Item{}, err
+	}
+	counter, err := s.readCounter(ctx, now, caller.Account, record)
+	if err != nil || caller.Account == LocalID {
+		return counter, err
+	}
+	spent := budget.Cost(counter.Sum)
+	usage.Budget = s.showBudget(caller.Account, record, spent)
+	if usage.Budget.Remaining == 0 {
+		usage.Warn(fault.Field{Path: "budget", Message: s.spentRefusal(now, caller.Account, record, spent).Error()})
+	}
+	return counter, nil
 }
 
 func (s *Service) upgrade(caller tool.Caller) Upgrade {

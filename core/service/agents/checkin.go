@@ -21,6 +21,7 @@ const (
 	quotaPercent = 80
 	// usualPace is the time between check-ins where the quota allows it.
 	usualPace = time.Minute
+	day       = 24 * time.Hour
 	// maxNote and maxCause keep a session small. A longer text is cut, since a hook cannot ask its agent for a shorter one.
 	maxNote  = 300
 	maxCause = 100
@@ -114,6 +115,7 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *CheckInArgs) (
 	if err := s.Boards.CheckRoom(ctx, call.Now, first); err != nil {
 		return nil, err
 	}
+	call.Quota.Joins = joins(call.Now, first, a)
 	return func(ctx context.Context) (*Result, error) {
 		result := &Result{}
 		return result, s.Boards.Update(ctx, call.Now, first, func(b *board.Board, batch *store.Batch) (*board.Entry, error) {
@@ -131,14 +133,30 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *CheckInArgs) (
 	}, nil
 }
 
-// pace spreads what is left of the day's check-ins over the rest of the day, and over the board's sessions.
+// joins says how a check-in changes the number of the account's sessions that have checked in today and have not ended.
+func joins(now time.Time, b *board.Board, a *CheckInArgs) (change int) {
+	if a.State != ladder.AgentEnded {
+		change++
+	}
+	agent := task.NameKey(a.Agent)
+	for _, s := range b.Agents.Sessions {
+		if s.Session == a.Session && task.NameKey(s.Agent) == agent && s.State != ladder.AgentEnded && !s.At.Before(now.Truncate(day)) {
+			change--
+		}
+	}
+	return change
+}
+
+// pace spreads what is left of the day's check-ins over the rest of the day, and over the account's sessions.
+// They get half of what is left of the budget, so they alone never spend it.
 func pace(call tool.Call, b *board.Board) time.Duration {
-	const day = 24 * time.Hour
-	if call.Quota.Limit == 0 {
+	quota := call.Quota
+	if quota.Limit == 0 {
 		return usualPace
 	}
 	dayLeft := call.Now.Truncate(day).Add(day).Sub(call.Now)
-	callsLeft := call.Quota.Limit*quotaPercent/100 - call.Quota.Used
-	sessions := max(b.Agents.Active(call.Now.Add(-2*time.Hour)), 1)
+	callsLeft := min(quota.Limit*quotaPercent/100-quota.Used, quota.Affordable/2)
+	// Just after midnight, the board knows of sessions that have yet to check in.
+	sessions := max(quota.Sessions, b.Agents.Active(call.Now.Add(-2*time.Hour)), 1)
 	return max(dayLeft/time.Duration(max(callsLeft/sessions, 1)), usualPace)
 }

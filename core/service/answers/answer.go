@@ -19,6 +19,8 @@ import (
 type Accounts interface {
 	board.Accounts
 	delivery.LinkSecrets
+	// Admit applies the budget to work that no tool does.
+	Admit(ctx context.Context, now time.Time, caller tool.Caller, essential bool) (context.Context, error)
 }
 
 // Service is safe for concurrent use.
@@ -93,7 +95,7 @@ type AnswerArgs struct {
 func (s *Service) Tools() []tool.Tool {
 	return []tool.Tool{tool.Prepared(tool.Spec{
 		Name: "answer", Title: "Answer a question", Set: tool.Watch, Function: "answer",
-		NeedsKey: true, Supervisor: true, Idempotent: true, OpenWorld: true,
+		NeedsKey: true, Supervisor: true, Idempotent: true, OpenWorld: true, Spent: tool.DrawsOnReserve,
 		Description: "Pass on the person's answer about a task: mine (they take it), give (to another agent: make the result's call), " +
 			"nudge (its holder again, with the note), snooze, ignore (until it moves), or undo (what set it aside).",
 	}, s.prepare)}
@@ -114,6 +116,7 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *AnswerArgs) (t
 	if err := asked.locate(first, call.Now); err != nil {
 		return nil, err
 	}
+	call.Quota.Urgent = asked.Question != nil
 	_, _, err = first.Memory.Answer(asked.taskID, asked.Answer, call.Now)
 	if fault.Is(err, fault.NotFound) && !first.Memory.Knows(asked.taskID) {
 		refusal := fault.From(err)

@@ -42,7 +42,7 @@ type Timer struct {
 	LastError    string    `json:"last_error,omitzero"`
 	// Failures counts the reads of the source that failed in a row.
 	Failures Failures `json:",embed"`
-	// HeldUntil puts the next sweep off: for the source's rate limit, or for the account's allowance.
+	// HeldUntil puts the next sweep off: for the source's rate limit, or for the account's budget.
 	HeldUntil time.Time `json:"held_until,omitzero"`
 	Paused    bool      `json:"paused,omitzero"`
 }

@@ -8,12 +8,17 @@ import (
 	"time"
 
 	"handoffwatch/core/fault"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 )
 
 // overhead is what a record costs beyond its key and value: DynamoDB's 100 bytes an item, its partition key and its attributes.
 const overhead = 200
+
+// A free account's first bytes are written at half price when they come in bulk. In transactions they cost more than its daily
+// budget, which would keep it from the bytes that its plan promises. The operator pays the other half, $0.006, once in its life.
+const firstBytes, bulkBytes = 10_000_000, 256 << 10
 
 // Batch is a store.Batch that counts what it keeps for good. Commit it with its own Commit.
 type Batch struct {
@@ -59,7 +64,11 @@ func (b *Batch) Commit(ctx context.Context, now time.Time, records store.Records
 	}
 	count.Bytes += b.added
 	b.Put(count.meta, count.total)
-	return records.Commit(ctx, now, &b.Batch)
+	err := records.Commit(ctx, now, &b.Batch)
+	if err == nil && caller.Plan == tool.Free && b.added >= bulkBytes && count.Bytes <= firstBytes {
+		budget.Of(ctx).Add(-budget.OfStore(store.Use{Writes: int(b.added >> 10)}))
+	}
+	return err
 }
 
 func full(caller tool.Caller, used, wanted int64) error {

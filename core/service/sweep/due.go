@@ -9,9 +9,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"handoffwatch/core/fault"
 	"handoffwatch/core/service/board"
-	"handoffwatch/core/service/sweep/allowance"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/store"
 )
 
@@ -23,10 +25,14 @@ func (s *Service) Work(ctx context.Context, key store.Key) error {
 }
 
 func (s *Service) work(ctx context.Context, key store.Key) (summary Summary, err error) {
+	ctx, bill := budget.Open(ctx, s.config.Runner, budget.Message)
 	// One bad board must not take the others down with it.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fault.From(fmt.Errorf("panic: %v", cause))
+		}
+		if err := bill.Close(ctx); err != nil {
+			s.config.Log.WarnContext(ctx, "work not charged", "account", key.Account(), "cause", fault.From(err).Cause)
 		}
 		if err != nil {
 			cause := fault.From(err).Cause
@@ -46,15 +52,30 @@ func (s *Service) work(ctx context.Context, key store.Key) (summary Summary, err
 
 func isResume(key store.Key) bool { return key == store.ResumeKey(key.Account()) }
 
-// redeliver retries a delivery. It is charged to the allowance, but never put off by it.
+// redeliver retries a delivery, unless its account has used up both its budget and its reserve.
 func (s *Service) redeliver(ctx context.Context, now time.Time, key store.Key) (Summary, error) {
-	ctx, bill := openBill(ctx, now, key.Account(), allowance.Work{Messages: 1})
-	retried, err := s.config.Deliveries.Retry(ctx, now, key)
-	// A dropped delivery may be that of a deleted account, for which nothing is to be stored.
-	if err == nil && retried.Status != "" && retried.Status != board.Dropped {
-		_, err = s.charge(ctx, bill)
+	ration, err := s.config.Accounts.RationRetry(ctx, now, key.Account())
+	switch {
+	case err != nil && !fault.Is(err, fault.Unauthorized): // Retry drops what a deleted account left.
+		return Summary{}, err
+	case ration.Skip:
+		return Summary{}, s.putOff(ctx, now, key, ration.Wait)
 	}
+	retried, err := s.config.Deliveries.Retry(ctx, now, key)
 	return summaryOfRetry(retried), err
+}
+
+// putOff makes due work wait.
+func (s *Service) putOff(ctx context.Context, now time.Time, key store.Key, wait time.Duration) error {
+	var record jsontext.Value
+	meta, err := s.config.Records.Load(ctx, now, key, &record)
+	if err != nil || meta.Due.IsZero() || meta.Due.After(now) {
+		return err
+	}
+	meta.Due = now.Add(wait)
+	var batch store.Batch
+	batch.Put(meta, record)
+	return store.IgnoreConflict(s.config.Records.Commit(ctx, now, &batch))
 }
 
 // RunDue does everything that is due, for every account. It goes on past errors, and returns them all.

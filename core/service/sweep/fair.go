@@ -52,31 +52,3 @@ func runLane(ctx context.Context, pool chan struct{}, queue <-chan store.Key, wo
 		<-pool
 	}
 }
-
-// turns is a first-come, first-served lock for each account. The lanes of one process take turns at
-// their account's balance: by its optimistic lock alone, some of them would lose every attempt.
-type turns struct {
-	mutex sync.Mutex
-	// last holds, for each account, a channel that is closed when the last turn in its line ends.
-	last map[string]chan struct{}
-}
-
-// take waits for an account's turn, and returns the function that ends it.
-func (t *turns) take(account string) (end func()) {
-	own := make(chan struct{})
-	t.mutex.Lock()
-	before := t.last[account]
-	t.last[account] = own
-	t.mutex.Unlock()
-	if before != nil {
-		<-before
-	}
-	return func() {
-		t.mutex.Lock()
-		defer t.mutex.Unlock()
-		if t.last[account] == own {
-			delete(t.last, account)
-		}
-		close(own)
-	}
-}

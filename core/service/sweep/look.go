@@ -17,7 +17,7 @@ import (
 // lookAtSource reads the schedule's source. A read that fails is worth a pass only if the source stays down.
 func (r *run) lookAtSource(ctx context.Context, b *board.Board) (*watch.Sight, error) {
 	r.summary.Swept = 1
-	list, wait, err := r.readCached(ctx, r.bill, b, true)
+	list, wait, err := r.readCached(ctx, r.now, b, true)
 	if err == nil {
 		r.holdFor(min(wait, maxSilentWait))
 		r.timer.Failures, r.timer.LastError = board.Failures{}, ""

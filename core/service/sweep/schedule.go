@@ -9,7 +9,6 @@ import (
 	"handoffwatch/core/fault"
 	"handoffwatch/core/outbound/source/spec"
 	"handoffwatch/core/service/board"
-	"handoffwatch/core/service/sweep/allowance"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 )
@@ -109,27 +108,17 @@ func (s *Service) start(ctx context.Context, call tool.Call, name string, schedu
 	return saved, s.save(ctx, call, schedule, timer)
 }
 
-// try reads a new schedule's source once. It also returns how long the first sweep must wait: saving again does not jump the line.
+// try reads a new schedule's source once. It also returns how long that source asks the first sweep to wait.
 func (s *Service) try(ctx context.Context, call tool.Call, schedule *board.Schedule) ([]fault.Field, time.Duration, error) {
-	balance, err := s.balance(ctx, call.Now, call.Caller.Account)
-	switch {
-	case err != nil:
-		return nil, 0, err
-	case balance.Wait() > 0:
-		// It is saved all the same, since a slower schedule is the way out.
-		return []fault.Field{{Path: "every_minutes", Message: "cannot be kept for now: the account's sweep allowance is used up. " +
-			"The first sweep waits its turn, and no source was tried"}}, balance.Wait(), nil
-	case schedule.Source == nil:
+	if schedule.Source == nil {
 		return nil, 0, nil
 	}
 	var visit spec.Visit
-	reading, bill := openBill(ctx, call.Now, call.Caller.Account, allowance.Work{})
-	list, readErr := s.read(reading, bill, schedule, &visit)
-	_, err = s.charge(ctx, bill)
-	if readErr != nil {
-		return nil, 0, sourceRefusal(readErr, visit.Wait)
+	list, err := s.read(ctx, call.Now, schedule, &visit)
+	if err != nil {
+		return nil, 0, sourceRefusal(err, visit.Wait)
 	}
-	return list.Warnings, min(visit.Wait, maxSilentWait), err
+	return list.Warnings, min(visit.Wait, maxSilentWait), nil
 }
 
 func (s *Service) save(ctx context.Context, call tool.Call, schedule *board.Schedule, timer board.Timer) error {

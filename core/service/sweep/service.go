@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"handoffwatch/core/outbound/source/spec"
+	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/board"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/delivery"
-	"handoffwatch/core/service/sweep/allowance"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/service/watch"
 	"handoffwatch/core/store"
@@ -26,13 +27,12 @@ type Source interface {
 type Config struct {
 	Records    store.Records
 	Boards     *board.Boards
-	Accounts   board.Accounts
+	Accounts   *accounts.Service
 	Watch      *watch.Service
 	Deliveries *delivery.Service
 	Source     Source
-	// DailyAllowance is each account's, in the units of package allowance. Zero means its default.
-	DailyAllowance int
-	// Clock is read as each piece of work begins, and again for its cost.
+	Runner     budget.Runner
+	// Clock is read as each piece of work begins.
 	Clock func() time.Time
 	// Log and Lookout may be nil.
 	Log     *slog.Logger
@@ -42,8 +42,6 @@ type Config struct {
 // Service is safe for concurrent use, and to run in several processes at once.
 type Service struct {
 	config Config
-	ledger allowance.Ledger
-	turns  turns
 }
 
 // New makes a Service. It does no I/O.
@@ -51,11 +49,7 @@ func New(config Config) *Service {
 	if config.Log == nil {
 		config.Log = slog.New(slog.DiscardHandler)
 	}
-	return &Service{
-		config: config,
-		ledger: allowance.Ledger{Records: config.Records, Daily: config.DailyAllowance},
-		turns:  turns{last: map[string]chan struct{}{}},
-	}
+	return &Service{config: config}
 }
 
 var tools tool.List[*Service]

@@ -7,8 +7,8 @@ import (
 
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
+	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/board"
-	"handoffwatch/core/service/sweep/allowance"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/service/watch"
 	"handoffwatch/core/store"
@@ -23,8 +23,7 @@ var errOutdated = errors.New("sweep: the schedule or its list has changed")
 // run is one sweep of one board.
 type run struct {
 	*Service
-	now  time.Time
-	bill *bill
+	now time.Time
 	// timer is what will be stored when the sweep ends.
 	timer board.Timer
 	// lease is the timer as this sweep claimed it.
@@ -42,31 +41,21 @@ func (r *run) holdFor(wait time.Duration) {
 	}
 }
 
-// sweep claims a board's timer, sweeps the board, charges the account and sets the timer again.
+// sweep claims a board's timer, sweeps the board as far as the budget allows, and sets the timer again.
 func (s *Service) sweep(ctx context.Context, now time.Time, key store.Key) (Summary, error) {
-	// The timer's release comes after the charge, so its three write units are counted here.
-	ctx, bill := openBill(ctx, now, key.Account(), allowance.Work{Messages: 1, WriteUnits: 3})
 	held, err := s.claim(ctx, now, key)
 	if held == nil {
 		return Summary{}, err
 	}
-	r := &run{Service: s, now: now, bill: bill, timer: held.Timer, lease: held.meta}
+	r := &run{Service: s, now: now, timer: held.Timer, lease: held.meta}
 	r.timer.Failures = held.failures
 	r.pass = watch.Pass{Now: now, Unattended: true}
-	b, err := s.config.Boards.Load(ctx, now, held.caller, held.Board)
-	if err == nil {
-		s.config.Lookout.expect(b, nextSweep(now, &r.timer))
-		err = r.visit(ctx, b)
-	}
+	ration, err := r.takeTurn(ctx, held)
 	if s.deleted(ctx, now, key.Account(), err) {
 		return Summary{}, nil
 	}
-	balance, chargeErr := s.charge(ctx, bill)
-	if err == nil && balance.Slowed && !balance.Told {
-		err = r.tellSlowed(ctx, b)
-	}
 	if !held.early {
-		r.holdFor(balance.Wait())
+		r.holdFor(ration.Wait)
 	}
 	switch {
 	case errors.Is(err, errOutdated):
@@ -77,7 +66,32 @@ func (s *Service) sweep(ctx context.Context, now time.Time, key store.Key) (Summ
 		r.timer.LastError = fault.From(err).Message
 		r.summary = Summary{}
 	}
-	return r.summary, errors.Join(err, chargeErr, r.release(ctx, held))
+	return r.summary, errors.Join(err, r.release(ctx, held))
+}
+
+// takeTurn sweeps the board unless the budget forbids it, and returns what that says of the next sweep.
+func (r *run) takeTurn(ctx context.Context, held *claimed) (accounts.Ration, error) {
+	people, account := r.config.Accounts, held.caller.Account
+	ration, err := people.RationSweep(ctx, r.now, account)
+	if ration.Skip {
+		r.timer.LastSweep = held.lastSweep
+	}
+	if err != nil || ration.Skip && !ration.Tell {
+		return ration, err
+	}
+	b, err := r.config.Boards.Load(ctx, r.now, held.caller, held.Board)
+	if err == nil && !ration.Skip {
+		r.config.Lookout.expect(b, nextSweep(r.now, &r.timer))
+		err = r.visit(ctx, b)
+	}
+	// If the payment fails, the bill's closing tries again.
+	if err == nil && ration.Wait == 0 && people.PaySweep(ctx, r.now, account) == nil {
+		ration, err = people.RationSweep(ctx, r.now, account)
+	}
+	if err == nil && ration.Tell {
+		err = r.tellSlowed(ctx, b)
+	}
+	return ration, err
 }
 
 // deleted reports whether a sweep ended with err because its account is gone. Nothing more may then be stored for it.
@@ -132,25 +146,21 @@ func (r *run) act(ctx context.Context, first *board.Board, sight watch.Sight) er
 }
 
 // tellSlowed tells the person that the account's sweeps have slowed down. The step commits with the
-// balance's Told, so that of all the account's boards only one tells them.
+// account's note of it, so that of all the account's boards only one tells them.
 func (r *run) tellSlowed(ctx context.Context, first *board.Board) error {
-	defer r.turns.take(first.Caller.Account)()
 	return r.act(ctx, first, watch.Sight{Confirm: func(b *board.Board, batch *store.Batch) error {
 		r.pass.Notices = nil
 		if at := r.config.Deliveries.Ways(r.now, b, &b.Schedule.Settings).NextAsk(); !at.Equal(r.now) {
 			r.pass.WakeAt(at)
 			return nil
 		}
-		balance, err := r.balance(ctx, r.now, b.Caller.Account)
-		if err != nil || balance.Told {
+		if first, err := r.config.Accounts.NoteTold(ctx, r.now, batch, b.Caller.Account); !first {
 			return err
 		}
-		balance.Told = true
-		balance.Put(batch)
 		r.pass.Notices = []board.Step{{
 			Action: ladder.AskPerson, Why: board.WhySweepsSlowed,
-			Message: "This account's sweeps cost more than its allowance, so all of its boards are now swept less often than scheduled. " +
-				"To catch up, raise every_minutes, remove schedules, or mend sources that are slow. The usage tool shows what is left.",
+			Message: "This account has spent its daily budget, so its calls are refused and its boards are swept less often than scheduled. " +
+				"The usage tool says when it has room again. Then call less often, raise every_minutes, or mend sources that are slow.",
 		}}
 		return nil
 	}})

@@ -24,6 +24,8 @@ type claimed struct {
 	caller tool.Caller
 	// failures is the count of failed reads in a row that the timer had before it was claimed.
 	failures board.Failures
+	// lastSweep is the LastSweep that it had then.
+	lastSweep time.Time
 	// early says that it is still held, and woke only because the person's hours have begun.
 	early bool
 }
@@ -60,7 +62,7 @@ func (s *Service) claim(ctx context.Context, now time.Time, key store.Key) (*cla
 	} else if held.meta.Due.After(now) {
 		return nil, nil
 	}
-	held.failures = held.Failures
+	held.failures, held.lastSweep = held.Failures, held.LastSweep
 	var account store.Meta
 	held.caller, err = s.config.Accounts.Lookup(ctx, now, key.Account())
 	if err != nil || held.caller.Plan != tool.Pro {
@@ -134,6 +136,10 @@ func (s *Service) noteGoodRead(ctx context.Context, now time.Time, b *board.Boar
 
 // resume wakes the timers that stopped when an account lost Pro. It is safe to repeat, so it needs no claim.
 func (s *Service) resume(ctx context.Context, now time.Time, key store.Key) error {
+	// Reading the account puts the work on its bill.
+	if _, err := s.config.Accounts.Lookup(ctx, now, key.Account()); err != nil && !fault.Is(err, fault.Unauthorized) {
+		return err
+	}
 	return store.Retry(ctx, func() error {
 		request, err := s.config.Records.Load(ctx, now, key, nil)
 		if err != nil || !request.Found() {

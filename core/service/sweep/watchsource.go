@@ -1,17 +1,13 @@
 package sweep
 
 import (
-	"cmp"
 	"context"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
-	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
-	"handoffwatch/core/service/sweep/allowance"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/service/watch"
 )
@@ -49,29 +45,19 @@ func (s *Service) prepareWatchSource(ctx context.Context, call tool.Call, a *Wat
 	case b.Schedule == nil || b.Schedule.Source == nil:
 		return nil, fault.At(fault.NotFound, "board", `%q has no source. Save one with schedule; with "paused": true it is not swept`, a.Board)
 	}
-	balance, err := s.balance(ctx, call.Now, call.Caller.Account)
-	if err != nil {
-		return nil, err
-	}
-	if wait := balance.Wait(); wait > 0 {
-		return nil, &fault.Error{Code: fault.QuotaExceeded, RetryAfter: wait, Message: "This account's sweep allowance is used up for " +
-			ladder.Span(max(wait, time.Minute)) + ". Pass the tasks to watch meanwhile, and sweep fewer boards or less often."}
-	}
 	pass := &watch.Pass{Now: call.Now, Board: b, Mode: a.Mode}
 	return func(ctx context.Context) (*watch.Result, error) { return s.watchSource(ctx, pass) }, nil
 }
 
-// watchSource runs once the call is metered. The read also counts on the allowance, since it can cost many times what a call does.
+// watchSource runs once the call is metered, so that a call past the quota fetches nothing.
 func (s *Service) watchSource(ctx context.Context, pass *watch.Pass) (*watch.Result, error) {
 	b := pass.Board
-	reading, bill := openBill(ctx, pass.Now, b.Caller.Account, allowance.Work{})
-	list, wait, readErr := s.readCached(reading, bill, b, !pass.DryRun)
-	if readErr != nil {
-		readErr = sourceRefusal(readErr, wait)
+	list, wait, err := s.readCached(ctx, pass.Now, b, !pass.DryRun)
+	if err != nil {
+		return nil, sourceRefusal(err, wait)
 	}
-	_, chargeErr := s.charge(ctx, bill)
 	pass.Sight = watch.Sight{List: &list, FromSource: true}
-	if err := cmp.Or(readErr, chargeErr, pass.CheckExplain()); err != nil {
+	if err := pass.CheckExplain(); err != nil {
 		return nil, err
 	}
 	if !pass.DryRun {

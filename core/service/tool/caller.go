@@ -38,8 +38,6 @@ type Caller struct {
 	Audience Set
 	// StoredLimit is the most bytes that the account may keep for good.
 	StoredLimit int64
-	// HeavyWork is what heavy calls have cost today, once that has reached the allowance. Until then it is zero.
-	HeavyWork int
 	// Address is the caller's IP address, from the gateway or the socket. Only the keyless quota uses it.
 	Address string
 	// Local marks the command line's built-in account, which is not metered.

@@ -34,6 +34,8 @@ type Spec struct {
 	Destructive, Idempotent, OpenWorld bool
 	// Unmetered tools do not count against the daily quota.
 	Unmetered bool
+	// Spent says what the tool does for an account that has spent its budget. Every tool is charged to that.
+	Spent WhenSpent
 	// QuotaPercent refuses the tool once this share of the day's quota is used, which saves the rest for others. Zero means 100.
 	QuotaPercent int
 	// NeedsKey refuses keyless callers, and Supervisor worker keys.
@@ -43,6 +45,19 @@ type Spec struct {
 	// Strict reads the arguments with no leniency.
 	Strict bool
 }
+
+// WhenSpent is what a tool does for an account that has spent its budget.
+type WhenSpent int
+
+// The choices.
+const (
+	// Refuses answers 429 before anything is read.
+	Refuses WhenSpent = iota
+	// DrawsOnReserve works as long as the reserve lasts. A metered call must also be Quota.Urgent.
+	DrawsOnReserve
+	// Works is for a tool that costs hardly more than a refusal.
+	Works
+)
 
 // Tool is what New and Prepared make. That does no I/O, so a service with no store can list its tools.
 type Tool struct {
@@ -71,6 +86,12 @@ type Call struct {
 // Quota is the day's count of calls, this one included, and the day's whole limit. Both are zero for a call that is not metered.
 type Quota struct {
 	Used, Limit int
+	// Affordable is how many more such calls today's budget would pay for, and Sessions how many of the account's check in today.
+	Affordable, Sessions int
+
+	// A tool sets these two while it prepares. Joins is added to Sessions, and an Urgent call runs although it cannot be counted.
+	Joins  int
+	Urgent bool
 	// Waived is set by a Prepare whose call is not to be one of the day's. What it costs is still charged.
 	Waived bool
 }

@@ -140,12 +140,12 @@ func TestAWriteThatMayHaveLandedIsNotCalledAConflict(t *testing.T) {
 func TestAnAddIsOneRequestAndCountsOnceWhenItsReplyIsLost(t *testing.T) {
 	for _, limit := range []int{1, 5} {
 		n := newNetwork(t, loseReply(func() {}))
-		count, err := n.proxied.Add(t.Context(), now, key("n"), limit, now.Add(time.Hour))
+		count, err := n.proxied.Add(t.Context(), now, key("n"), store.Addition{Count: 1, CountBelow: limit, Expires: now.Add(time.Hour)})
 		stored, _, _ := n.direct.Get(t.Context(), now, key("n"))
-		if err != nil || count != 1 || stored.Count != 1 {
-			t.Errorf("limit %d: got %d, %v, and stored %d", limit, count, err, stored.Count)
+		if err != nil || count.Count != 1 || stored.Count != 1 {
+			t.Errorf("limit %d: got %d, %v, and stored %d", limit, count.Count, err, stored.Count)
 		}
-		_, err = n.proxied.Add(t.Context(), now, key("n"), limit, now.Add(time.Hour))
+		_, err = n.proxied.Add(t.Context(), now, key("n"), store.Addition{Count: 1, CountBelow: limit, Expires: now.Add(time.Hour)})
 		if errors.Is(err, store.ErrLimit) != (limit == 1) || n.sent() != "UpdateItem UpdateItem UpdateItem" {
 			t.Errorf("limit %d: the next gave %v, after %s", limit, err, n.sent())
 		}

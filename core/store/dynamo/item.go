@@ -25,6 +25,8 @@ const (
 	valueAttribute   = "val"
 	versionAttribute = "ver"
 	countAttribute   = "cnt"
+	sumAttribute     = "amt"
+	gaugeAttribute   = "gge"
 	// tokenAttribute names the Add that changed a counter last.
 	tokenAttribute = "tok"
 )
@@ -72,8 +74,10 @@ func encode(item store.Item) attributes {
 	if item.Version != "" {
 		stored[versionAttribute] = text(item.Version)
 	}
-	if item.Count != 0 {
-		stored[countAttribute] = number(int64(item.Count))
+	for name, value := range map[string]int64{countAttribute: int64(item.Count), sumAttribute: item.Sum, gaugeAttribute: item.Gauge} {
+		if value != 0 {
+			stored[name] = number(value)
+		}
 	}
 	if !item.Expires.IsZero() {
 		stored[TTLAttribute] = number(item.Expires.Unix())
@@ -91,16 +95,22 @@ func decode(now time.Time, stored attributes) (store.Item, bool) {
 	if len(stored) == 0 || expiring && expires <= now.Unix() {
 		return store.Item{}, false
 	}
+	return itemOf(stored), true
+}
+
+func itemOf(stored attributes) store.Item {
 	count, _ := numberOf(stored[countAttribute])
 	item := store.Item{Key: decodeKey(stored), Version: textOf(stored[versionAttribute]), Count: int(count)}
+	item.Sum, _ = numberOf(stored[sumAttribute])
+	item.Gauge, _ = numberOf(stored[gaugeAttribute])
 	if value, ok := stored[valueAttribute].(*types.AttributeValueMemberB); ok {
 		item.Value = value.Value
 	}
-	if expiring {
+	if expires, expiring := numberOf(stored[TTLAttribute]); expiring {
 		item.Expires = time.Unix(expires, 0).UTC()
 	}
 	if due, ok := numberOf(stored[DueTimeKey]); ok {
 		item.Due = time.UnixMilli(due).UTC()
 	}
-	return item, true
+	return item
 }

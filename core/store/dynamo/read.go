@@ -46,6 +46,8 @@ func (s *Store) Query(ctx context.Context, now time.Time, query store.Query) ([]
 				if len(items) == query.Limit {
 					return items, nil
 				}
+			} else {
+				store.MeterExpired(ctx, itemOf(stored))
 			}
 		}
 		input.ExclusiveStartKey = out.LastEvaluatedKey

@@ -19,7 +19,7 @@ func BenchmarkQuietCall(b *testing.B) {
 		}
 	}
 	call := func() {
-		if _, err := s.Add(ctx, now, key("quota"), math.MaxInt, now.Add(time.Hour)); err != nil {
+		if _, err := s.Add(ctx, now, key("quota"), store.Addition{Count: 1, CountBelow: math.MaxInt, Expires: now.Add(time.Hour)}); err != nil {
 			b.Error(err)
 		}
 		get()

@@ -25,6 +25,9 @@ func scanItem(partition string, scan func(...any) error) (store.Item, error) {
 	if err := scan(&item.Sort, &item.Version, &item.Count, &expires, &due, &item.Value); err != nil {
 		return store.Item{}, err
 	}
+	if item.Version == "" && unpackNumbers(&item, item.Value) {
+		item.Value = nil
+	}
 	if expires.Valid {
 		item.Expires = time.Unix(expires.Int64, 0).UTC()
 	}

@@ -101,7 +101,7 @@ func TestStoresThatRaceToCreateOneFileShareIt(t *testing.T) {
 			group.Go(func() {
 				s, err := Open(t.Context(), dir)
 				if err == nil {
-					_, err = s.Add(t.Context(), now, key("n"), racers, time.Time{})
+					_, err = s.Add(t.Context(), now, key("n"), store.Addition{Count: 1, CountBelow: racers})
 					err = errors.Join(err, s.Close())
 				}
 				if err != nil {
@@ -133,7 +133,7 @@ func TestPurging(t *testing.T) {
 		{"the replay is over", now.Add(4 * time.Hour), now.Add(4 * time.Hour), "n"},
 	} {
 		wall = step.wall
-		_, err := s.Add(t.Context(), step.call, key("n"), 10, time.Time{})
+		_, err := s.Add(t.Context(), step.call, key("n"), store.Addition{Count: 1, CountBelow: 10})
 		got := rows(t, s)
 		if err != nil || got != step.want {
 			t.Errorf("%s: left %q, %v; want %q", step.why, got, err, step.want)
@@ -149,7 +149,7 @@ func TestABacklogIsPurgedABatchAtATime(t *testing.T) {
 	}
 	wall = now.Add(time.Hour)
 	for _, want := range []int{2, 1} {
-		_, err := s.Add(t.Context(), wall, key("n"), 10, time.Time{})
+		_, err := s.Add(t.Context(), wall, key("n"), store.Addition{Count: 1, CountBelow: 10})
 		got := len(strings.Fields(rows(t, s)))
 		if err != nil || got != want {
 			t.Errorf("%d rows are left, %v; want %d", got, err, want)
@@ -175,7 +175,7 @@ func enqueue(s *Store, call func() error) <-chan error {
 func TestEachCallInAGroupHasItsOwnOutcome(t *testing.T) {
 	s, ctx := openIn(t, t.TempDir()), t.Context()
 	impatient, giveUp := context.WithCancel(ctx)
-	add := func() error { _, err := s.Add(ctx, now, key("n"), 1, time.Time{}); return err }
+	add := func() error { _, err := s.Add(ctx, now, key("n"), store.Addition{Count: 1, CountBelow: 1}); return err }
 	s.queue.turn <- struct{}{}
 	first := enqueue(s, func() error { return create(ctx, s, now, store.Item{Key: key("a")}) })
 	second := enqueue(s, func() error {
@@ -200,7 +200,10 @@ func TestEachCallInAGroupHasItsOwnOutcome(t *testing.T) {
 
 func TestOnlyAGroupOfCountsIsLeftUnflushed(t *testing.T) {
 	s, ctx := openIn(t, t.TempDir()), t.Context()
-	count := func() error { _, err := s.Add(ctx, now, key("n"), 99, time.Time{}); return err }
+	count := func() error {
+		_, err := s.Add(ctx, now, key("n"), store.Addition{Count: 1, CountBelow: 99})
+		return err
+	}
 	record := func() error {
 		return s.Commit(ctx, now, []store.Write{{Item: store.Item{Key: key("a")}, If: store.Always}})
 	}

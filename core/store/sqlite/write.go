@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"encoding/binary"
 	"errors"
 	"time"
 
@@ -31,36 +32,55 @@ func (s *Store) Commit(ctx context.Context, now time.Time, writes []store.Write)
 }
 
 // Add implements store.Items. A count is a quiet call's only write, and not worth a wait for the disk.
-func (s *Store) Add(ctx context.Context, now time.Time, key store.Key, limit int, expires time.Time) (int, error) {
+func (s *Store) Add(ctx context.Context, now time.Time, key store.Key, addition store.Addition) (store.Item, error) {
 	if err := key.Validate(); err != nil {
-		return 0, err
+		return store.Item{}, err
 	}
-	var count int
+	var counter store.Item
 	err := s.run(ctx, now, unflushed, func(ctx context.Context) error {
 		current, err := s.writer.read(ctx, now, key)
 		if err != nil {
 			return err
 		}
-		if current.count >= limit {
-			return store.ErrLimit
+		counter = store.Item{Key: key, Count: current.count}
+		unpackNumbers(&counter, current.numbers)
+		if counter, err = addition.To(counter); err != nil {
+			return err
 		}
-		count = current.count + 1
-		seconds, purge := s.writer.expiry(now, expires)
-		switch {
-		case !current.found:
-			err = s.writer.put(ctx, now, store.Item{Key: key, Count: count, Expires: expires})
-		case current.expires == seconds:
-			// The usual case leaves the indexes alone, and so writes one page.
-			_, err = s.writer.exec(ctx, `UPDATE items SET count = ?2 WHERE rowid = ?1`, current.id, count)
-		default:
-			_, err = s.writer.exec(ctx, `UPDATE items SET count = ?2, expires = ?3, purge = ?4 WHERE rowid = ?1`, current.id, count, seconds, purge)
+		if seconds, _ := s.writer.expiry(now, addition.Expires); !current.found || current.expires != seconds {
+			return s.writer.put(ctx, now, counter)
 		}
+		// The usual case leaves the indexes alone, and so writes one page.
+		_, err = s.writer.exec(ctx, `UPDATE items SET count = ?2, value = ?3 WHERE rowid = ?1`, current.id, counter.Count, valueOf(counter))
 		return err
 	})
-	if err != nil {
-		return 0, err
+	if err != nil && !errors.Is(err, store.ErrLimit) {
+		return store.Item{}, err
 	}
-	return count, nil
+	return counter, err
+}
+
+// valueOf is an item's column value. A counter has no value of its own, so its Sum and Gauge are there.
+func valueOf(item store.Item) any {
+	switch {
+	case len(item.Value) > 0:
+		return item.Value
+	case item.Sum == 0 && item.Gauge == 0:
+		return nil
+	}
+	numbers, _ := binary.Append(nil, binary.BigEndian, []int64{item.Sum, item.Gauge}) // Numbers always encode.
+	return numbers
+}
+
+// unpackNumbers reports whether a value was a counter's numbers.
+func unpackNumbers(counter *store.Item, value []byte) bool {
+	numbers := make([]int64, 2)
+	read, err := binary.Decode(value, binary.BigEndian, numbers)
+	if err != nil || read != len(value) {
+		return false
+	}
+	counter.Sum, counter.Gauge = numbers[0], numbers[1]
+	return true
 }
 
 // row is what a write needs to know of an item. The zero row is an absent item.
@@ -70,15 +90,18 @@ type row struct {
 	version string
 	count   int
 	expires sql.NullInt64
+	// numbers is the value of a counter.
+	numbers []byte
 }
 
 func (w *writer) read(ctx context.Context, now time.Time, key store.Key) (row, error) {
-	statement, err := w.prepared(ctx, `SELECT rowid, version, count, expires FROM items WHERE `+live+` AND partition = ?2 AND sort = ?3`)
+	statement, err := w.prepared(ctx,
+		`SELECT rowid, version, count, expires, iif(version = '', value, NULL) FROM items WHERE `+live+` AND partition = ?2 AND sort = ?3`)
 	if err != nil {
 		return row{}, err
 	}
 	r := row{found: true}
-	err = statement.QueryRowContext(ctx, now.Unix(), key.Partition, key.Sort).Scan(&r.id, &r.version, &r.count, &r.expires)
+	err = statement.QueryRowContext(ctx, now.Unix(), key.Partition, key.Sort).Scan(&r.id, &r.version, &r.count, &r.expires, &r.numbers)
 	if errors.Is(err, sql.ErrNoRows) {
 		return row{}, nil
 	}
@@ -112,10 +135,6 @@ func (w *writer) put(ctx context.Context, now time.Time, item store.Item) error 
 		ON CONFLICT (partition, sort) DO UPDATE SET version = ?3, count = ?4, expires = ?5, purge = ?6, due = ?7, value = ?8`
 	expires, purge := w.expiry(now, item.Expires)
 	due := sql.NullInt64{Int64: item.Due.UnixMilli(), Valid: !item.Due.IsZero()}
-	var value any
-	if len(item.Value) > 0 {
-		value = item.Value
-	}
-	_, err := w.exec(ctx, upsert, item.Partition, item.Sort, item.Version, item.Count, expires, purge, due, value)
+	_, err := w.exec(ctx, upsert, item.Partition, item.Sort, item.Version, item.Count, expires, purge, due, valueOf(item))
 	return err
 }

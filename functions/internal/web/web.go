@@ -5,11 +5,14 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/aws/aws-lambda-go/lambdacontext"
+
 	"handoffwatch/core/api"
 	"handoffwatch/core/api/rest"
 	"handoffwatch/core/app/services"
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/accounts"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/sweep"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/functions/internal/host"
@@ -36,8 +39,12 @@ func Start(wire func(Site) (host.Handler, error)) {
 func (s Site) Services(client *http.Client, read sweep.Source) *services.Services {
 	return services.New(services.Config{
 		Records: s.Records, Accounts: s.Accounts, Clock: s.Clock, Sender: webhook.NewSender(client), Source: read,
-		PublicURL: s.Settings.PublicURL,
+		PublicURL: s.Settings.PublicURL, Runner: s.runner(),
 	})
+}
+
+func (s Site) runner() budget.Runner {
+	return budget.Runner{Stopwatch: s.Clock, MemoryMB: lambdacontext.MemoryLimitInMB}
 }
 
 // Table makes a table of tools.
@@ -53,7 +60,7 @@ func (s Site) ServeTools(function string, tools []tool.Tool, more ...rest.Route)
 // Serve answers the gateway's events with these routes.
 func (s Site) Serve(routes ...rest.Route) host.Handler {
 	// The gateway logs every request, and a second line would add a tenth to a quiet call's cost.
-	options := rest.Options{Log: s.Log, OnlyFailures: true, Metrics: s.Metrics, PublicURL: s.Settings.PublicURL}
+	options := rest.Options{Log: s.Log, OnlyFailures: true, Metrics: s.Metrics, PublicURL: s.Settings.PublicURL, Runner: s.runner()}
 	handler := rest.Handler(options, routes...)
 	return func(ctx context.Context, payload []byte) ([]byte, error) {
 		return ServeEvent(rest.WithRequestID(ctx, host.RequestID(ctx)), handler, payload)

@@ -23,7 +23,8 @@ func TestAStoreFailsWhileItsServerIsDownAndLosesNothing(t *testing.T) {
 	items := dynamo.New(env.DynamoDBClient(server.URL), "kept")
 	items.Timeout = time.Minute
 	add := func() (int, error) {
-		return items.Add(t.Context(), env.Start, store.Key{Partition: "p", Sort: "n"}, 9, time.Time{})
+		counter, err := items.Add(t.Context(), env.Start, store.Key{Partition: "p", Sort: "n"}, store.Addition{Count: 1, CountBelow: 9})
+		return counter.Count, err
 	}
 	must(t, items.CreateTable(t.Context()))
 	_, err = add()

@@ -25,7 +25,7 @@ func TestTheOfferedGoPackagesStayCompatible(t *testing.T) {
 	for _, pkg := range load(t, root) {
 		for _, release := range releases(t) {
 			for _, change := range apidiff.Changes(readAPI(t, apiFile(release, pkg), pkg.PkgPath), pkg.Types).Changes {
-				if !change.Compatible {
+				if !change.Compatible && !withdrawn(t, change.Message) {
 					t.Errorf("%s: %s: %s", release, pkg.PkgPath, change.Message)
 				}
 			}

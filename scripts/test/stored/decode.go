@@ -27,6 +27,9 @@ var Owners = map[string][]string{
 	"verdicts": {"receipt", "claim", "verified", "stamp", "closed"},
 }
 
+// RetiredKinds are those that only earlier releases wrote.
+var RetiredKinds = []string{"allowance", "work"}
+
 // Check tests the JSON of a record.
 type Check func(key store.Key, text jsontext.Value) error
 
@@ -77,6 +80,9 @@ func Fits[T any](_ store.Key, text jsontext.Value) error {
 	}
 	return Holds(after, before)
 }
+
+// Retired is the Check of a kind that nothing reads or writes any more. Its records stay in an export until they expire.
+func Retired(key store.Key, text jsontext.Value) error { return Fits[map[string]any](key, text) }
 
 // Holds returns the first place where decoded JSON lacks what is wanted. Added members are fine, and null wants nothing.
 func Holds(got, want any) error {

@@ -49,7 +49,7 @@ func TestEveryKindInTheSourceIsKept(t *testing.T) {
 	}
 	for owner, kinds := range stored.Owners {
 		for _, kind := range kinds {
-			if found[kind] == "" {
+			if found[kind] == "" && !slices.Contains(stored.RetiredKinds, kind) {
 				t.Errorf("the search missed the kind %q", kind)
 			}
 		}

@@ -1,15 +1,18 @@
 package stored_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/agents"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/oauth"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
@@ -63,11 +66,20 @@ func tellLoop(s *story, items store.Items) *loop {
 		"board": "paused", "paused": true, "source": object{"url": outside + "tagged-tracker", "body": object{"query": "{ issues }"}},
 	})
 	s.call(186, l.lead, "watch_source", object{"board": "tagged"})
-	// A real heavy call would double the size of the store.
-	caller, err := s.app.Accounts.Lookup(s.t.Context(), at(186), "crew")
-	must(s.t, err)
-	must(s.t, s.app.Accounts.ChargeWork(s.t.Context(), at(186), caller, 0, 2*accounts.OrdinaryWork))
+	l.spendABudget()
 	return l
+}
+
+// spendABudget leaves an account that is in debt, and whose person has been told.
+func (l *loop) spendABudget() {
+	ctx, bill := budget.Open(l.t.Context(), budget.Runner{Stopwatch: func() time.Time { return at(186) }}, 15_000*budget.Unit)
+	_, err := l.app.Accounts.CreateKey(ctx, at(186), accounts.KeyRequest{Account: "spender"})
+	must(l.t, err)
+	_, err = l.app.Accounts.Lookup(ctx, at(186), "spender")
+	must(l.t, errors.Join(err, bill.Close(ctx)))
+	var batch store.Batch
+	_, err = l.app.Accounts.NoteTold(ctx, at(186), &batch, "spender")
+	must(l.t, errors.Join(err, l.app.Records.Commit(ctx, at(186), &batch)))
 }
 
 func (l *loop) checkInAndAnswer() {

@@ -99,6 +99,10 @@ func checkStore(t *testing.T, kept stored.Store, items store.Items) {
 	recorded := answersOf(t, kept)
 	w, resent := newWorld(t, items, recorded.Secrets), 0
 	for n, p := range recorded.Probes {
+		if answer, isObject := p.Answer.(object); isObject && p.Do == "usage" {
+			reply, _ := answer["reply"].(object)
+			delete(reply, "sweeps") // The budget has taken its place.
+		}
 		if err := stored.Holds(w.do(p), withYoungPrompt(p)); err != nil {
 			t.Errorf("probe %d, %s at minute %d: answer%v", n+1, p.Do, p.Minute, err)
 		}
@@ -136,9 +140,9 @@ func withYoungPrompt(p probe) any {
 	return answer
 }
 
-// neverRefused are the kinds that fail no probe. pages is a cache and work a tally, which a call can do without.
+// neverRefused are the kinds that fail no probe. pages is a cache, which a call can do without.
 // The others are written once, and only listed or exported.
-var neverRefused = []string{"boardlog", "listing", "receipt", "event", "pages", "work"}
+var neverRefused = []string{"boardlog", "listing", "receipt", "event", "pages"}
 
 func TestARecordOfANewerFormatIsRefusedAndLeftAsItIs(t *testing.T) {
 	all := stored.Stores(t)
@@ -146,6 +150,9 @@ func TestARecordOfANewerFormatIsRefusedAndLeftAsItIs(t *testing.T) {
 	recorded := answersOf(t, kept)
 	for _, kinds := range stored.Owners {
 		for _, kind := range kinds {
+			if slices.Contains(stored.RetiredKinds, kind) {
+				continue
+			}
 			t.Run(kind, func(t *testing.T) {
 				items := openCopy(t, kept.File(t, databaseFile))
 				newer := makeNewer(t, items, kept.Rows, kind)

@@ -97,7 +97,8 @@ func compactAndRead(t *testing.T, file string) (rows []stored.Row) {
 	_, err = database.ExecContext(t.Context(), `VACUUM`)
 	must(t, err)
 	found, err := database.QueryContext(t.Context(),
-		`SELECT partition, sort, version, count, coalesce(expires, 0), coalesce(due, 0), value FROM items ORDER BY 1, 2`)
+		`SELECT partition, sort, version, count, coalesce(expires, 0), coalesce(due, 0), iif(version = '', NULL, value)
+		FROM items ORDER BY 1, 2`)
 	must(t, err)
 	defer found.Close()
 	for found.Next() {
@@ -109,8 +110,8 @@ func compactAndRead(t *testing.T, file string) (rows []stored.Row) {
 	return rows
 }
 
-// prose names the members that a later release may reword.
-var prose = strings.Fields("message text summary note notes warnings problems markdown last_error")
+// prose names the members that a later release may reword, or price otherwise.
+var prose = strings.Fields("message text summary note notes warnings problems markdown last_error budget")
 
 // lasting returns what two answers share, less their prose.
 func lasting(a, b any, verbatim bool) any {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -74,6 +75,7 @@ func (s *Session) open(ctx context.Context, config app.Config) (*app.App, error)
 		s.items = items
 	}
 	config.Items, config.Clock, config.AllowLocalURLs = s.items, s.Now, s.allowLocalURLs
+	config.Runner.Stopwatch = time.Now // Work takes time under --now too.
 	config.PublicURL = cmp.Or(config.PublicURL, s.PublicURL())
 	s.app = app.New(config)
 	return s.app, nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"handoffwatch/core/api"
 	"handoffwatch/core/app"
@@ -39,7 +40,13 @@ standard error as JSON. SIGINT or SIGTERM stops it once the calls under way end.
 	flags.StringSliceVar(&f.Hosts, "allow-host", nil, "`NAME` by which a proxy or tunnel reaches a server on loopback")
 	flags.StringVar(&f.stripeSecret, "stripe-webhook-secret", "", "`SECRET` of Stripe's webhook (whsec_...); prefer the variable")
 	f.Accounts = f.Accounts.WithDefaults()
-	for _, field := range f.Accounts.ServiceFields() {
+	addSettings(flags, f.Accounts.ServiceFields())
+	return cmd
+}
+
+// addSettings gives each setting a flag.
+func addSettings(flags *pflag.FlagSet, fields []settings.Field) {
+	for _, field := range fields {
 		switch value := field.Pointer().(type) {
 		case *bool:
 			flags.BoolVar(value, field.Flag(), *value, field.Help())
@@ -51,15 +58,22 @@ standard error as JSON. SIGINT or SIGTERM stops it once the calls under way end.
 			flags.Int64Var(value, field.Flag(), *value, field.Help())
 		}
 	}
-	return cmd
 }
 
-// check finishes the settings, and names the flag or variable of a bad one.
-func (f *serveFlags) check(s *frame.Session) error {
-	for _, field := range f.Accounts.ServiceFields() {
+// checkSettings names the flag or variable of a bad setting.
+func checkSettings(s *frame.Session, fields []settings.Field) error {
+	for _, field := range fields {
 		if err := field.Check(); err != nil {
 			return settings.Named(s.Origin(field.Flag()), err)
 		}
+	}
+	return nil
+}
+
+// check finishes the settings.
+func (f *serveFlags) check(s *frame.Session) error {
+	if err := checkSettings(s, f.Accounts.ServiceFields()); err != nil {
+		return err
 	}
 	switch {
 	case strings.HasPrefix(f.stripeSecret, "whsec_"):

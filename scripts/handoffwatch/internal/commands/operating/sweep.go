@@ -3,17 +3,22 @@ package operating
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/app"
 	"handoffwatch/core/service/sweep"
+	"handoffwatch/core/settings"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 	"handoffwatch/scripts/handoffwatch/internal/screen"
 )
 
 func sweepCommand(s *frame.Session) *cobra.Command {
-	return &cobra.Command{
+	config := app.Config{Accounts: settings.Settings{}.WithDefaults()}
+	budgets := slices.DeleteFunc(config.Accounts.ServiceFields(), func(f settings.Field) bool { return !strings.HasSuffix(f.Name, "_budget") })
+	cmd := &cobra.Command{
 		Use:   "sweep",
 		Short: "Do the sweeps and webhook retries that are due, once",
 		Long: `Do the sweeps and webhook retries that are due, once, for every account.
@@ -21,7 +26,10 @@ A source or receiver that is down is a warning, and not a failure of the command
 		Example: "  * * * * * handoffwatch sweep > /dev/null    # in a crontab",
 		Args:    frame.Words(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			service, err := s.Operate(cmd)
+			if err := checkSettings(s, budgets); err != nil {
+				return err
+			}
+			service, err := s.OperateWith(cmd, config)
 			if err != nil {
 				return err
 			}
@@ -37,6 +45,8 @@ A source or receiver that is down is a warning, and not a failure of the command
 			return cmp.Or(failure, err)
 		},
 	}
+	addSettings(cmd.Flags(), budgets)
+	return cmd
 }
 
 // describeWork is "" if nothing was done.

@@ -35,12 +35,12 @@ func showUsage(s *frame.Session, usage *accounts.Usage) {
 		stored := fmt.Sprintf("%.1f of %.1f MB", float64(usage.StoredBytes)/1e6, float64(usage.StoredLimit)/1e6)
 		fields = append(fields, screen.Field{Label: "Stored", Value: stored})
 	}
-	if usage.Sweeps != nil {
-		sweeps := fmt.Sprintf("%d of a day's %d units used", usage.Sweeps.Used, usage.Sweeps.Limit)
-		if usage.Sweeps.Slowed {
-			sweeps += "; they are being slowed down"
+	if b := usage.Budget; b != nil {
+		budget := screen.Plain(fmt.Sprintf("%d of a day's %d units used, %d left", b.Used, b.Limit, b.Remaining))
+		if b.Remaining == 0 {
+			budget = screen.Bad(fmt.Sprintf("%d of a day's %d units used: calls are refused, and sweeps are slow", b.Used, b.Limit))
 		}
-		fields = append(fields, screen.Field{Label: "Sweeps", Value: sweeps})
+		fields = append(fields, screen.Field{Label: "Budget", Value: budget})
 	}
 	if usage.Plan != tool.Pro {
 		fields = append(fields,

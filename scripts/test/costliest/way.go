@@ -1,0 +1,196 @@
+// Package costliest uses every tool and route in its costliest way, and sets what DynamoDB Local and the wire carried
+// beside what the account was charged. It takes the tools and routes from the application, so a new one is in it unasked.
+package costliest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"regexp"
+	"sync"
+	"time"
+
+	"handoffwatch/core/app"
+	"handoffwatch/core/service/accounts"
+	"handoffwatch/core/service/board"
+	"handoffwatch/core/settings"
+	"handoffwatch/core/store"
+	"handoffwatch/scripts/test/env"
+)
+
+// List prices in US East (N. Virginia), in dollars. They are apart from the service's own, which they check.
+const (
+	GatewayRequest = 1.00 / 1e6
+	LambdaRequest  = 0.20 / 1e6
+	QueueRequest   = 0.50 / 1e6
+	WriteUnit      = 0.625 / 1e6
+	ReadUnit       = 0.125 / 1e6
+	LogByte        = 0.50 / Gigabyte
+	SentByte       = 0.09 / Gigabyte
+	// StoredByteMonth is the table and its point-in-time recovery.
+	StoredByteMonth = (0.25 + 0.20) / Gigabyte
+
+	Gigabyte   = 1 << 30
+	DaysAMonth = 730.0 / 24
+	// AccessLogBytes is worked out from the format of the gateway's log.
+	AccessLogBytes = 190.0
+	// gatewayBytes is how much of a body the gateway bills as one request.
+	gatewayBytes = 512 << 10
+)
+
+// Way is one request, or one piece of due work. Its prices are in dollars, and leave out time: the clock stands still.
+type Way struct {
+	Name   string
+	Status int
+	// Carried is the price of what was seen to pass, and Charged what the account's counter gained.
+	Carried, Charged float64
+	// Touched says that it read or wrote anything of the account's.
+	Touched bool
+}
+
+// tally is what one way did besides its requests to the store.
+type tally struct {
+	sent, kept int
+	touched    bool
+}
+
+// rig is a table behind a meter, the world outside, and one account at a time.
+type rig struct {
+	Config
+	store.Items
+	clock   env.Clock
+	outside *httptest.Server
+	key     accounts.NewKey
+	ways    []Way
+	// err gathers what went wrong with the rig itself.
+	err error
+
+	mutex sync.Mutex
+	tally tally
+	// list is what the source answers, link the last answer link that was posted, and down makes receivers fail.
+	list       []byte
+	link       string
+	down, full bool
+}
+
+func (r *rig) change(do func()) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	do()
+}
+
+func (r *rig) fail(err error) { r.err = errors.Join(r.err, err) }
+
+var answerLink = regexp.MustCompile(`/a/[\w-]+`)
+
+// ServeHTTP is every receiver and source.
+func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	whole, _ := httputil.DumpRequest(request, true) // What did not arrive was not carried.
+	r.change(func() {
+		r.tally.sent += len(whole)
+		if link := answerLink.Find(whole); link != nil {
+			r.link = string(link)
+		}
+		if request.Method == http.MethodGet {
+			_, _ = w.Write(r.list)
+		} else if r.down {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+	})
+}
+
+func (r *rig) touch(partition string) {
+	r.change(func() { r.tally.touched = r.tally.touched || partition == store.AccountPartition(r.key.Account) })
+}
+
+func (r *rig) Get(ctx context.Context, now time.Time, key store.Key) (store.Item, bool, error) {
+	r.touch(key.Partition)
+	return r.Items.Get(ctx, now, key)
+}
+
+func (r *rig) Query(ctx context.Context, now time.Time, query store.Query) ([]store.Item, error) {
+	r.touch(query.Partition)
+	return r.Items.Query(ctx, now, query)
+}
+
+// Commit counts the new items that will be kept until they expire.
+func (r *rig) Commit(ctx context.Context, now time.Time, writes []store.Write) error {
+	r.touch(writes[0].Item.Partition)
+	var full bool
+	r.change(func() { full = r.full })
+	if full {
+		return errors.New("the store is full")
+	}
+	err := r.Items.Commit(ctx, now, writes)
+	for _, write := range writes {
+		if item := write.Item; err == nil && !item.Expires.IsZero() && (write.If == store.IfAbsent || item.Kind() == store.PartKind) {
+			r.change(func() { r.tally.kept += r.newBytes(item) })
+		}
+	}
+	return err
+}
+
+// newBytes leaves out the parts of a board, which each of its writes replaces.
+func (r *rig) newBytes(item store.Item) int {
+	const ownBytes = 100
+	if bytes.HasPrefix([]byte(item.Sort), []byte(store.PartKind+"#board#")) {
+		return 0
+	}
+	return ownBytes + len(item.Partition) + len(item.Sort) + len(item.Value)
+}
+
+// process is a new one, so that no cache or deposit of an earlier way hides a cost. Its budgets refuse nothing.
+func (r *rig) process() *app.App {
+	return app.New(app.Config{
+		Items: r, Clock: r.clock.Now, AllowLocalURLs: true, PublicURL: site,
+		Accounts: accounts.Settings{Public: true, FreeBudget: new(settings.MaxLimit), ProBudget: new(settings.MaxLimit)},
+	})
+}
+
+// spent is in dollars. The clock stays within one day.
+func (r *rig) spent(ctx context.Context) float64 {
+	now := r.clock.Now()
+	counter, _, err := r.Items.Get(ctx, now, store.AccountKey(r.key.Account, "quota", now.Format(time.DateOnly)))
+	r.fail(err)
+	return float64(counter.Sum) / 1e9
+}
+
+// measure notes a way. work returns its status, and the price of bringing it to a function and its reply back.
+func (r *rig) measure(ctx context.Context, name string, work func() (int, float64)) {
+	before := r.spent(ctx)
+	_, err := r.Meter.Take()
+	r.change(func() { r.tally = tally{} })
+	status, wire := work()
+	seen, meterErr := r.Meter.Take()
+	r.fail(errors.Join(err, meterErr))
+	var did tally
+	r.change(func() { did = r.tally })
+	keeping := float64(did.kept) * StoredByteMonth * board.Keep.Hours() / 24 / DaysAMonth
+	carried := wire + seen.ReadUnits*ReadUnit + seen.WriteUnits*WriteUnit + float64(did.sent)*SentByte + keeping
+	r.ways = append(r.ways, Way{Name: name, Status: status, Carried: carried, Charged: r.spent(ctx) - before, Touched: did.touched})
+}
+
+// serve measures one request to a new process.
+func (r *rig) serve(name string, w http.ResponseWriter, request *http.Request) {
+	body, err := io.ReadAll(request.Body)
+	r.fail(err)
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	r.measure(request.Context(), name, func() (int, float64) {
+		reply, _ := w.(*httptest.ResponseRecorder)
+		r.process().Handler().ServeHTTP(reply, request)
+		gateway := float64(1+max(len(body)-1, 0)/gatewayBytes) * GatewayRequest
+		return reply.Code, gateway + LambdaRequest + AccessLogBytes*LogByte + float64(reply.Body.Len())*SentByte
+	})
+}
+
+// send measures a request with the account's key.
+func (r *rig) send(ctx context.Context, name, method, path string, body []byte) *httptest.ResponseRecorder {
+	request, reply := httptest.NewRequestWithContext(ctx, method, site+path, bytes.NewReader(body)), httptest.NewRecorder()
+	request.Header.Set("Authorization", "Bearer "+r.key.Key)
+	r.serve(name, reply, request)
+	return reply
+}
