@@ -2,6 +2,7 @@ package stack
 
 import (
 	"cmp"
+	"net/http"
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
@@ -12,6 +13,8 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsroute53"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsroute53targets"
 	"github.com/aws/jsii-runtime-go"
+
+	"handoffwatch/core/api/rest"
 )
 
 const (
@@ -47,8 +50,8 @@ func (w *HandoffWatch) addAPI() {
 	// the whole account shares, and the deployment fails where that is full.
 	logName := "/aws/vendedlogs/" + *awscdk.Names_UniqueResourceName(w.API, &awscdk.UniqueResourceNameOptions{Separator: jsii.String("-")})
 	// The option AccessLogSettings is an interface in Go, with no implementation; the resource takes plain values.
-	resource, _ := stage.Node().DefaultChild().(awsapigatewayv2.CfnStage)
-	resource.SetAccessLogSettings(&awsapigatewayv2.CfnStage_AccessLogSettingsProperty{
+	w.stage, _ = stage.Node().DefaultChild().(awsapigatewayv2.CfnStage)
+	w.stage.SetAccessLogSettings(&awsapigatewayv2.CfnStage_AccessLogSettingsProperty{
 		DestinationArn: w.newLogGroup(w.API, &logName).LogGroupArn(), Format: jsii.String(accessLogFormat),
 	})
 }
@@ -87,14 +90,30 @@ func (w *HandoffWatch) addRoutes(name string, function awslambda.Function, route
 	})
 	for _, route := range routes {
 		if route == defaultRoute {
-			awsapigatewayv2.NewHttpRoute(w.API, jsii.String("Unknown"), &awsapigatewayv2.HttpRouteProps{
+			w.throttle(route, awsapigatewayv2.NewHttpRoute(w.API, jsii.String("Unknown"), &awsapigatewayv2.HttpRouteProps{
 				HttpApi: w.API, RouteKey: awsapigatewayv2.HttpRouteKey_DEFAULT(), Integration: integration,
-			})
+			}))
 			continue
 		}
 		method, path, _ := strings.Cut(route, " ")
-		w.API.AddRoutes(&awsapigatewayv2.AddRoutesOptions{
+		added := w.API.AddRoutes(&awsapigatewayv2.AddRoutesOptions{
 			Path: &path, Methods: &[]awsapigatewayv2.HttpMethod{awsapigatewayv2.HttpMethod(method)}, Integration: integration,
 		})
+		if method == http.MethodGet && (rest.IsDocument(path) || path == "/healthz") {
+			w.throttle(route, (*added)[0])
+		}
 	}
+}
+
+// throttle gives the low throttle to a route that no account pays for.
+func (w *HandoffWatch) throttle(key string, route awsapigatewayv2.HttpRoute) {
+	// A browser asks for all of the page's files at once.
+	const assets, burstSeconds = 4, 10
+	rate := *w.props.withDefaults().DocumentRateLimit
+	if strings.HasPrefix(key, "GET /assets/") {
+		rate *= assets
+	}
+	w.throttles[key] = map[string]any{"ThrottlingRateLimit": rate, "ThrottlingBurstLimit": rate * burstSeconds}
+	// The gateway refuses settings for a route that is not there yet.
+	w.stage.Node().AddDependency(route.Node().DefaultChild())
 }

@@ -36,7 +36,7 @@ const (
 	// remove is also how a record that spans several items shrinks.
 	remove = "dynamodb:DeleteItem"
 	check  = "dynamodb:ConditionCheckItem"
-	// count is the add to a daily quota.
+	// count is the add to a daily counter of calls and spending.
 	count = "dynamodb:UpdateItem"
 )
 
@@ -50,7 +50,7 @@ const (
 )
 
 var (
-	// countsWork is what a function needs to meter a call, charge a heavy one, and note a key's day of last use.
+	// countsWork is what a function needs to count and charge a call, and to note a spent budget and a key's day of last use.
 	countsWork    = []string{get, query, count, put, check}
 	changesBoards = append([]string{remove}, countsWork...)
 )
@@ -63,14 +63,14 @@ var functions = []function{
 	// report decodes every board of an account, so it gets the memory that brings a whole core.
 	{"report", "The report tool", 1769, httpSeconds, countsWork, nil},
 	// usage counts the stored bytes of an account of the first release, once.
-	{"usage", "The usage tool", 256, httpSeconds, []string{get, query, put, check}, nil},
+	{"usage", "The usage tool", 256, httpSeconds, countsWork, nil},
 	{"boards", "The other watch tools, such as boards, snooze and schedule", 512, httpSeconds, changesBoards, nil},
 	{"gates", "The gates, as REST and MCP", 512, httpSeconds, changesBoards, mcp("/gates/mcp")},
 	// accounts lists an account's keys, and removes the pointer to one that is revoked.
 	{"accounts", "Keys, OAuth, Stripe, the page, health and OpenAPI", 256, httpSeconds, []string{get, query, count, put, remove, check}, accountRoutes},
 	{"mcp", "The watch tools over MCP", 512, httpSeconds, changesBoards, mcp("/mcp")},
 	{"sweep", "Puts due work on the queue, each minute", 1024, sweepSeconds, nil, nil},
-	{"worker", "Sweeps boards and retries deliveries", 1024, workerSeconds, []string{get, query, put, remove, check}, nil},
+	{"worker", "Sweeps boards and retries deliveries", 1024, workerSeconds, changesBoards, nil},
 }
 
 // accountRoutes are listed although the default route would serve them, so that each has a throttle of its own.

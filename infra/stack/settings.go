@@ -61,6 +61,9 @@ func (s Settings) Check() error {
 	if s.LogRetentionDays != nil && retentions[*s.LogRetentionDays] == "" {
 		problems = append(problems, fmt.Errorf("log_retention_days: must be one of %v", slices.Sorted(maps.Keys(retentions))))
 	}
+	if n := s.WorkerConcurrency; n != nil && (*n < 2 || *n > 1000) {
+		problems = append(problems, errors.New("worker_concurrency: must be from 2 to 1000"))
+	}
 	needs := func(name, value, other, otherValue string) {
 		if value != "" && otherValue == "" {
 			problems = append(problems, fmt.Errorf("%s: also needs %s", name, other))

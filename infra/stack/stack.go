@@ -47,6 +47,9 @@ type HandoffWatch struct {
 	Domain awsapigatewayv2.DomainName
 
 	props Props
+	stage awsapigatewayv2.CfnStage
+	// throttles has the routes with a throttle of their own, in CloudFormation's words.
+	throttles map[string]any
 }
 
 // New adds a deployment to a stack. It needs no account, region or Docker, and adds nothing if a setting is bad.
@@ -54,10 +57,11 @@ func New(scope constructs.Construct, id string, props Props) (*HandoffWatch, err
 	if err := errors.Join(props.Check(), checkBinaries(props.Dist)); err != nil {
 		return nil, err
 	}
-	w := &HandoffWatch{Construct: constructs.NewConstruct(scope, &id), props: props}
+	w := &HandoffWatch{Construct: constructs.NewConstruct(scope, &id), props: props, throttles: map[string]any{}}
 	w.addTable()
 	w.addAPI()
 	w.addFunctions()
+	w.stage.SetRouteSettings(w.throttles)
 	w.addSweeps()
 	if props.StripePaymentLink != "" {
 		w.addStripe()

@@ -26,7 +26,7 @@ var everySetting = stack.Settings{
 	Public: true, FreeLimit: new(50), ProLimit: new(5000), RateLimit: new(7), BurstLimit: new(9), LogRetentionDays: new(90),
 	StripePaymentLink: "https://buy.stripe.com/abc", StripePaymentLinkID: "plink_1", AlarmEmail: "ops@example.com",
 	Domain: "watch.example.com", HostedZoneID: "Z123",
-	FreeStoredBytes: new(int64(1000)), ProStoredBytes: new(int64(5_000_000_000)), SweepAllowance: new(80),
+	FreeStoredBytes: new(int64(1000)), ProStoredBytes: new(int64(5_000_000_000)), ProBudget: new(80),
 }
 
 func TestMain(m *testing.M) {
@@ -121,7 +121,7 @@ func TestTheFunctionsAcceptTheEnvironmentThatTheStackGivesThem(t *testing.T) {
 		full := settings.Lambda{Table: "table", PublicURL: "https://watch.example.com", Settings: settings.Settings{
 			PageURL: "https://watch.example.com/", Public: true, FreeLimit: new(50), ProLimit: new(5000),
 			StripePaymentLink: everySetting.StripePaymentLink, StripePaymentLinkID: "plink_1",
-			FreeStoredBytes: new(int64(1000)), ProStoredBytes: new(int64(5_000_000_000)), SweepAllowance: new(80),
+			FreeStoredBytes: new(int64(1000)), ProStoredBytes: new(int64(5_000_000_000)), ProBudget: new(80),
 		}}
 		switch name {
 		case "sweep":
@@ -142,6 +142,18 @@ func TestTheStageThrottlesAndLogsNoPath(t *testing.T) {
 	has(t, synth(t, everySetting), "AWS::ApiGatewayV2::Stage", object{
 		"DefaultRouteSettings": object{"ThrottlingRateLimit": 7, "ThrottlingBurstLimit": 9},
 	})
+	stage := template.OfType("AWS::ApiGatewayV2::Stage")["ApiStage"]
+	for route := range template.Routes() {
+		_, path, _ := strings.Cut(route, " ")
+		var want any
+		switch {
+		case strings.HasPrefix(path, "/assets/"):
+			want = 20.0
+		case path == "/", path == "/openapi.json", path == "/healthz", route == "$default", strings.HasPrefix(path, "/.well-known/"):
+			want = 5.0
+		}
+		equal(t, route, stacktest.At(stage.Properties, "RouteSettings", route, "ThrottlingRateLimit"), want)
+	}
 	format := stacktest.Text(stacktest.At(template.OfType("AWS::ApiGatewayV2::Stage")["ApiStage"].Properties, "AccessLogSettings", "Format"))
 	if !strings.Contains(format, "$context.requestId") || strings.Contains(strings.ToLower(format), "path") || !json.Valid([]byte(format)) {
 		t.Errorf("the access log is %s", format)
@@ -201,7 +213,9 @@ func TestSweepsRunEachMinuteThroughAQueueWithDeadLetters(t *testing.T) {
 	},
 		[]any{"rate(1 minute)", "${sweepFunction.Arn}", object{"MaximumRetryAttempts": 0.0, "MaximumEventAgeInSeconds": 60.0}})
 	has(t, template, "AWS::Lambda::EventInvokeConfig", object{"MaximumRetryAttempts": 0})
-	has(t, template, "AWS::Lambda::EventSourceMapping", object{"FunctionResponseTypes": []any{"ReportBatchItemFailures"}})
+	has(t, template, "AWS::Lambda::EventSourceMapping", object{
+		"FunctionResponseTypes": []any{"ReportBatchItemFailures"}, "ScalingConfig": object{"MaximumConcurrency": 4},
+	})
 	queue := template.OfType("AWS::SQS::Queue")["Queue"].Properties
 	equal(t, "dead letters", stacktest.Text(stacktest.At(queue, "RedrivePolicy", "deadLetterTargetArn")), "${DeadLetters.Arn}")
 	equal(t, "receives", stacktest.At(queue, "RedrivePolicy", "maxReceiveCount"), any(5.0))

@@ -52,5 +52,7 @@ func (w *HandoffWatch) addSweeps() {
 	allow(worker.Role(), *w.Queue.QueueArn(), "sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes")
 	worker.AddEventSourceMapping(jsii.String("Queue"), &awslambda.EventSourceMappingOptions{
 		EventSourceArn: w.Queue.QueueArn(), BatchSize: jsii.Number(10), ReportBatchItemFailures: jsii.Bool(true),
+		// Unlike reserved concurrency, this takes nothing from an account that has only 10, and fails no message by throttling it.
+		MaxConcurrency: jsii.Number(*w.props.withDefaults().WorkerConcurrency),
 	})
 }
