@@ -205,3 +205,23 @@ func TestEachConsentFormGivesOneFreeKey(t *testing.T) {
 		t.Error("another form, or a ticket that could be guessed, gave the same key")
 	}
 }
+
+func TestAFreeAccountsLimitsSayThatProLiftsThem(t *testing.T) {
+	s := newSigner(t, env.SQLite(t))
+	free := s.key(t, accounts.KeyRequest{}).Key
+	list := func(tasks int) string {
+		rows := make([]string, tasks)
+		for n := range rows {
+			rows[n] = fmt.Sprintf(`{"id": "T%d", "status": "open"}`, n)
+		}
+		return `{"tasks": [` + strings.Join(rows, ",") + "]}"
+	}
+	for n := range 5 {
+		wantStatus(t, s.post(fmt.Sprint("/v1/watch?board=b", n), free, list(1)), http.StatusOK)
+	}
+	wantStatus(t, s.post("/v1/watch?board=sixth", free, list(1)), http.StatusRequestEntityTooLarge, "Pro lifts the limit to 1000")
+	wantStatus(t, s.post("/v1/watch?board=b0", free, list(201)), http.StatusRequestEntityTooLarge, "Pro lifts the limit to 2000")
+	if reply := s.post("/v1/watch", s.made.Key, list(2001)); reply.Code == http.StatusOK || strings.Contains(reply.Body.String(), "Pro") {
+		t.Errorf("on Pro: %.300s", reply.Body)
+	}
+}

@@ -55,7 +55,7 @@ func readBoard(list *listing, o Options) (Board, error) {
 	if err != nil {
 		return Board{}, err
 	}
-	if err := CheckUnfinished(r.board.Tasks, o.MaxUnfinished); err != nil {
+	if err := CheckUnfinished(r.board.Tasks, o.MaxUnfinished, o.PastUnfinished); err != nil {
 		return Board{}, err
 	}
 	r.board.Skipped += list.notes
@@ -204,8 +204,8 @@ func (r *reading) dropSuperseded() {
 	r.board.Tasks = slices.Clip(kept)
 }
 
-// CheckUnfinished refuses a list with more unfinished tasks than a limit. Zero means no limit.
-func CheckUnfinished(tasks []task.Task, limit int) error {
+// CheckUnfinished refuses a list with more unfinished tasks than a limit. Zero means no limit. advice ends the refusal.
+func CheckUnfinished(tasks []task.Task, limit int, advice string) error {
 	unfinished := 0
 	for i := range tasks {
 		if !tasks[i].Status.Finished() {
@@ -214,7 +214,7 @@ func CheckUnfinished(tasks []task.Task, limit int) error {
 	}
 	if limit > 0 && unfinished > limit {
 		return fault.At(fault.TooLarge, argument,
-			"has %d unfinished tasks, more than the limit of %d; leave out the backlog or split the board", unfinished, limit)
+			"has %d unfinished tasks, more than the limit of %d; leave out the backlog or split the board%s", unfinished, limit, advice)
 	}
 	return nil
 }

@@ -40,6 +40,8 @@ type Options struct {
 	StatusMap map[string]task.Status
 	// MaxRows and MaxUnfinished limit the list. Zero means no limit.
 	MaxRows, MaxUnfinished int
+	// PastUnfinished ends the refusal at MaxUnfinished, with what else the caller could do.
+	PastUnfinished string
 	// MaxBytes limits the input. Zero means args.MaxBytes.
 	MaxBytes int
 	// DefaultHolder is the team's default_holder. With one, a list that names no holder is not warned of.

@@ -34,6 +34,8 @@ func lifted(limit, onPro int) string {
 	return fmt.Sprintf(". Pro lifts the limit to %d, and usage says how to get it", onPro)
 }
 
+func (l Limits) pastUnfinished() string { return lifted(l.Unfinished, LimitsOf(tool.Pro).Unfinished) }
+
 // LimitsFor returns a caller's limits. The local command reads larger lists than a deployment does.
 func LimitsFor(caller tool.Caller) Limits {
 	limits := LimitsOf(caller.Plan)

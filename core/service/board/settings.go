@@ -97,6 +97,7 @@ func (s *Settings) Reading(now time.Time, limits Limits) (tracker.Options, error
 	options := tracker.Options{
 		Now: now, StatusMap: s.StatusMap, DefaultHolder: s.DefaultHolder,
 		MaxBytes: limits.Bytes, MaxRows: limits.Rows, MaxUnfinished: limits.Unfinished,
+		PastUnfinished: limits.pastUnfinished(),
 	}
 	var err error
 	if s.Timezone != "" {

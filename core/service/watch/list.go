@@ -25,7 +25,7 @@ func WithList(ctx context.Context) (_ context.Context, keep func(list tracker.Bo
 func (a *Args) readList(ctx context.Context, o tracker.Options) (list tracker.Board, err error) {
 	// The board's saved settings may be others than the caller's.
 	if read, ok := ctx.Value(readListKey{}).(*readList); ok && read.Format != "" && readAlike(read.by, o) {
-		list, err = read.Board, tracker.CheckUnfinished(read.Tasks, o.MaxUnfinished)
+		list, err = read.Board, tracker.CheckUnfinished(read.Tasks, o.MaxUnfinished, o.PastUnfinished)
 	} else {
 		list, err = tracker.ReadArgument(a.Tasks, o)
 	}

@@ -142,7 +142,7 @@ func (m *Machine) Join(all *tracker.Board, limits tracker.Options) error {
 	if len(all.Tasks) > limits.MaxRows+room {
 		return fault.At(fault.TooLarge, "tasks", "and the sessions' lists have more than the limit of %d rows together", limits.MaxRows)
 	}
-	return tracker.CheckUnfinished(all.Tasks, limits.MaxUnfinished+room)
+	return tracker.CheckUnfinished(all.Tasks, limits.MaxUnfinished+room, limits.PastUnfinished)
 }
 
 // onlyAgent names the one agent that checks in on a board. It is "" if there are none, or several.
