@@ -35,6 +35,8 @@ type Settings struct {
 	// StripePaymentLink and StripePaymentLinkID, both or neither, turn on the paid upgrade.
 	StripePaymentLink   string `json:"stripe_payment_link" check:"link" help:"{URL} of the Stripe payment link for Pro"`
 	StripePaymentLinkID string `json:"stripe_payment_link_id" check:"link_id" help:"{ID} of that link (plink_...)"`
+	// StripePortalLink is the sign-in page of Stripe's customer portal.
+	StripePortalLink string `json:"stripe_portal_link" check:"url" help:"{URL} of Stripe's customer portal, where a customer cancels"`
 
 	// RateLimit and BurstLimit throttle each route, in requests a second. The burst's default is twice the rate.
 	RateLimit  *int `json:"rate_limit" check:"count" default:"100" only:"stack"`

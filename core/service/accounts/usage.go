@@ -3,6 +3,7 @@ package accounts
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/url"
 	"time"
 
@@ -44,6 +45,9 @@ type Upgrade struct {
 	Price string `json:"price"`
 	URL   string `json:"url,omitempty"`
 	Note  string `json:"note,omitempty"`
+	// Cancel says how to end a subscription that pays for the account, and CancelURL where, if the operator has given that.
+	Cancel    string `json:"cancel,omitempty"`
+	CancelURL string `json:"cancel_url,omitempty"`
 }
 
 // Tools declares usage.
@@ -62,6 +66,7 @@ func (s *Service) usage(ctx context.Context, call tool.Call, _ *struct{}) (*Usag
 	var counter store.Item
 	var err error
 	if caller.Keyless() {
+		usage.Upgrade = s.upgrade(caller)
 		counter, _, err = s.records.Get(ctx, now, addressKey(now, caller.Address, "quota"))
 	} else {
 		counter, err = s.showAccount(ctx, now, &caller, usage)
@@ -69,7 +74,7 @@ func (s *Service) usage(ctx context.Context, call tool.Call, _ *struct{}) (*Usag
 	if err != nil {
 		return nil, err
 	}
-	usage.Plan, usage.Upgrade = caller.Plan, s.upgrade(caller)
+	usage.Plan = caller.Plan
 	usage.Used, usage.Limit = counter.Count, s.limit(caller)
 	usage.Remaining = max(usage.Limit-usage.Used, 0)
 	return usage, nil
@@ -85,6 +90,8 @@ func (s *Service) showAccount(ctx context.Context, now time.Time, caller *tool.C
 	fresh := s.callerOf(now, caller.Account, record)
 	caller.Plan, usage.StoredLimit = fresh.Plan, fresh.StoredLimit
 	usage.IdentifiedBy, usage.Role, usage.Agent = "key", caller.Role, caller.Agent
+	usage.Upgrade = s.upgrade(*caller)
+	s.showSubscriptions(record, usage)
 	if usage.StoredBytes, err = storage.Used(ctx, now, s.records, meta); err != nil {
 		return store.Item{}, err
 	}
@@ -98,6 +105,20 @@ func (s *Service) showAccount(ctx context.Context, now time.Time, caller *tool.C
 		usage.Warn(fault.Field{Path: "budget", Message: s.spentRefusal(now, caller.Account, record, spent).Error()})
 	}
 	return counter, nil
+}
+
+// showSubscriptions says how to stop paying. We cannot cancel for the user, since we hold no key of Stripe's.
+func (s *Service) showSubscriptions(record *account, usage *Usage) {
+	if len(record.Paying) == 0 {
+		return
+	}
+	usage.Upgrade.Cancel = "To cancel, write to the address on Stripe's receipt, and name the account " + usage.Account + "."
+	if portal := s.settings.StripePortalLink; portal != "" {
+		usage.Upgrade.Cancel, usage.Upgrade.CancelURL = "To cancel, sign in at "+portal+" with the address that you paid with.", portal
+	}
+	if len(record.Paying) > 1 {
+		usage.Warn(fault.Field{Path: "plan", Message: fmt.Sprintf("is paid for by %d subscriptions, and one is enough", len(record.Paying))})
+	}
 }
 
 func (s *Service) upgrade(caller tool.Caller) Upgrade {

@@ -47,6 +47,7 @@ func showUsage(s *frame.Session, usage *accounts.Usage) {
 			screen.Field{Label: "Pro", Value: usage.Upgrade.Price + ". " + usage.Upgrade.Note},
 			screen.Field{Label: "Upgrade", Value: usage.Upgrade.URL})
 	}
+	fields = append(fields, screen.Field{Label: "Subscription", Value: usage.Upgrade.Cancel})
 	s.Out.Fields(fields...)
 	if !s.Remote() {
 		s.Out.Blank()
