@@ -58,12 +58,21 @@ func (d *deployment) signIn(t *testing.T) {
 	metadata, _, _ = strings.Cut(metadata, `"`)
 	d.send(t, newRequest("GET", metadata, "", "")).expect(t, 200, `"authorization_servers":["`+apiURL+`"]`)
 
-	session, err := apitest.SignIn(d.gateway(t), apiURL, d.newKey(t).Key)
+	key := d.newKey(t)
+	session, err := apitest.SignIn(d.gateway(t), apiURL, key.Key)
 	must(t, err)
 	d.secrets = append(d.secrets, session.AccessToken, session.RefreshToken)
 	must(t, session.Refresh())
 	d.send(t, newRequest("POST", "/mcp/signin", session.AccessToken, list)).expect(t, 200, `"name":"watch"`)
 	d.call(t, session.AccessToken, "watch", `{"tasks": `+stalled+`}`, `"action":"nudge"`)
+
+	const keys = "/v1/account/keys"
+	d.send(t, newRequest("GET", keys, key.Key, "")).expect(t, 200, `"id":"grant_`)
+	d.send(t, newRequest("POST", "/oauth/revoke", "", "token="+session.RefreshToken)).expect(t, 200)
+	d.send(t, newRequest("GET", keys, key.Key, "")).expect(t, 200, `"grants":[]`)
+	d.send(t, newRequest("POST", keys, key.Key, `{"role": "worker"}`)).expect(t, 200, `"key":"hw_`)
+	d.send(t, newRequest("POST", "/mcp", key.Key, `{"jsonrpc": "2.0", "id": 1, "method": "events/list"}`)).expect(t, 200, "handoff.steps")
+	d.send(t, newRequest("DELETE", keys+"/"+key.ID, key.Key, "")).expect(t, 200, `"revoked":true`)
 }
 
 // gateway is the deployment as an http.Handler.

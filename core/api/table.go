@@ -63,6 +63,11 @@ func NewTable(config Config, tools ...tool.Tool) *Table {
 	return table
 }
 
+// With returns a table that has more tools.
+func (t *Table) With(more ...tool.Tool) *Table {
+	return NewTable(t.config, slices.Concat(t.tools, more)...)
+}
+
 // Tools lists the table's tools in the order in which they were given.
 func (t *Table) Tools() []tool.Tool { return slices.Clone(t.tools) }
 
@@ -72,11 +77,6 @@ func (t *Table) Now() time.Time { return t.config.Clock().UTC().Truncate(time.Mi
 // Identify returns the caller that a key stands for, or the keyless caller at an address.
 func (t *Table) Identify(ctx context.Context, key, address string) (tool.Caller, error) {
 	return t.config.Accounts.Identify(ctx, t.Now(), key, address)
-}
-
-// Admit applies the budget to work that is no tool's. That work must use the context that it returns.
-func (t *Table) Admit(ctx context.Context, caller tool.Caller) (context.Context, error) {
-	return t.config.Accounts.Admit(ctx, t.Now(), caller, false)
 }
 
 // Call runs a tool on the JSON object in body. It returns a pointer to the tool's result, or a *fault.Error.

@@ -138,7 +138,7 @@ func (a *App) Routes() []rest.Route { return a.routes(page.Handler(a.Accounts.Pu
 func (a *App) routes(home http.Handler) []rest.Route {
 	return slices.Concat(
 		rest.ToolRoutes(a.Table),
-		mcpserver.Routes(a.Table, tool.Watch, a.config.Version),
+		mcpserver.Routes(a.Table, tool.Watch, a.config.Version, a.Events()...),
 		mcpserver.Routes(a.Table, tool.Gates, a.config.Version),
 		answerpage.Routes(a.Answers, a.Table.Now),
 		account.Routes(a.Accounts, a.oauth, a.billing, a.Table.Now),

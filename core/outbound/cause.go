@@ -54,3 +54,23 @@ func StatusCause(status int) string {
 	}
 	return cause
 }
+
+// Class sorts a failed request into the classes that MCP Events knows.
+func Class(err error) string {
+	var timeout net.Error
+	switch {
+	case errors.As(err, &timeout) && timeout.Timeout():
+		return "timeout"
+	case errors.As(err, new(*tls.CertificateVerificationError)), errors.Is(err, http.ErrSchemeMismatch):
+		return "tls_error"
+	}
+	return "connection_refused"
+}
+
+// StatusClass is Class for a reply's status. One below 400 has none.
+func StatusClass(status int) string {
+	if status < http.StatusBadRequest {
+		return ""
+	}
+	return fmt.Sprintf("http_%dxx", min(status/100, 5))
+}

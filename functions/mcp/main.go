@@ -13,7 +13,7 @@ import (
 func main() {
 	web.Start(func(s web.Site) (host.Handler, error) {
 		client := outbound.NewClient(false)
-		table := s.Table(s.Services(client, source.NewReader(client)).Tools())
-		return s.Serve(mcpserver.Routes(table, tool.Watch, web.Version)...), nil
+		all := s.Services(client, source.NewReader(client))
+		return s.Serve(mcpserver.Routes(s.Table(all.Tools()), tool.Watch, web.Version, all.Events()...)...), nil
 	})
 }

@@ -22,10 +22,14 @@ import (
 
 // Routes serve a table's tools of one set: at /mcp or /gates/mcp, and the same followed by a key or by /signin.
 // Nothing is built until the first request. version is the release that the server reports.
-func Routes(table *api.Table, set tool.Set, version string) []rest.Route {
-	e := &endpoint{table: table, set: set}
+// With events, the methods that subscribe and unsubscribe, the server has MCP Events too.
+func Routes(table *api.Table, set tool.Set, version string, events ...tool.Tool) []rest.Route {
+	e := &endpoint{table: table.With(events...), set: set}
 	e.sdk = sync.OnceValue(func() http.Handler {
 		server := newServer(set, table.Tools(), version, e.call, callerOf)
+		if len(events) > 0 {
+			addEvents(server, e.call)
+		}
 		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
 			Stateless:    true,
 			JSONResponse: true,

@@ -67,3 +67,8 @@ func (s *Services) Tools() []tool.Tool {
 		s.Watch.Tools(), s.Agents.Tools(), s.Answers.Tools(), history.New(s.Boards).Tools(), s.Sweeps.Tools(), s.Accounts.Tools(),
 	)
 }
+
+// Events lists the methods of MCP Events, which /mcp serves beside its tools.
+func (s *Services) Events() []tool.Tool {
+	return (&agents.Subscriptions{Records: s.Records, Boards: s.Boards, Sender: s.Sender}).Tools()
+}

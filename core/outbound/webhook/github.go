@@ -50,6 +50,6 @@ func (githubDispatch) write(m Message, p *post) (err error) {
 	p.body, err = json.Marshal(struct {
 		Type    string        `json:"event_type"`
 		Payload clientPayload `json:"client_payload"`
-	}{eventType, payload}, jsontext.AllowInvalidUTF8(true))
+	}{EventName, payload}, jsontext.AllowInvalidUTF8(true))
 	return err
 }

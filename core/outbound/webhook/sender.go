@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -34,6 +35,8 @@ type Outcome struct {
 	RetryAfter time.Duration
 	// Cause is why it was not delivered, as a clause that is safe to show.
 	Cause string
+	// Class is that cause in the words of MCP Events, such as timeout or http_4xx.
+	Class string
 }
 
 // Sender makes single attempts. It is safe for concurrent use.
@@ -54,7 +57,7 @@ func (s *Sender) Send(ctx context.Context, now time.Time, m Message) Outcome {
 	}
 	reply, err := s.client.Do(request)
 	if err != nil {
-		return Outcome{Permanent: outbound.Refused(err), Cause: outbound.Cause(err)}
+		return Outcome{Permanent: outbound.Refused(err), Cause: outbound.Cause(err), Class: outbound.Class(err)}
 	}
 	defer reply.Body.Close()
 	cause := outbound.StatusCause(reply.StatusCode)
@@ -67,9 +70,9 @@ func (s *Sender) Send(ctx context.Context, now time.Time, m Message) Outcome {
 	case cause == "":
 		return Outcome{Delivered: true}
 	case slices.Contains(p.gone, reply.StatusCode):
-		return Outcome{Permanent: true, Cause: cause}
+		return Outcome{Permanent: true, Cause: cause, Class: outbound.StatusClass(reply.StatusCode)}
 	}
-	return Outcome{RetryAfter: outbound.Wait(now, reply.Header), Cause: cause}
+	return Outcome{RetryAfter: outbound.Wait(now, reply.Header), Cause: cause, Class: outbound.StatusClass(reply.StatusCode)}
 }
 
 // newRequest also returns the post, which says how to read the reply. Its errors never quote the URL.
@@ -78,8 +81,8 @@ func newRequest(ctx context.Context, now time.Time, m Message) (*http.Request, *
 	if err != nil || outbound.CheckURL(m.URL, true) != nil {
 		return nil, nil, errors.New("its URL is not valid")
 	}
-	kind, known := notifiers[m.Kind]
-	if !known {
+	kind := cmp.Or(notifiers[m.Kind], subscriberNotifiers[m.Kind])
+	if kind == nil {
 		return nil, nil, errors.New("its kind of route is not known to this release")
 	}
 	p := &post{url: *address, header: http.Header{"Content-Type": {"application/json"}}, gone: []int{http.StatusGone}, check: hiddenFailure}

@@ -7,7 +7,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-const eventType = "handoff.steps"
+// EventName is the type of a signed post, and the name of the MCP event.
+const EventName = "handoff.steps"
 
 // signedEvent is our own JSON, for a receiver that checks its Standard Webhooks signature.
 type signedEvent struct{}
@@ -15,25 +16,26 @@ type signedEvent struct{}
 type event struct {
 	Type      string    `json:"type"`
 	Timestamp time.Time `json:"timestamp"`
-	Data      eventData `json:"data"`
+	Data      EventData `json:"data"`
 }
 
-type eventData struct {
+// EventData is what both carry.
+type EventData struct {
 	Board string `json:"board"`
 	Text  string `json:"text"`
 	Steps []Step `json:"steps"`
 }
 
-func (signedEvent) write(m Message, p *post) (err error) {
-	p.check = nil // By Standard Webhooks any 2xx is success, whatever its body.
+func (m *Message) data() EventData {
 	steps := make([]Step, len(m.Steps))
 	for i, step := range m.Steps {
 		steps[i] = step.withCommand()
 	}
-	p.body, err = json.Marshal(event{
-		Type:      eventType,
-		Timestamp: m.At.UTC().Truncate(time.Second),
-		Data:      eventData{Board: m.Board, Text: m.Text, Steps: steps},
-	}, jsontext.AllowInvalidUTF8(true))
+	return EventData{Board: m.Board, Text: m.Text, Steps: steps}
+}
+
+func (signedEvent) write(m Message, p *post) (err error) {
+	p.check = nil // By Standard Webhooks any 2xx is success, whatever its body.
+	p.body, err = json.Marshal(event{EventName, m.At.UTC().Truncate(time.Second), m.data()}, jsontext.AllowInvalidUTF8(true))
 	return err
 }

@@ -36,6 +36,8 @@ type Record struct {
 	LastCommand bool `json:"last_command,omitzero"`
 	// Gives wait for the next pass, oldest first.
 	Gives []Give `json:"gives,omitempty"`
+	// Subscriptions are oldest first.
+	Subscriptions []Subscription `json:"subscriptions,omitempty"`
 	// Schedule is nil unless the board is swept.
 	Schedule *Schedule `json:"schedule,omitzero"`
 	// History is what the report and the page need to know of the board.

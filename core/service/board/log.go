@@ -113,15 +113,18 @@ const (
 	ByRoute   Channel = ""
 	ByPhone   Channel = "phone"
 	ByCommand Channel = "command"
+	ByEvent   Channel = "event"
 )
 
-// Delivery takes some of an entry's steps to one route, inbox or command. It is in the due index while it is Retrying.
+// Delivery takes some of an entry's steps to one route, subscription, inbox or command. It is in the due index while it is Retrying.
 type Delivery struct {
 	Board   string  `json:"board"`
 	Status  Status  `json:"status"`
 	Channel Channel `json:"channel,omitzero"`
 	// Route is a secret, so it is kept only while it is needed.
 	webhook.Route
+	// Subscription is the id of the one that an event goes to.
+	Subscription string `json:"subscription,omitzero"`
 	// Shared says that an agent may read what is posted there, so its questions carry no answer link.
 	Shared bool `json:"shared,omitzero"`
 	// Steps are indexes into the entry's.

@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"handoffwatch/core/outbound/webhook"
@@ -10,7 +11,7 @@ import (
 	"handoffwatch/core/store"
 )
 
-// A channel is one way by which steps reach their recipients: routes, inboxes, the phone or the local command.
+// A channel is one way by which steps reach their recipients: routes, subscriptions, inboxes, the phone or the local command.
 type channel interface {
 	// reaches reports whether it can carry a step to a recipient.
 	reaches(ways Ways, to board.Recipient) bool
@@ -19,7 +20,7 @@ type channel interface {
 }
 
 // channels are tried in order, and the first that reaches a recipient carries the step to them.
-var channels = []channel{routes{}, inboxes{}, phones{}, commands{}}
+var channels = []channel{routes{}, subscribers{}, inboxes{}, phones{}, commands{}}
 
 // A pusher is a channel whose recipients do not collect their steps, so that its deliveries are sent, and retried.
 type pusher interface {
@@ -30,7 +31,9 @@ type pusher interface {
 	send(ctx context.Context, s *Service, p *parcel) error
 }
 
-var pushers = map[board.Channel]pusher{board.ByRoute: routes{}, board.ByPhone: phones{}, board.ByCommand: commands{}}
+var pushers = map[board.Channel]pusher{
+	board.ByRoute: routes{}, board.ByEvent: subscribers{}, board.ByPhone: phones{}, board.ByCommand: commands{},
+}
 
 // parcel is a delivery that this process holds the lease of, with all that an attempt needs.
 type parcel struct {
@@ -41,6 +44,15 @@ type parcel struct {
 	entry  *board.Entry
 	// first says that the call which took its steps is still under way.
 	first bool
+	// subscriber is where an event goes, or nil if that has ended. size is about how long the event is.
+	subscriber *board.Subscription
+	size       int
+}
+
+func (p *parcel) take(index int) {
+	if !slices.Contains(p.Steps, index) {
+		p.Steps = append(p.Steps, index)
+	}
 }
 
 func (p *parcel) number() int {

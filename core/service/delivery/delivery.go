@@ -30,6 +30,7 @@ type Sender interface {
 type Accounts interface {
 	board.Accounts
 	LinkSecrets
+	Grants
 }
 
 // Service plans, sends and retries deliveries.
@@ -55,11 +56,22 @@ func (s *Service) Update(ctx context.Context, now time.Time, first *board.Board,
 	var (
 		entry   *board.Entry
 		planned []*parcel
+		lapsed  []string
 	)
 	err := s.Boards.Update(ctx, now, first, func(b *board.Board, batch *store.Batch) (_ *board.Entry, err error) {
+		if len(lapsed) > 0 {
+			b.Unsubscribe(now, lapsed...)
+		}
 		var settings *board.Settings
 		if entry, settings, err = change(b, batch); err != nil || entry == nil {
 			return nil, err
+		}
+		if len(entry.Steps) > 0 {
+			// The change counted on subscribers who are gone, so it is made again without them.
+			if found, err := s.lapsed(ctx, now, b); err != nil || len(found) > 0 {
+				lapsed = append(lapsed, found...)
+				return nil, cmp.Or(err, store.ErrConflict)
+			}
 		}
 		planned = plan(batch, s.Ways(now, b, settings), entry)
 		return entry, nil
@@ -96,6 +108,8 @@ func Misses(sent *board.Logged) (warnings []fault.Field) {
 			whom = "the step command"
 		case missed.Channel == board.ByPhone:
 			path, whom = "person_webhook", "the phone"
+		case missed.Channel == board.ByEvent:
+			path, whom = "board", "a subscriber"
 		case first.IsQuestion():
 			path, whom = "person_webhook", "the person"
 		case first.Via != number:

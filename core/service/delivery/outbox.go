@@ -35,7 +35,8 @@ func plan(batch *store.Batch, ways Ways, entry *board.Entry) []*parcel {
 
 func (o *outbox) add(index int) {
 	step := &o.entry.Steps[index]
-	for _, to := range step.Recipients() {
+	recipients := step.Recipients()
+	for _, to := range recipients {
 		way := o.channelTo(to)
 		if way == nil {
 			continue
@@ -47,6 +48,9 @@ func (o *outbox) add(index int) {
 		if phone := (phones{}); way != phone && phone.reaches(o.Ways, to) {
 			phone.accept(o, index, to)
 		}
+	}
+	if step.Via == 0 && len(recipients) > 0 && !step.IsCopy() && o.subscribed(supervisor) {
+		step.Via = subscribers{}.accept(o, index, board.Recipient{Agent: supervisor})
 	}
 	if o.entry.CarriesCall(step) {
 		o.board.Memory = o.board.Memory.SendCall(step.TaskID, o.entry.At)
@@ -65,11 +69,8 @@ func (o *outbox) push(index int, by board.Channel, route webhook.Route) *parcel 
 		at = len(o.parcels)
 		o.open(by, route)
 	}
-	p := o.parcels[at]
-	if !slices.Contains(p.Steps, index) {
-		p.Steps = append(p.Steps, index)
-	}
-	return p
+	o.parcels[at].take(index)
+	return o.parcels[at]
 }
 
 // open adds a delivery that has no step yet.

@@ -91,7 +91,7 @@ func (s *Service) subject(ctx context.Context, p *parcel) (*board.Board, error) 
 		return nil, err
 	}
 	p.caller, p.entry = b.Caller, &entry
-	return b, nil
+	return b, s.findSubscriber(ctx, p, b)
 }
 
 // stillWanted reports whether any step that has not arrived still matters.

@@ -7,7 +7,7 @@ import (
 	"handoffwatch/core/service/board"
 )
 
-// Ways says who can be reached on a board: by a route, an inbox, the phone or the local command.
+// Ways says who can be reached on a board: by a route, a subscription, an inbox, the phone or the local command.
 type Ways struct {
 	board    *board.Board
 	settings *board.Settings
@@ -37,16 +37,24 @@ func (w Ways) channelTo(to board.Recipient) channel {
 // Wakes reports whether something is pushed to an agent, which may restart it if it has ended.
 func (w Ways) Wakes(agent string) bool { return w.command || w.routed(agent) }
 
-func (w Ways) routed(agent string) bool { return routes{}.reaches(w, board.Recipient{Agent: agent}) }
+func (w Ways) routed(agent string) bool {
+	to := board.Recipient{Agent: agent}
+	return routes{}.reaches(w, to) || subscribers{}.reaches(w, to)
+}
+
+// supervisor is the agent of a subscription that names none. It passes on the steps that nothing else carries.
+const supervisor = ""
+
+func (w Ways) subscribed(agent string) bool { return len(w.board.Subscribers(agent, w.now)) > 0 }
 
 // Agent reports whether a step can be carried to an agent, named as written.
 func (w Ways) Agent(agent string) bool {
-	return w.command || w.channelTo(board.Recipient{Agent: agent}) != nil
+	return w.command || w.subscribed(supervisor) || w.channelTo(board.Recipient{Agent: agent}) != nil
 }
 
 // Person reports whether a question can be carried to the person.
 func (w Ways) Person() bool {
-	return w.command || w.channelTo(board.Recipient{Role: board.RolePerson}) != nil
+	return w.command || w.subscribed(supervisor) || w.channelTo(board.Recipient{Role: board.RolePerson}) != nil
 }
 
 // NextAsk is the first moment from now at which the person can be told something. Zero means that nothing reaches them.

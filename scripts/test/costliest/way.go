@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
 
@@ -97,6 +98,8 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		}
 		if request.Method == http.MethodGet {
 			_, _ = w.Write(r.list)
+		} else if strings.HasPrefix(request.Header.Get("Webhook-Id"), "msg_verification_") {
+			_, _ = io.Copy(w, request.Body)
 		} else if r.down {
 			w.WriteHeader(http.StatusBadGateway)
 		}

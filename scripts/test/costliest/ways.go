@@ -22,7 +22,9 @@ import (
 	"handoffwatch/core/api/rest"
 	"handoffwatch/core/app"
 	"handoffwatch/core/args"
+	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/accounts"
+	"handoffwatch/core/service/agents"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
 	"handoffwatch/scripts/test/env"
@@ -60,6 +62,8 @@ func Measure(ctx context.Context, config Config) ([]Way, error) {
 	if config.Plan == tool.Pro {
 		r.newAccount(ctx)
 		r.tryLinkAndDueWork(ctx)
+		r.newAccount(ctx)
+		r.tryEvents(ctx)
 	}
 	return r.ways, r.err
 }
@@ -209,6 +213,25 @@ func (r *rig) tryRoutes(ctx context.Context) {
 		err = session.Refresh()
 	}
 	r.fail(err)
+}
+
+// tryEvents fills the heavy board with subscribers, who then hear of a list of new tasks.
+func (r *rig) tryEvents(ctx context.Context) {
+	send := func(method string, n int) {
+		callback := object{"url": fmt.Sprint(r.outside.URL, "/", n, strings.Repeat("x", 1000)), "secret": "whsec_" + strings.Repeat("A", 84)}
+		params := object{"name": webhook.EventName, "arguments": object{"board": heavy}, "delivery": callback}
+		body := r.encode(object{"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+		if reply := r.send(ctx, method, http.MethodPost, rest.MCPPaths[tool.Watch], body); !strings.Contains(reply.Body.String(), `"result"`) {
+			r.fail(fmt.Errorf("%s was refused: %s", method, reply.Body))
+		}
+	}
+	send("events/list", 0)
+	for n := range agents.MaxOnBoard {
+		send(agents.SubscribeMethod, n)
+	}
+	r.call(ctx, "schedule", object{"board": heavy, "every_minutes": 0})
+	r.call(ctx, "watch", object{"board": heavy, "tasks": HeavyList(r.Tasks)})
+	send(agents.UnsubscribeMethod, 0)
 }
 
 // tryLinkAndDueWork answers a link, and then sweeps a source of new tasks each time while the receivers are down.

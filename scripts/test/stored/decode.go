@@ -17,6 +17,7 @@ import (
 // Most of the types are unexported, so each of those packages calls CheckRecords from its stored_test.go.
 var Owners = map[string][]string{
 	"accounts": {"account", "key", "link", "listing", "resume", "answersecret", "work"},
+	"agents":   {"subscribers"},
 	"billing":  {"subscription"},
 	"oauth":    {"client"},
 	"board": {"board", "boardcount", "boardlog", "log", "timer", "arrival", "list", "pages", "criteria",

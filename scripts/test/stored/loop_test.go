@@ -53,6 +53,7 @@ func tellLoop(s *story, items store.Items) *loop {
 	l.runALaptop()
 	// The step command takes one of these steps, and the other is dropped.
 	s.call(185, l.lead, "watch", object{"board": "scripted", "tasks": []object{job("run", "ada", -90, nil), job("finished", "bo", -90, nil)}})
+	l.subscribe()
 	l.passGates()
 	l.signInAndRevoke()
 	l.readAClientsDocument(items)
@@ -147,6 +148,19 @@ func (l *loop) runALaptop() {
 			with(own, object{"turn": true, "tasks": []object{{"id": "session:one", "status": "in_progress", "updated_at": at(160)}}}),
 		},
 	}})
+}
+
+// subscribe leaves a subscription whose secret has just been replaced, and an event that is still to be delivered.
+func (l *loop) subscribe() {
+	caller, err := l.app.Accounts.Identify(l.t.Context(), at(185), l.lead, "")
+	must(l.t, err)
+	for _, zeros := range []int{32, 36} {
+		params := fmt.Appendf(nil, `{"arguments": {"board": "hosted", "agent": "eve"}, "delivery": {"url": %q, "secret": "whsec_%s"}}`,
+			outside+"restarting", strings.Repeat("0", zeros))
+		_, err = l.app.Table.With(l.app.Events()...).Call(l.t.Context(), caller, agents.SubscribeMethod, params)
+		must(l.t, err)
+	}
+	l.call(185, l.lead, "watch", object{"board": "hosted", "tasks": []object{job("subscribed", "eve", -90, nil)}})
 }
 
 func fleetList() object {

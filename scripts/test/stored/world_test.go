@@ -165,6 +165,8 @@ func (w *world) RoundTrip(request *http.Request) (*http.Response, error) {
 		reply.WriteHeader(http.StatusBadGateway)
 	case name == "client-document":
 		fmt.Fprintf(reply, `{"client_id": %q, "redirect_uris": [%q]}`, request.URL, outside+"callback")
+	case strings.HasPrefix(request.Header.Get("Webhook-Id"), "msg_verification_"):
+		_, _ = io.Copy(reply, request.Body)
 	case name == "mcp":
 		mcpTracker.ServeHTTP(reply, request)
 	default:
