@@ -182,14 +182,20 @@ type Place struct {
 	Restarts  int  `json:"restarts,omitzero"`
 	// LastStepAt is zero if the task never had a step.
 	LastStepAt time.Time `json:"last_step_at,omitzero"`
+	// Revives counts the tries on its session since the count last started.
+	Revives int `json:"revives,omitzero"`
 }
 
 // Place returns where a task stands on its ladder.
-func (m Memory) Place(id string) Place { return m.Tasks[id].Ladder.place() }
+func (m Memory) Place(id string) Place { return m.Tasks[id].Ladder.place(m.Tasks[id].Revival) }
 
-func (l *Ladder) place() Place {
+func (l *Ladder) place(revival *Revival) Place {
 	if l == nil {
 		return Place{}
 	}
-	return Place{l.Nudges, l.Offered.AssignedTo, l.Asked, l.LostQuestion, l.Restarts, wholeSecond(l.Last.At)}
+	place := Place{l.Nudges, l.Offered.AssignedTo, l.Asked, l.LostQuestion, l.Restarts, wholeSecond(l.Last.At), 0}
+	if revival != nil {
+		place.Revives, place.LastStepAt = revival.Wakes+revival.Resumes, latest(place.LastStepAt, wholeSecond(revival.Last))
+	}
+	return place
 }

@@ -66,7 +66,7 @@ func (c *climber) explain(id string) *Explanation {
 	}
 	return &Explanation{
 		ID: n.ID, Title: task.Cut(n.Title, task.MaxTitle), Assignee: n.Assignee, State: n.state, Reason: n.reason,
-		IdleMinutes: n.shownIdle(), On: on, Ladder: ladder.place(), NextAt: wholeSecond(at), Text: strings.Join(lines, "\n"),
+		IdleMinutes: n.shownIdle(), On: on, Ladder: ladder.place(n.record.Revival), NextAt: wholeSecond(at), Text: strings.Join(lines, "\n"),
 	}
 }
 

@@ -65,7 +65,7 @@ func (r *rules) asLimited(c *CheckIn) *CheckIn {
 		return nil
 	}
 	limited := *c
-	limited.State, limited.Cause, limited.Until = AgentLimited, p.Cause, p.Until
+	limited.State, limited.Cause, limited.Until = AgentLimited, task.Cut(p.Cause, maxFailure), p.Until
 	return &limited
 }
 

@@ -27,6 +27,8 @@ func TestAWakeGoesToTheSessionThatStoppedAndIsCredited(t *testing.T) {
 		r.say(0, "other", "idle")
 		same(t, r.watch(1, underWay).Findings[0].Delivery, "inbox")
 		r.watch(6, underWay)
+		shown := r.boards(6)[0].Findings[0]
+		same(t, []any{shown.Ladder.Revives, shown.LastStep.Action, shown.LastStep.To}, []any{2, ladder.Revive, "ada"})
 		same(t, len(r.say(7, "other", "idle")), 0)
 		messages := r.say(7, "one", "errored")
 		same(t, len(messages), 1)
@@ -137,6 +139,7 @@ func TestAnOutageIsOneNoticeThatIsSentAgainIfItIsLost(t *testing.T) {
 		same(t, r.watch(10, list(rows...), w.hooks()).Notices[0].Delivery, "failed")
 		problem := r.boards(11)[0].Problem
 		same(t, []any{problem.Why, problem.Unreached}, []any{ladder.WhyFleetDown, true})
+		contains(t, r.report(11, object{}).Text, "The fleet is down on default", "3 tasks are still stuck.")
 		w.answer("person", http.StatusOK)
 		for _, minute := range []float64{30, 70, 140, 300} {
 			r.watch(minute, list(rows...), w.hooks())

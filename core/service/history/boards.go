@@ -58,7 +58,7 @@ type Board struct {
 	Schedule  *board.ShownSchedule `json:"schedule,omitzero"`
 	LastSweep time.Time            `json:"last_sweep,omitzero"`
 	LastError string               `json:"last_error,omitzero"`
-	// Notice is what the sweeps have found wrong with the board, until it is over.
+	// Notice is what is wrong with the board as a whole, until it is over.
 	Notice ladder.Why `json:"notice,omitzero"`
 	// Problem is set while the board itself needs the person.
 	Problem *Problem `json:"problem,omitzero"`
@@ -265,10 +265,17 @@ func (b *Board) countAsWaiting(state ladder.State) {
 
 func lastStep(listed *board.Listed, id string) *LastStep {
 	climbed := listed.Climbed.Tasks[id].Ladder
-	if climbed == nil || climbed.Began.IsZero() {
+	if climbed == nil {
 		return nil
 	}
-	last := climbed.LastStep()
+	last, revival := climbed.LastStep(), listed.Climbed.Tasks[id].Revival
+	switch {
+	case revival != nil && revival.Last.After(last.At):
+		last = ladder.Step{Action: ladder.Revive, Lost: revival.Failure != ""}
+		last.To = cmp.Or(listed.Climbed.Question(id, revival.Last).Assignee, climbed.DefaultHolder)
+	case climbed.Began.IsZero():
+		return nil
+	}
 	return &LastStep{
 		Action: last.Action, To: last.To, Lost: last.Lost,
 		Shadow: listed.Plan != tool.Pro && !climbed.HeldOver, ByCaller: slices.Contains(listed.History.ByCaller, id),

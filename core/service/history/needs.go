@@ -74,6 +74,11 @@ func proEnded(record *board.Record, plan tool.Plan) bool {
 	return plan != tool.Pro && record.ReliesOnPro()
 }
 
+// fleetDown reports whether a board has an outage that has lasted long enough to tell the person.
+func fleetDown(record *board.Record) bool {
+	return record.Memory.Outage.Down() && record.Memory.Outage.Message != ""
+}
+
 // problemOf returns nil for a board that is being watched, or has nothing under way.
 func problemOf(record *board.Record, plan tool.Plan, now time.Time) *Problem {
 	notice, counts, outage := &record.Notice, &record.Snapshot.Counts, record.Memory.Outage
@@ -85,7 +90,7 @@ func problemOf(record *board.Record, plan tool.Plan, now time.Time) *Problem {
 	case notice.Why != "":
 		since := cmp.Or(notice.Since, notice.At).Truncate(time.Second)
 		return &Problem{Why: notice.Why, Since: since, Message: notice.Message, Unreached: notice.Lost}
-	case outage.Down() && outage.Message != "" && !silent(record.Snapshot.AsOf, now):
+	case fleetDown(record) && !silent(record.Snapshot.AsOf, now):
 		return &Problem{Why: ladder.WhyFleetDown, Since: outage.Since.Truncate(time.Second), Message: outage.Message, Unreached: outage.Lost}
 	case silent(record.Snapshot.AsOf, now) && underWay > 0:
 		return &Problem{Why: WhyNotWatched, Since: record.Snapshot.AsOf, Message: "Its last list had " + ladder.Count(underWay, "task") +

@@ -231,9 +231,14 @@ func (r *reporting) needs() string {
 	if len(r.noticed) > 0 {
 		sentences = append(sentences, "No fresh task list is arriving for "+ladder.List(r.noticed, named)+", which needs a look.")
 	}
+	if len(r.down) > 0 {
+		sentences = append(sentences, "The fleet is down on "+ladder.List(r.down, named)+", which needs a look.")
+	}
 	switch {
 	case r.stuck > 0 && r.open > 0:
 		sentences = append(sentences, fmt.Sprintf("%d more %s still stuck.", r.stuck, pick(r.stuck, "is", "are")))
+	case r.stuck > 0 && len(r.down) > 0:
+		sentences = append(sentences, ladder.Count(r.stuck, "task")+pick(r.stuck, " is", " are")+" still stuck.")
 	case r.stuck > 0:
 		verb := pick(r.stuck, " is still stuck, but does", " are still stuck, but do")
 		sentences = append(sentences, ladder.Count(r.stuck, "task")+verb+" not need a person now.")

@@ -55,6 +55,8 @@ type reporting struct {
 	known, stuck, open int
 	// noticed names the boards with a sweep's notice that are not silent yet.
 	noticed []string
+	// down names the boards whose fleet is down.
+	down []string
 	// oldUntil is when the first release last changed a board.
 	oldUntil time.Time
 }
@@ -80,6 +82,7 @@ func (s *Service) report(ctx context.Context, call tool.Call, r *reporting) erro
 		return err
 	}
 	slices.Sort(r.noticed)
+	slices.Sort(r.down)
 	slices.Sort(r.ProEnded)
 	slices.SortFunc(r.SilentBoards, func(a, b SilentBoard) int { return cmp.Or(a.Since.Compare(b.Since), strings.Compare(a.Board, b.Board)) })
 	r.Omitted = r.open - len(r.NeedsPerson)
@@ -111,6 +114,8 @@ func (r *reporting) addBoard(listed *board.Listed) bool {
 		r.SilentBoards = append(r.SilentBoards, SilentBoard{Board: listed.Name, Since: asOf})
 	} else if why := listed.Notice.Why; why == board.WhySourceDown || why == board.WhyBoardSilent {
 		r.noticed = append(r.noticed, listed.Name)
+	} else if fleetDown(&listed.Record) {
+		r.down = append(r.down, listed.Name)
 	}
 	if asOf.After(r.current.to) || asOf.Before(r.From) {
 		return true
