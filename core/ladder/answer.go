@@ -268,6 +268,7 @@ func (m Memory) apply(id string, answer Answer, result *Answered, now time.Time)
 		if answer.Choice != ChoiceGive {
 			return
 		}
+		record.giveBack(answer.To)
 		marker := newMarker(id, answer.To, now, m.usesMarker)
 		offered := NewTask{Title: markedTitle(id, result.Title, marker), AssignedTo: answer.To, Notes: givenNotes(id, result.Holder, answer)}
 		ladder.Climb = Climb{Began: now, Nudges: nudges, Offered: offered}

@@ -22,9 +22,10 @@ const (
 
 // Outage is a time in which most of a board's sessions have failed together. It has one cause, so it gets one notice.
 type Outage struct {
-	// Since is the first failure, and Found when a call saw that the fleet was down.
-	Since time.Time `json:"since"`
-	Found time.Time `json:"found"`
+	// Since is the first failure, Tipped the one that brought the fleet down, and Found when a call saw that.
+	Since  time.Time `json:"since"`
+	Tipped time.Time `json:"tipped,omitzero"`
+	Found  time.Time `json:"found"`
 	// Sessions stand for those that failed, sorted.
 	Sessions []string `json:"sessions,omitempty"`
 	// Lifted is when one of them worked again. Failures before it make no new outage.
@@ -45,8 +46,12 @@ func sameOutage(a, b *Outage) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Since.Equal(b.Since) && a.Found.Equal(b.Found) && a.Lifted.Equal(b.Lifted) && a.Tried.Equal(b.Tried) && a.Told.Equal(b.Told) &&
+	return slices.EqualFunc(a.moments(), b.moments(), func(one, other *time.Time) bool { return one.Equal(*other) }) &&
 		a.Tries == b.Tries && a.Message == b.Message && a.Lost == b.Lost && slices.Equal(a.Sessions, b.Sessions)
+}
+
+func (o *Outage) moments() []*time.Time {
+	return []*time.Time{&o.Since, &o.Tipped, &o.Found, &o.Lifted, &o.Tried, &o.Told}
 }
 
 // NoticeLost notes that the notice of an outage, given at a time, never arrived. It is given again after an hour.
@@ -118,7 +123,7 @@ func followFleet(r *rules, l *list, checkIns checkIns, past *Outage) fleet {
 		return f
 	}
 	if o := f.outage; o != nil {
-		(&corrector{clock: r.clock}).correct(&o.Since, &o.Found, &o.Lifted, &o.Tried, &o.Told)
+		(&corrector{clock: r.clock}).correct(o.moments()...)
 	}
 	works := f.survey()
 	if o := f.outage; o != nil && r.precedes(latest(o.Found, o.Lifted, o.Tried)) {
@@ -209,11 +214,12 @@ func (f *fleet) admit(l *list) {
 	o := f.outage
 	if !o.Down() {
 		fresh = f.densest(fresh)
-		if len(fresh) < fleetSize || 2*len(fresh) <= f.size || !slices.ContainsFunc(fresh, func(key string) bool { return onTask[key] }) {
+		enough := max(fleetSize, f.size/2+1)
+		if len(fresh) < enough || !slices.ContainsFunc(fresh, func(key string) bool { return onTask[key] }) {
 			return
 		}
 		if o == nil || len(o.Sessions) == 0 {
-			o = &Outage{Since: f.failed[fresh[0]].at.UTC()}
+			o = &Outage{Since: f.failed[fresh[0]].at.UTC(), Tipped: f.failed[fresh[enough-1]].at.UTC()}
 		}
 		o.Found, o.Lifted, o.Sessions = f.now, time.Time{}, nil
 		f.outage = o
@@ -325,7 +331,7 @@ func (f *fleet) noteStep(n *node) {
 // announce returns the outage's notice, if the person is to get it now.
 func (f *fleet) announce(l *list) []Notice {
 	o := f.outage
-	if !o.Down() || f.onTrial > 0 || f.within(o.Since, fleetWindow) || !o.Told.IsZero() && (!o.Lost || f.within(o.Told, time.Hour)) {
+	if !o.Down() || f.onTrial > 0 || f.within(o.Tipped, fleetWindow) || !o.Told.IsZero() && (!o.Lost || f.within(o.Told, time.Hour)) {
 		return nil
 	}
 	tells := f.personAwake && (f.policy.Sweep == nil || f.policy.Sweep.Person)

@@ -15,9 +15,19 @@ const shownCriteria = 4000
 
 // takenFrom reports whether a task was offered away from an agent, and the person has not sent it back.
 func (r *Record) takenFrom(agent string) bool {
-	return slices.ContainsFunc(r.Offers, func(offer Offer) bool {
-		return !offer.SentBack && cmp.Or(offer.From, offer.DefaultHolder) == task.NameKey(agent)
-	})
+	return slices.ContainsFunc(r.Offers, func(offer Offer) bool { return !offer.SentBack && offer.oldHolder() == task.NameKey(agent) })
+}
+
+// oldHolder is the NameKey of the agent that an offer took its task from.
+func (o *Offer) oldHolder() string { return cmp.Or(o.From, o.DefaultHolder) }
+
+// giveBack lets an agent be revived for a task again, because the person has given it back to them.
+func (r *Record) giveBack(agent string) {
+	for i := range r.Offers {
+		if r.Offers[i].oldHolder() == task.NameKey(agent) {
+			r.Offers[i].SentBack = true
+		}
+	}
 }
 
 // launched returns a task's latest offer, if a backup was started for it that has not made the task its own. Else it is nil.
@@ -37,7 +47,7 @@ func (m Memory) HandoverStands(id string, at time.Time) bool {
 		return false
 	}
 	offer := &record.Offers[last]
-	passedOn := record.Ladder != nil && record.Ladder.Holder != "" && record.Ladder.Holder != cmp.Or(offer.From, offer.DefaultHolder)
+	passedOn := record.Ladder != nil && record.Ladder.Holder != "" && record.Ladder.Holder != offer.oldHolder()
 	return passedOn || len(offer.Successors) > 0 || record.launched() != nil
 }
 

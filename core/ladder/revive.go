@@ -38,6 +38,8 @@ type Revival struct {
 	// Ordered says that the person asked for the last try, and Failure why it came to nothing, if that is known.
 	Ordered bool   `json:"ordered,omitzero"`
 	Failure string `json:"failure,omitzero"`
+	// Credited says that the last try has been counted as a recovery with no person.
+	Credited bool `json:"credited,omitzero"`
 }
 
 func (v *Revival) spent() bool { return v != nil && v.Tries >= maxTries }
@@ -317,7 +319,7 @@ func (r *rules) waysOn(n *node) (said string) {
 	switch p := r.processOf(n.checkIn); {
 	case r.resumable(n.checkIn):
 		return said + " Answer resume to start its session again."
-	case p != nil && p.Obstacle != "" && n.checkIn.State == AgentEnded:
+	case p != nil && p.Obstacle != "" && !p.ByPerson && n.checkIn.State == AgentEnded:
 		return said + " Its session cannot be resumed: " + quote(p.Obstacle, maxFailure) + "."
 	default:
 		return said

@@ -205,6 +205,14 @@ func TestThePersonMayResumeADeadSessionAndNoOther(t *testing.T) {
 	same(t, m.night(14, 200, nil, a), nil)
 }
 
+func TestASessionThatAPersonClosedIsNotOfferedForResuming(t *testing.T) {
+	m, a := newTeam(t, onMachine(ladder.Process{Session: "one", Gone: true, Resumes: true, ByPerson: true})), job("A", since(-5))
+	m.stops(-5, 0, "one", ladder.AgentEnded)
+	same(t, strings.Contains(m.expect(10, "ask_person no_backup", a).Message, "resume"), false)
+	same(t, m.memory.OpenQuestions(&m.policy, at(10))[0].Choices, ladder.Choices())
+	same(t, m.order(11, "A", ladder.Answer{Choice: ladder.ChoiceResume}) != nil, true)
+}
+
 func TestAResumeIsDroppedIfThePersonHasResumedItThemselves(t *testing.T) {
 	m, a := newTeam(t, onMachine(killed("one"))), job("A", since(-5))
 	m.stops(-5, 0, "one", ladder.AgentEnded)
@@ -261,6 +269,13 @@ func TestACrashIsNotHiddenByAnotherSessionOfItsAgent(t *testing.T) {
 	}
 }
 
+func TestACrashIsNotHiddenByATaskThatMovedSinceTheOtherSessionSpoke(t *testing.T) {
+	m := newTeam(t, keepGoing, onMachine(killed("dead")))
+	m.sayIn(-10, "ada", "live", ladder.AgentWorking)
+	m.stops(-20, 0, "dead", ladder.AgentEnded)
+	same(t, m.night(1, 1, nil, job("A", since(0.5)), turnOf("dead"), turnOf("live")), []string{"1 session:dead resume"})
+}
+
 func TestTheQuestionAboutACrashOutlastsItsSession(t *testing.T) {
 	m := newTeam(t, onMachine(killed("dead")))
 	m.stops(-20, 0, "dead", ladder.AgentEnded)
@@ -305,6 +320,16 @@ func TestAfterTheTriesComesTheBackupAndTheOldHolderIsLeftAlone(t *testing.T) {
 		contains(t, handover, part)
 	}
 	same(t, m.night(25, 600, nil, a), []string{"84 A not_picked_up"})
+}
+
+func TestAnOldHolderIsRevivedAgainOnceThePersonGivesItTheTaskBack(t *testing.T) {
+	m := newTeam(t, withBackup, noNudges)
+	m.expect(0, "reassign cy", job("A"))
+	m.expect(70, "ask_person no_backup", job("A", by("cy"), since(1)))
+	same(t, m.order(71, "A", ladder.Answer{Choice: ladder.ChoiceGive, To: "ada"}), nil)
+	m.expect(73, "", job("A", since(72)))
+	m.say(80, "ada", ladder.AgentErrored)
+	m.expect(81, "revive ada", job("A", since(72)))
 }
 
 func TestATasksIDGoesIntoNoCommand(t *testing.T) {
@@ -376,13 +401,25 @@ func TestAnOutageIsOneNoticeAndOneTryAtATime(t *testing.T) {
 	m := newTeam(t, withBackup)
 	rows := fleetOf(m, ladder.AgentErrored)
 	same(t, m.night(0, 40, m.failsAgain(ladder.AgentErrored), rows...),
-		[]string{"0 bo wake", "5 ada wake", "7 fleet_down", "20 di wake", "35 ed wake"})
+		[]string{"0 bo wake", "5 ada wake", "9 fleet_down", "20 di wake", "35 ed wake"})
 	contains(t, m.memory.Outage.Message, `4 sessions stopped together at 2047-03-04 08:57 UTC, by an error ("overloaded")`)
 	for _, step := range m.night(41, 600, m.failsAgain(ladder.AgentErrored), rows...) {
 		contains(t, step, "wake")
 	}
 	m.sayIn(601, "bo", "one", ladder.AgentWorking)
 	same(t, len(m.night(602, 617, func(minute float64, step ladder.Finding) { m.sayIn(minute, step.To, "one", ladder.AgentWorking) }, rows...)), 3)
+}
+
+func TestAnOutageLastsFromTheFailureThatBringsTheFleetDown(t *testing.T) {
+	for last, want := range map[float64][]string{9: {"19 fleet_down"}, 11: {"11 ada needs_person", "14 bo needs_person", "21 di needs_person"}} {
+		m := newTeam(t)
+		var rows []task.Task
+		for agent, minute := range map[string]float64{"ada": 0, "bo": 4, "di": last} {
+			m.say(minute, agent, ladder.AgentNeedsPerson).Cause = "billing_error"
+			rows = append(rows, job(agent, by(agent), since(-5)))
+		}
+		same(t, m.night(last, 30, nil, rows...), want)
+	}
 }
 
 func TestASessionThatOnlyRetriesDoesNotEndTheOutage(t *testing.T) {
@@ -437,6 +474,6 @@ func TestHalfOfABoardIsNoFleet(t *testing.T) {
 func TestNoOutageKeepsATaskFromThePersonForEver(t *testing.T) {
 	m := newTeam(t)
 	rows := fleetOf(m, ladder.AgentNeedsPerson)
-	same(t, m.night(0, 60, nil, rows...), []string{"7 fleet_down"})
+	same(t, m.night(0, 60, nil, rows...), []string{"9 fleet_down"})
 	same(t, len(m.night(day, day, nil, rows...)), 4)
 }

@@ -38,10 +38,10 @@ func (r *rules) brokeOff(c *CheckIn) bool {
 	return p != nil && c.State == AgentEnded && p.Gone && !p.ByPerson && (p.MidTurn || p.Headless && p.Failure != "")
 }
 
-// resumable reports whether a session can be started again with no risk of a second copy.
+// resumable reports whether a session can be started again with no risk of a second copy. One that a person closed never is.
 func (r *rules) resumable(c *CheckIn) bool {
 	p := r.processOf(c)
-	return p != nil && c.State == AgentEnded && p.Gone && p.Resumes
+	return p != nil && c.State == AgentEnded && p.Gone && p.Resumes && !p.ByPerson
 }
 
 // wakeable reports whether a message would start a turn in a session that waits.

@@ -46,8 +46,13 @@ type Change struct {
 	// "revive", "nudge_1", "nudge_2" (or a later one), "reassign", "person" or "nothing".
 	Cancelled bool   `json:"cancelled,omitzero"`
 	After     string `json:"after,omitzero"`
+	// Aided says that a person had a hand in a recovery whose last step was not theirs, as when they ordered it.
+	Aided bool `json:"aided,omitzero"`
+	// Relapse is set on Opened if a session has stopped again before its revive did any good.
+	Relapse bool `json:"relapse,omitzero"`
 }
 
+// change notes that a task's trouble has opened or ended.
 func (r *rules) change(kind ChangeKind, n *node) Change {
 	change := Change{Kind: kind, TaskID: n.ID, Assignee: n.Assignee, State: n.record.Trouble.State, Since: n.record.Trouble.Since}
 	if n.holder == "" {
@@ -55,8 +60,19 @@ func (r *rules) change(kind ChangeKind, n *node) Change {
 	}
 	if kind == Recovered {
 		change.Cancelled, change.After = n.Status == task.Cancelled, r.credit(n)
+		change.Aided = change.After != "person" && n.record.aided()
+	}
+	// A session says that it works as soon as it is woken, so that recovery may have to be taken back.
+	if revival := n.record.Revival; revival != nil {
+		change.Relapse = kind == Opened && revival.Credited && n.stop != nil
+		revival.Credited = change.After == "revive" && !change.Aided
 	}
 	return change
+}
+
+// aided reports whether the person has answered a question or a prompt in a task's present trouble.
+func (r *Record) aided() bool {
+	return r.Reply != nil && !r.Reply.At.Before(r.Trouble.Since) || !r.Prompted.IsZero()
 }
 
 // trackTrouble brings each task's Trouble up to date, and returns those that opened or ended.

@@ -76,6 +76,13 @@ func dropSpokenFor(r *rules, l *list, checkIns checkIns) {
 		}
 		stopped := session.State == AgentEnded || session.State == AgentErrored || session.State == AgentLimited
 		rival, outspoken := speakers.began[task.NameKey(session.Agent)]
+		// One that has ended speaks for nothing while another lives, even if that other's word is older than the task's.
+		if agent := checkIns[task.NameKey(session.Agent)]; !outspoken && session.State == AgentEnded && agent.alive {
+			outspoken = !byAgent[task.NameKey(session.Agent)].IsZero()
+			for _, voice := range agent.voices {
+				rival = latest(rival, voice.workBegan())
+			}
+		}
 		switch {
 		case checkIns.holdsWork(session):
 		// Another session speaks for the agent's task, so this one's trouble would be nobody's.

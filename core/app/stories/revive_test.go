@@ -10,6 +10,7 @@ import (
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/answers"
+	"handoffwatch/core/service/history"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/service/watch"
 	"handoffwatch/scripts/test/env"
@@ -41,6 +42,29 @@ func TestAWakeGoesToTheSessionThatStoppedAndIsCredited(t *testing.T) {
 		same(t, []int{report.Totals.Revives, report.RecoveredAfter.Revive, report.WithoutPerson.Percent}, []int{2, 1, 100})
 		contains(t, report.Text, "made 2 revives", "1 came after a revive", "100% of the trouble")
 	})
+}
+
+func TestTheShareWithNoPersonLeavesOutRevivesThatDidNotLastOrWereOrdered(t *testing.T) {
+	r := onSQLite(t)
+	r.say(0, "one", "errored")
+	for _, minute := range []float64{1, 8} {
+		r.watch(minute, underWay)
+		r.say(minute, "one", "working", ack(r.say(minute, "one", "errored")...))
+		same(t, steps(r.watch(minute+1, underWay)), said{})
+		r.say(minute+2, "one", "errored")
+		r.watch(minute+2, underWay)
+	}
+	report := r.report(10, object{})
+	same(t, []any{report.RecoveredAfter.Revive, report.Relapses, report.WithoutPerson == nil}, []any{2, 2, true})
+	contains(t, report.Text, "2 revives did not last.")
+
+	r.say(11, "one", "ended")
+	same(t, steps(r.watch(21, underWay, crashed)), said{"A": "ask_person no_backup"})
+	call[answers.Result](r, 22, "answer", object{"task_id": "A", "choice": "resume"})
+	same(t, steps(r.watch(23, underWay, crashed)), said{"A": "revive ada"})
+	r.say(24, "one", "working")
+	r.watch(25, underWay)
+	same(t, *r.report(25, object{}).WithoutPerson, history.Share{Count: 0, Of: 1, Percent: 0})
 }
 
 func TestThirtyMinutesOfWorkBetweenTwoCallsStartTheCountAgain(t *testing.T) {

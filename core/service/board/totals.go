@@ -70,6 +70,9 @@ const (
 	FactGateStopped
 	FactGateReason
 	FactRevive
+	// FactAided and FactRelapse count the ladder.Changes that are Aided, and those that are a Relapse.
+	FactAided
+	FactRelapse
 )
 
 const (

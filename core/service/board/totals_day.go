@@ -173,6 +173,9 @@ func (w *dayWriter) addChange(at time.Time, change *ladder.Change) {
 	case change.Kind == ladder.Opened:
 		trouble, _ := TroubleFact(change.State)
 		w.mark(at, trouble, holder, change.TaskID)
+		if change.Relapse {
+			w.count(at, FactRelapse, 0, "", 1)
+		}
 	case change.Cancelled:
 		w.mark(at, FactCancelled, holder, change.TaskID)
 	default:
@@ -181,6 +184,9 @@ func (w *dayWriter) addChange(at time.Time, change *ladder.Change) {
 		recovery.Detail = uint8(max(slices.Index(RecoverySteps[:], change.After), 0))
 		recovery.Value = uint32(max(at.Sub(change.Since), 0) / time.Second)
 		w.add(recovery)
+		if change.Aided {
+			w.count(at, FactAided, 0, "", 1)
+		}
 	}
 }
 

@@ -25,6 +25,8 @@ type period struct {
 	// recoveries holds how long each took, and recoveredAfter counts them by board.RecoverySteps.
 	recoveries     []time.Duration
 	recoveredAfter [len(board.RecoverySteps)]int
+	// aided counts the recoveries in which a person had a hand but not the last step, and relapses those that did not last.
+	aided, relapses int
 	// left counts the tasks that went missing from their list while in trouble.
 	left    int
 	gates   Gates
@@ -148,6 +150,10 @@ func (s *boardSum) addRow(d *board.Day, date int, row board.Row, agent *AgentTot
 	case board.FactRecovery:
 		s.recoveries = append(s.recoveries, time.Duration(count)*time.Second)
 		s.recoveredAfter[min(int(row.Detail), len(s.recoveredAfter)-1)]++
+	case board.FactAided:
+		s.aided += count
+	case board.FactRelapse:
+		s.relapses += count
 	case board.FactUndelivered:
 		s.carried.Undelivered += count
 	case board.FactGatePassed:
@@ -272,8 +278,10 @@ func (p *period) fill(report *Report) {
 	report.RecoveredAfter = RecoveredAfter{
 		Nothing: after[0], Nudge1: after[1], Nudge2: after[2], Reassign: after[3], Person: after[4], Revive: after[5],
 	}
-	if ended := len(p.recoveries); ended > 0 {
-		alone := ended - report.RecoveredAfter.Person
+	// The recovery that a relapse takes back may lie before the period.
+	report.Relapses = min(p.relapses, report.RecoveredAfter.Revive)
+	if ended := len(p.recoveries) - report.Relapses; ended > 0 {
+		alone := max(ended-report.RecoveredAfter.Person-p.aided, 0)
 		report.WithoutPerson = &Share{Count: alone, Of: ended, Percent: 100 * alone / ended}
 	}
 }

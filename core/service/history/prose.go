@@ -17,7 +17,7 @@ const named = 5
 func (r *reporting) text() string {
 	sentences := []string{
 		r.lapse(), r.silence(), r.trouble(), r.comparison(), r.weakestAgent(), r.sent(), r.handedOver(), r.shadowed(),
-		r.misses(), r.recovery(), r.remedies(), r.unaided(), r.departures(), r.stops(), r.needs(),
+		r.misses(), r.recovery(), r.remedies(), r.relapses(), r.unaided(), r.departures(), r.stops(), r.needs(),
 	}
 	return text.Line(strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " "))
 }
@@ -180,6 +180,10 @@ func (r *reporting) remedies() string {
 	return sentence("Of the recoveries, %s.", part(after.Revive, "came after a revive"), part(after.Nudge1, "came after one nudge"),
 		part(after.Nudge2, "took more nudges"), part(after.Reassign, "took a reassign"),
 		part(after.Person, "took a person"), part(after.Nothing, "needed no step"))
+}
+
+func (r *reporting) relapses() string {
+	return sentence("%s did not last.", things(r.Relapses, "revive", ""))
 }
 
 func (r *reporting) unaided() string {

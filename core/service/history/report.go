@@ -17,7 +17,9 @@ type Report struct {
 	// Previous is the period before, if it is still kept and anything was watched in it.
 	Previous       *Previous      `json:"previous,omitzero"`
 	RecoveredAfter RecoveredAfter `json:"recovered_after"`
-	// WithoutPerson is the share of the recoveries that took no person. It is nil if there were none.
+	// Relapses counts those after a revive that did not last: the session stopped again before the task moved.
+	Relapses int `json:"relapses,omitzero"`
+	// WithoutPerson is the share of the other recoveries that took no person. It is nil if there were none.
 	WithoutPerson *Share  `json:"without_person,omitzero"`
 	Carried       Carried `json:"carried"`
 	// Days has every UTC date that the period touches, oldest first. Boards and Agents have the most troubled first.
