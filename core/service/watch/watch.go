@@ -57,8 +57,9 @@ func (s *Service) watchTool() tool.Tool {
 		Name: "watch", Title: "Watch a task list", Set: tool.Watch, Function: "watch", Supervisor: true, OpenWorld: true,
 		Description: "Pass your team's whole task list every few minutes. Says which tasks are stalled or failing, and takes at most one step " +
 			"for each: revive, nudge, nudge again, then offer it to a backup agent or ask the person. Cooldowns make it safe to call often. " +
-			`Where a finding's or notice's delivery is "caller", pass its message on. Where it has a call, make that call in your tracker; ` +
-			"make a pending_call only if you have not already. Without a Pro key, steps begin with would_ and nothing is sent.",
+			`Where a finding's or notice's delivery is "caller", pass its message on, and any handover to the backup. ` +
+			"Where it has a call, make that call in your tracker; make a pending_call only if you have not already. " +
+			"Without a Pro key, steps begin with would_ and nothing is sent.",
 	}, s.prepareWatch)
 }
 
