@@ -1,16 +1,12 @@
 package boardfile
 
 import (
-	"errors"
-	"net/netip"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 
 	"handoffwatch/core/machine/project"
-	"handoffwatch/core/text"
 )
 
 const beadsExport = "bd export"
@@ -36,35 +32,8 @@ func usesDolt(beads string) bool {
 		Database string `json:"database"`
 		Mode     string `json:"dolt_mode"`
 	}
-	content, _ := os.ReadFile(filepath.Join(beads, "metadata.json"))
+	content, _ := readFile(filepath.Join(beads, "metadata.json"))
 	_ = json.Unmarshal(content, &metadata) // Without it, the database's own folder may still tell.
 	return metadata.Backend == "dolt" || metadata.Database == "dolt" || metadata.Mode != "" ||
 		exists(filepath.Join(beads, "embeddeddolt")) || exists(filepath.Join(beads, "dolt"))
-}
-
-// beadsHost finds a server's name in the settings of beads, whether those are JSON, YAML or variables.
-var (
-	beadsHost   = text.Pattern(`(?i)(?:dolt_server_host|\bhost)["']?\s*[:=]\s*["']?([^\s"',}]*)`)
-	commentLine = text.Pattern(`(?m)^\s*#.*`)
-)
-
-// checkBeadsHost refuses an export that would reach another machine on the word of the repository's files.
-func checkBeadsHost(folder string, getenv func(string) string) error {
-	if getenv("BEADS_DOLT_SERVER_HOST") != "" {
-		return nil // It beats the files.
-	}
-	in := project.Of(folder, "")
-	for _, beads := range []string{filepath.Join(folder, ".beads"), filepath.Join(in.Root, in.Subfolder(), ".beads")} {
-		for _, name := range []string{"metadata.json", "config.yaml", "config.local.yaml", ".env"} {
-			content, _ := os.ReadFile(filepath.Join(beads, name)) // What cannot be read names no server.
-			for _, match := range beadsHost().FindAllSubmatch(commentLine().ReplaceAll(content, nil), -1) {
-				host := string(match[1])
-				if address, _ := netip.ParseAddr(host); host != "" && host != "localhost" && !address.IsLoopback() {
-					return errors.New(".beads/" + name + " names a server on another machine, which the background watcher " +
-						"does not call on a repository's word. Watch this project with up, or set BEADS_DOLT_SERVER_HOST for start")
-				}
-			}
-		}
-	}
-	return nil
 }
