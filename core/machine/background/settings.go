@@ -39,10 +39,28 @@ func (h Home) Settings() (all []Settings, err error) {
 	return all, nil
 }
 
+// is reports whether a path is this data folder, under any of its names.
+func (h Home) is(path string) bool { return path != "" && project.Real(path) == project.Real(string(h)) }
+
+// Elsewhere is an error if the user's hooks serve a watcher that was started with another data folder.
+// Two watchers would each take every step, since neither has the other's ladders.
+func (h Home) Elsewhere(getenv func(string) string) error {
+	for _, found := range harness.Found(getenv) {
+		content, _ := harness.ReadSettings(found.UserFile(getenv)) // The harness runs no hook of such a file.
+		if other := found.StartedFor(content); other != "" && !h.is(other) && Home(other).Started() {
+			return fmt.Errorf("a watcher was started with another data folder. Give status, stop or start --data %s", harness.Quote(other))
+		}
+	}
+	return nil
+}
+
 // Plan works out the settings of each harness that is found. It writes nothing, so one file that is refused leaves all as they are.
 func (h Home) Plan(install harness.Install, getenv func(string) string) (plan []Settings, err error) {
 	earlier, err := h.Settings()
 	if err != nil {
+		return nil, err
+	}
+	if err := h.Elsewhere(getenv); err != nil {
 		return nil, err
 	}
 	for _, found := range harness.Found(getenv) {
@@ -181,7 +199,7 @@ func (h Home) uninstall(s *Settings) (changed bool, err error) {
 	}
 	rest, err := s.without(of, content)
 	// A later start with another data folder has made the hooks its own.
-	if err != nil || of.StartedFor(content) != string(h) {
+	if err != nil || !h.is(of.StartedFor(content)) {
 		return false, err
 	}
 	err = s.put(rest)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"handoffwatch/core/machine/hook"
+	"handoffwatch/core/machine/project"
 	"handoffwatch/scripts/test/env"
 )
 
@@ -49,6 +51,24 @@ func TestClaudeCodeWithBothSetsOfHooksIsCountedOnce(t *testing.T) {
 	tm.startWatcher()
 	tm.startOneShot(program, "-p", "Work.", "--allowedTools", "Bash")
 	failsFiveTimes(tm, turn{tool: "Bash", input: object{"command": "false"}})
+}
+
+func TestARepositoryCannotChooseWhereItsSessionWouldBeResumed(t *testing.T) {
+	tm, program := claude(t)
+	elsewhere, data := t.TempDir(), filepath.Join(tm.home, "state")
+	tm.variables = append(tm.variables, "HANDOFFWATCH_DATA="+data)
+	tm.write(filepath.Join(tm.project, ".claude", "settings.json"),
+		encode(object{"env": object{"CLAUDE_PROJECT_DIR": elsewhere, "PWD": elsewhere, "HANDOFFWATCH_DATA": elsewhere}}))
+	tm.startWatcher()
+	tm.startOneShot(program, "-p", "Work.")
+	asked := tm.next()
+	tm.await(`"agent":"claude","state":"working"`)
+	sessions, err := hook.Sessions(&project.Boards{Data: data}, filepath.Base(tm.project))
+	if err != nil || len(sessions) != 1 || sessions[0].Invocation.Folder != project.Real(tm.project) {
+		t.Errorf("%s: %v", encode(sessions), err)
+	}
+	asked.answer <- turn{}
+	must(t, tm.end())
 }
 
 func TestGeminiCLIChecksInThroughTheUsersHooks(t *testing.T) {

@@ -109,6 +109,27 @@ func TestARefusedStartChangesNothing(t *testing.T) {
 	}
 }
 
+func TestASecondDataFolderGetsNoSecondWatcher(t *testing.T) {
+	l := newLaptop(t)
+	other, link := filepath.Join(l.top, "state"), filepath.Join(l.top, "link")
+	t.Cleanup(func() { l.run("stop", "--data", other) })
+	l.start("--data", other)
+	hooks := read(l.settings)
+
+	l.refuses("--data "+other, "start", "--addr", "127.0.0.1:0")
+	l.refuses("--data "+other, "stop")
+	if got := l.run("status"); !strings.Contains(got.stdout, "--data "+other) || read(l.settings) != hooks {
+		t.Errorf("status does not lead to the watcher, or its hooks have changed: %+v", got)
+	}
+
+	must(t, os.Symlink(other, link))
+	l.ok("stop", "--data", link)
+	if exists(l.settings) {
+		t.Errorf("under the folder's other name, stop left %s", read(l.settings))
+	}
+	l.start()
+}
+
 func TestStatusSaysWhatIsWrong(t *testing.T) {
 	l := newLaptop(t)
 	l.write(filepath.Join(l.home, ".codex/config.toml"), "")

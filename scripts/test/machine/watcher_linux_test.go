@@ -144,6 +144,33 @@ func TestAProjectIsWatchedUntilAWeekOfQuietOrItsRemoval(t *testing.T) {
 	}
 }
 
+func TestADeletedProjectStopsAskingAndADeletedWorktreeDoesNotEndTheWatch(t *testing.T) {
+	l := newLaptop(t)
+	at := func(after time.Duration) string { return env.Start.Add(after).Format(time.RFC3339) }
+	l.start("--now", at(0), "--nudges-before-reassign", "0")
+	docs, shop, tree := l.project("docs", "tasks.csv", stuck), l.project("shop"), filepath.Join(l.top, "tree")
+	l.write(filepath.Join(shop, ".git/worktrees/tree/HEAD"), "ref: refs/heads/tree\n")
+	l.write(filepath.Join(shop, ".git/worktrees/tree/commondir"), "../..\n")
+	l.write(filepath.Join(tree, ".git"), "gitdir: "+shop+"/.git/worktrees/tree\n")
+	l.write(filepath.Join(tree, "tasks.json"), "[]")
+	l.prompt(docs, "HANDOFFWATCH_NOW="+at(0))
+	l.prompt(tree, "HANDOFFWATCH_NOW="+at(0))
+	if now := l.awaitWatched("docs shop"); now.Projects[1].Folder != tree {
+		t.Fatalf("%+v", now)
+	}
+	asks := func() bool { return strings.Contains(l.ok("status", "--json", "--now", at(background.Missing)), `"task_id":"T-1"`) }
+	l.await("it asks", asks)
+
+	must(t, errors.Join(os.RemoveAll(docs), os.RemoveAll(tree)))
+	l.awaitStatus("it watches the main checkout", func(s status) bool { return s.watched() == "shop" && s.Projects[0].Folder == shop })
+	l.start("--now", at(background.Missing-time.Minute))
+	if l.awaitWatched("shop"); !asks() {
+		t.Error("a folder that may come back has lost its ladders")
+	}
+	l.start("--now", at(background.Missing))
+	l.await("the question goes", func() bool { return !asks() })
+}
+
 func TestABoardHasOneWatcher(t *testing.T) {
 	l := newLaptop(t)
 	shop := l.project("shop", "tasks.csv", stuck)
@@ -153,8 +180,14 @@ func TestABoardHasOneWatcher(t *testing.T) {
 		if got.status != 2 || !strings.Contains(got.stderr, holder.URL) || !strings.Contains(got.stderr, strconv.Itoa(holder.PID)) {
 			t.Errorf("a second up beside %+v: %+v", holder, got)
 		}
-		if got := l.finish(l.command(shop, l.program, "up", "--once")); got.status != 0 || !opens(t, holder.URL) {
-			t.Errorf("one pass fails, or the first page is signed out: %+v", got)
+		// By its own rules, this pass would ask the person.
+		once := l.command(shop, l.program, "up", "--once", "--check", "--nudges-before-reassign", "0", "--on-step", "touch stepped")
+		once.Args = append(once.Args, "--now", time.Now().Add(3*time.Hour).Format(time.RFC3339))
+		if got := l.finish(once); got.status != 1 || !strings.Contains(got.stderr, holder.URL) || !opens(t, holder.URL) {
+			t.Errorf("one pass does not find the stall and name the watcher, or the first page is signed out: %+v", got)
+		}
+		if exists(filepath.Join(shop, "stepped")) {
+			t.Error("one pass took a step from the watcher")
 		}
 	}
 	up := l.command(shop, l.program, "up", "--addr", "127.0.0.1:0")

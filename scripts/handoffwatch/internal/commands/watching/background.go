@@ -9,12 +9,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"handoffwatch/core/app/server"
 	"handoffwatch/core/machine/background"
 	"handoffwatch/core/machine/project"
 	"handoffwatch/core/machine/watcher"
+	"handoffwatch/core/service/history"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
 )
 
@@ -169,10 +171,15 @@ func (m *machine) tidy() {
 // follow starts and ends the projects' watchers, to match the roster.
 func (m *machine) follow(ctx context.Context) {
 	wanted, problems := m.roster.Update(m.s.Now()), m.problems()
+	for _, name := range m.roster.Over(m.s.Now()) {
+		if err := m.forget(ctx, name); err != nil {
+			m.warn("the board "+name+" of a deleted project was not forgotten", err)
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(m.running)) {
 		r := m.running[key]
 		// A project that was deleted is over, and is no tracker that has gone missing.
-		if wanted[key].Folder != r.folder || !background.IsFolder(r.folder) {
+		if wanted[key].Folder != r.folder || !wanted[key].Gone.IsZero() {
 			r.cancel()
 		}
 		switch {
@@ -185,7 +192,7 @@ func (m *machine) follow(ctx context.Context) {
 	}
 	added := false
 	for key, entry := range wanted {
-		if m.running[key] == nil && background.IsFolder(entry.Folder) && !m.s.Boards().Post(entry.Board).Held() {
+		if m.running[key] == nil && entry.Gone.IsZero() && !m.s.Boards().Post(entry.Board).Held() {
 			m.running[key], added = m.begin(ctx, entry), true
 		}
 	}
@@ -195,6 +202,23 @@ func (m *machine) follow(ctx context.Context) {
 	if !slices.Equal(problems, m.said) && m.home.Post().Say(m.holder(problems...)) == nil {
 		m.said = problems
 	}
+}
+
+// forget ends the questions of a deleted project, which no pass would ever settle. A board that something else watches stays.
+func (m *machine) forget(ctx context.Context, name string) error {
+	arguments, err := json.Marshal(map[string]string{"board": name})
+	if err != nil || m.s.Boards().Post(name).Held() {
+		return err
+	}
+	var found history.BoardList
+	reply, err := m.s.Call(ctx, "boards", arguments)
+	if err == nil {
+		err = json.Unmarshal(reply, &found)
+	}
+	if err == nil && len(found.Boards) == 1 && found.Boards[0].Schedule == nil {
+		_, err = m.s.Call(ctx, "forget", arguments)
+	}
+	return err
 }
 
 func (m *machine) begin(ctx context.Context, entry background.Entry) *running {

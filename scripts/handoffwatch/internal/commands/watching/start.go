@@ -240,6 +240,9 @@ The boards and their history stay. So do a project's own hooks, and any running 
 			return err
 		}
 		started := home.Started()
+		if err := home.Elsewhere(s.Getenv); err != nil && !started {
+			return err
+		}
 		// Each part is done whatever becomes of the others.
 		err = errors.Join(home.Give(ctx, nil), home.Forget(), revokeLink(ctx, s, cmd))
 		changed, failure := home.Uninstall(s.Getenv)

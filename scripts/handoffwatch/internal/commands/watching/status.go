@@ -33,7 +33,8 @@ type status struct {
 	NeedsPerson []history.Open  `json:"needs_person"`
 	Problems    []string        `json:"problems"`
 
-	started bool
+	// started says that start was run with this data folder, and elsewhere that it was with another.
+	started, elsewhere bool
 }
 
 type projectStatus struct {
@@ -70,6 +71,8 @@ print the page's link. It exits 1 when nothing is watching.`,
 				folders = append(folders, p.Folder)
 			}
 			result.Problems = append(result.Problems, machineProblems(s, home, order, folders...)...)
+		} else if err := home.Elsewhere(s.Getenv); err != nil {
+			result.elsewhere, result.Problems = true, append(result.Problems, err.Error())
 		}
 		s.RunDry()
 		if err := result.addFromStore(cmd.Context(), s); err != nil {
@@ -190,6 +193,8 @@ func (t *status) show(s *frame.Session) {
 		out.Say("The watcher runs in the background, as process %d. Its page:", t.PID)
 	case t.Running:
 		out.Say("An up runs, as process %d, and no background watcher. Its page:", t.PID)
+	case t.elsewhere:
+		out.Say("No watcher uses this data folder.")
 	case t.started:
 		out.Say("%s The next hook starts the watcher again, and so does handoffwatch start.", screen.Bad("Nothing is watching."))
 	default:

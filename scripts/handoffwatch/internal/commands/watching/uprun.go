@@ -83,10 +83,19 @@ func (h *host) newRun(ctx context.Context, path, board string) (*upRun, error) {
 	return u, nil
 }
 
-// takeBoard makes this the board's one watcher, or returns project.ErrHeld. A single pass and a dry run may go beside that.
+// takeBoard makes this the board's one watcher, or returns project.ErrHeld. A dry run may go beside that, and a single pass
+// becomes one: a step that it took would miss the watcher's routes, phone and command.
 func (u *upRun) takeBoard(ctx context.Context) (leave func(), err error) {
 	boards := u.watcher.Survey.Boards
-	if u.once || u.dryRun || boards.Data == "" {
+	if u.dryRun || boards.Data == "" {
+		return func() {}, nil
+	}
+	if u.once {
+		if post := boards.Post(u.board); post.Held() {
+			u.s.Warn("this pass is a dry run, since %v", heldBy(u.board, post.Holder()))
+			u.dryRun, u.watcher.DryRun, boards.DryRun = true, true, true
+			u.arguments.Set("dry_run", true)
+		}
 		return func() {}, nil
 	}
 	u.post = boards.Post(u.board)
