@@ -31,6 +31,7 @@ var benchmarks = []benchmark{
 	{"replay", benchReplay},
 	{"hook", benchHook},
 	{"sessions", benchSessions},
+	{"background", benchBackground},
 	{"uploads", benchUploads},
 	{"day", benchDay},
 	{"quiet", benchQuiet},
