@@ -54,7 +54,7 @@ func (f *Facts) snooze(span time.Duration, now time.Time) {
 func (m Memory) WithoutLadders() Memory {
 	kept := Memory{Tasks: make(map[string]Record, len(m.Tasks)), Roster: m.Roster, RosterAt: m.RosterAt}
 	for id, record := range m.Tasks {
-		record.Ladder, record.Revival = nil, nil
+		record.Ladder, record.Revival, record.Streak = nil, nil, Streak{}
 		if !record.empty() {
 			kept.Tasks[id] = record
 		}
@@ -72,7 +72,7 @@ func (m Memory) LeavingMode(mode Mode) Memory {
 		}
 		ladder := *record.Ladder
 		record.Earlier = record.steps()
-		record.Ladder, record.Revival = nil, nil
+		record.Ladder, record.Revival, record.Streak = nil, nil, Streak{}
 		if ladder.Asked || ladder.LostQuestion {
 			ladder.HeldOver = true
 			record.Ladder = &ladder

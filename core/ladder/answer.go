@@ -284,7 +284,7 @@ func (m Memory) apply(id string, answer Answer, result *Answered, now time.Time)
 
 // sendBack gives a task back to its holder, with a new count of tries.
 func (r *Record) sendBack() {
-	r.Revival = nil
+	r.Revival, r.Streak = nil, Streak{}
 	for i := range r.Offers {
 		r.Offers[i].SentBack = true
 	}

@@ -114,6 +114,7 @@ func (c *climber) take(n *node, ladder *Ladder, step choice) {
 		return
 	}
 	n.record.Earlier = c.realSteps(n)
+	n.record.endStreak(c.now)
 	c.keep(n, ladder)
 	if n.record.Job == "" {
 		n.record.Job = fingerprint(n.ID)

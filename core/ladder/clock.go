@@ -47,7 +47,7 @@ func (c *corrector) correctRecord(r *Record) {
 	if c.ahead(r.SnoozedAt) {
 		r.Snoozed = c.now.Add(r.Snoozed.Sub(r.SnoozedAt))
 	}
-	c.correct(&r.Since, &r.Freed, &r.SnoozedAt, &r.Trouble.Since, &r.Errored, &r.Next)
+	c.correct(&r.Since, &r.Freed, &r.SnoozedAt, &r.Trouble.Since, &r.Errored, &r.Next, &r.Streak.Last)
 	if r.Ladder != nil {
 		c.correct(&r.Ladder.Began, &r.Ladder.Last.At, &r.Ladder.AskedAt, &r.Ladder.Prompt, &r.Ladder.Pending.Since)
 	}

@@ -66,6 +66,7 @@ type Facts struct {
 	Trouble   Trouble   `json:"trouble,omitzero"`
 	// Errored is the first of the calls in a row that have found its session stopped by an error.
 	Errored time.Time `json:"errored,omitzero"`
+	Streak  Streak    `json:"streak,omitzero"`
 	// Next is when it was first seen to be next in a plan, under Policy.KeepGoing.
 	Next time.Time `json:"next,omitzero"`
 	// Told is when a turn's stopped session was seen to speak for another task, which then had that trouble.

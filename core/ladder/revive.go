@@ -16,6 +16,9 @@ const (
 	lateTry = time.Hour
 	// steadyWork is how long a session must have worked for its next failure to be a new one.
 	steadyWork = 30 * time.Minute
+	// After maxStreak tries in a row with no spell of briefWork between them, a task's moves no longer start its count again.
+	maxStreak  = 10
+	briefWork  = 5 * time.Minute
 	maxFailure = 200
 )
 
@@ -28,7 +31,7 @@ type Revival struct {
 	Tries   int `json:"tries"`
 	Wakes   int `json:"wakes,omitzero"`
 	Resumes int `json:"resumes,omitzero"`
-	// Began is the time of the first try, Spent that of the third and Last that of the latest.
+	// Began is the time from which a move of the task starts the count again. Spent is that of the third try, and Last that of the latest.
 	Began time.Time `json:"began"`
 	Spent time.Time `json:"spent,omitzero"`
 	Last  time.Time `json:"last"`
@@ -44,13 +47,35 @@ type Revival struct {
 
 func (v *Revival) spent() bool { return v != nil && v.Tries >= maxTries }
 
+// Streak is the tries in a row that led to no real work, whether or not the task moved.
+// An agent that only touches its task and stops again would otherwise be revived for ever.
+type Streak struct {
+	Tries int       `json:"tries"`
+	Last  time.Time `json:"last"`
+}
+
+// endStreak follows a rung. From then on a move starts the count again, since it may be the person's.
+func (r *Record) endStreak(now time.Time) {
+	if r.Streak.Tries >= maxStreak && r.Revival != nil {
+		r.Revival.Began = now
+	}
+	r.Streak = Streak{}
+}
+
 // followRevival starts the count again for a task that has moved, and notes a try that could not start.
 func (r *rules) followRevival(n *node) {
 	revival := n.record.Revival
-	if revival == nil || n.unreadable() || r.precedes(revival.Last) {
+	if n.unreadable() || r.precedes(n.record.Streak.Last) {
 		return
 	}
-	moved := n.finished() || n.own.After(revival.Began) || n.record.Ladder != nil && n.record.Ladder.Holder != n.holder
+	passedOn := n.finished() || n.record.Ladder != nil && n.record.Ladder.Holder != n.holder
+	if passedOn {
+		n.record.Streak = Streak{}
+	}
+	if revival == nil || r.precedes(revival.Last) {
+		return
+	}
+	moved := passedOn || n.own.After(revival.Began) && n.record.Streak.Tries < maxStreak
 	// Each try begins a new turn, so only one that was brought to its end counts.
 	if n.isTurn() {
 		moved = n.finished() && (n.heldBy == nil || !n.heldBy.lastWork().Before(revival.Last))
@@ -64,13 +89,21 @@ func (r *rules) followRevival(n *node) {
 
 // restartCountByWork starts the count again for a session that has worked steadily since the last try.
 func (r *rules) restartCountByWork(n *node) {
-	revival, c := n.record.Revival, n.checkIn
-	if revival == nil || c == nil || c.State == AgentLooping {
-		return
+	if streak := n.record.Streak; streak.Tries > 0 && r.workSince(n.checkIn, streak.Last) >= briefWork {
+		n.record.Streak = Streak{}
+		r.followRevival(n)
 	}
-	if from := latest(c.workBegan(), revival.Last); c.lastWork().After(from) && r.policy.AgentHours.Between(from, c.lastWork()) >= steadyWork {
+	if revival := n.record.Revival; revival != nil && r.workSince(n.checkIn, revival.Last) >= steadyWork {
 		n.record.Revival = nil
 	}
+}
+
+// workSince is how much of a session's latest spell of work came after a moment. A loop is no work.
+func (r *rules) workSince(c *CheckIn, moment time.Time) time.Duration {
+	if c == nil || c.State == AgentLooping || !c.lastWork().After(moment) {
+		return 0
+	}
+	return r.policy.AgentHours.Between(latest(c.workBegan(), moment), c.lastWork())
 }
 
 // sessionKey stands for a session. Teammates in one process die and are resumed together, but each has its own messages.
@@ -237,6 +270,7 @@ func (c *climber) charge(n *node, how How, with string) {
 	revival.Last, revival.Session, revival.With = c.now, c.sessionKey(n.checkIn), with
 	revival.Ordered, revival.Failure = c.resumeOrdered(n), ""
 	n.record.Revival = revival
+	n.record.Streak = Streak{Tries: n.record.Streak.Tries + 1, Last: c.now}
 	if revival.Ordered {
 		n.record.Reply.Ended = true
 	}

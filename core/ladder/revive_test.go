@@ -2,6 +2,7 @@ package ladder_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -155,6 +156,31 @@ func TestTheCountStartsAgainWhenTheTaskMovesOrTheSessionWorks(t *testing.T) {
 			m.stops(60-c.worked, 60, "one", ladder.AgentErrored)
 			m.expect(61, c.want, job("A", since(c.moved)))
 		})
+	}
+}
+
+func TestAnAgentThatOnlyTouchesItsTaskIsNotRevivedForEver(t *testing.T) {
+	for works, want := range map[float64]struct{ wakes, questions int }{0.5: {12, 1}, 6: {38, 0}} {
+		m, rows := newTeam(t, keepGoing), []task.Task{job("A", since(-5))}
+		m.stops(-5, 0, "one", ladder.AgentIdle)
+		wakes, questions := 0, 0
+		for minute := 0.0; minute < 300; minute++ {
+			outcome := m.watch(minute, rows...)
+			for _, step := range outcome.Steps() {
+				if step.Why == ladder.WhyRevivesSpent {
+					questions++
+					continue
+				}
+				wakes++
+				rows[0] = job("A", since(minute+0.2))
+				m.stops(minute, minute+works, "one", ladder.AgentIdle)
+				minute += math.Floor(works)
+			}
+		}
+		same(t, []int{wakes, questions}, []int{want.wakes, want.questions})
+		// A move after the question may be the person's.
+		m.say(301, "ada", ladder.AgentErrored)
+		m.expect(302, "revive ada", job("A", since(300)))
 	}
 }
 
