@@ -10,6 +10,8 @@ import (
 	"handoffwatch/core/text"
 )
 
+const askForIt = "Watch this project with up --source-command '" + beadsExport + "'"
+
 var (
 	// beadsHost finds a server's name in the settings of beads, whether those are JSON, YAML or variables.
 	beadsHost = text.Pattern(`(?i)(?:dolt_server_host|\bhost)["']?\s*[:=]\s*["']?([^\s"',}]*)`)
@@ -31,12 +33,12 @@ func checkBeadsHost(folder string, getenv func(string) string) error {
 			for _, line := range lines {
 				if name == ".env" && !beadsLogin().MatchString(line) {
 					return fmt.Errorf(".beads/.env sets more than a server's address and sign-in, and so could make %s run a command. "+
-						"The background watcher does not take that on a repository's word. Watch this project with up", beadsExport)
+						"The background watcher does not take that on a repository's word. %s", beadsExport, askForIt)
 				}
 			}
 			if !hostIsGiven && namesAnotherMachine(strings.Join(lines, "\n")) {
 				return fmt.Errorf(".beads/%s names a server on another machine, which the background watcher does not call "+
-					"on a repository's word. Watch this project with up, or set BEADS_DOLT_SERVER_HOST for start", name)
+					"on a repository's word. %s, or set BEADS_DOLT_SERVER_HOST for start", name, askForIt)
 			}
 		}
 	}

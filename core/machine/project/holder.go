@@ -82,6 +82,31 @@ func (p Post) Take(ctx context.Context) (leave func(), err error) {
 	}), nil
 }
 
+// TakeOver is Take, but asks the background watcher to leave the post, and waits for the end of its pass.
+func (p Post) TakeOver(ctx context.Context) (leave func(), err error) {
+	withdraw, err := p.request().Take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer withdraw()
+	const patience = time.Minute
+	for end := time.Now().Add(patience); ; {
+		leave, err = p.Take(ctx)
+		holder := p.Holder()
+		if byAnotherUp := holder.Link != "" && !holder.Background; !errors.Is(err, ErrHeld) || byAnotherUp || time.Now().After(end) {
+			return leave, err
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// Wanted reports whether a process waits in TakeOver.
+func (p Post) Wanted() bool { return p.request().Held() }
+
+func (p Post) request() Post { return p + "-wanted" }
+
 // Held reports whether a process has the post. It never waits.
 func (p Post) Held() bool {
 	lock := flock.New(string(p)+".lock", flock.SetFlag(os.O_RDONLY))

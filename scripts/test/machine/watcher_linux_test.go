@@ -205,6 +205,29 @@ func TestABoardHasOneWatcher(t *testing.T) {
 	refused(l.awaitStatus("it takes over", func(s status) bool { return s.watched() == "blog shop" && s.Projects[1].PID == 0 }))
 }
 
+func TestTheWatcherLendsABoardToAnUpThatNamesItsList(t *testing.T) {
+	l := newLaptop(t)
+	l.start()
+	shop := l.project("shop", "export.csv", stuck)
+	l.prompt(shop)
+	l.awaitWatched("shop")
+
+	words := []string{l.program, "up", "--addr", "127.0.0.1:0", "--source-command", "cat export.csv"}
+	up := l.command(shop, words...)
+	must(t, up.Start())
+	defer func() { _, _ = up.Process.Kill(), up.Wait() }()
+	l.awaitStatus("the up has it", func(s status) bool { return s.watched() == "shop" && s.Projects[0].PID == up.Process.Pid })
+	if actions := l.ok("actions"); !strings.Contains(actions, "T-1") {
+		t.Errorf("its list is not watched:\n%s", actions)
+	}
+	if got := l.finish(l.command(shop, words...)); got.status != 2 || !strings.Contains(got.stderr, strconv.Itoa(up.Process.Pid)) {
+		t.Errorf("an up does not give way to another: %+v", got)
+	}
+
+	must(t, up.Process.Signal(syscall.SIGTERM))
+	l.awaitStatus("it has the board again", func(s status) bool { return s.watched() == "shop" && s.Projects[0].PID == 0 })
+}
+
 func TestARestartedWatcherHasNothingOfTheHookThatStartedIt(t *testing.T) {
 	l := newLaptop(t)
 	l.variables = append(l.variables, "OWN=kept", "CLAUDE_CODE_TASK_LIST_ID=theirs", "GIT_DIR=/theirs")

@@ -71,6 +71,7 @@ type machine struct {
 // running is one try at watching a project.
 type running struct {
 	folder string
+	post   project.Post
 	cancel func()
 	// done is closed when it has ended, and failure then says why, if not by cancel.
 	done    chan struct{}
@@ -179,7 +180,7 @@ func (m *machine) follow(ctx context.Context) {
 	for _, key := range slices.Sorted(maps.Keys(m.running)) {
 		r := m.running[key]
 		// A project that was deleted is over, and is no tracker that has gone missing.
-		if wanted[key].Folder != r.folder || !wanted[key].Gone.IsZero() {
+		if wanted[key].Folder != r.folder || !wanted[key].Gone.IsZero() || r.post.Wanted() {
 			r.cancel()
 		}
 		switch {
@@ -192,8 +193,11 @@ func (m *machine) follow(ctx context.Context) {
 	}
 	added := false
 	for key, entry := range wanted {
-		if m.running[key] == nil && entry.Gone.IsZero() && !m.s.Boards().Post(entry.Board).Held() {
-			m.running[key], added = m.begin(ctx, entry), true
+		if m.running[key] != nil || !entry.Gone.IsZero() {
+			continue
+		}
+		if post := m.s.Boards().Post(entry.Board); !post.Wanted() && !post.Held() {
+			m.running[key], added = m.begin(ctx, entry, post), true
 		}
 	}
 	if added {
@@ -221,9 +225,9 @@ func (m *machine) forget(ctx context.Context, name string) error {
 	return err
 }
 
-func (m *machine) begin(ctx context.Context, entry background.Entry) *running {
+func (m *machine) begin(ctx context.Context, entry background.Entry, post project.Post) *running {
 	ctx, cancel := context.WithCancel(ctx)
-	r := &running{folder: entry.Folder, cancel: cancel, done: make(chan struct{}), retry: time.Now().Add(time.Minute)}
+	r := &running{folder: entry.Folder, post: post, cancel: cancel, done: make(chan struct{}), retry: time.Now().Add(time.Minute)}
 	go func() {
 		defer close(r.done)
 		defer cancel()

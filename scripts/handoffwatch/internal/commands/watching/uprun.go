@@ -92,14 +92,19 @@ func (u *upRun) takeBoard(ctx context.Context) (leave func(), err error) {
 	}
 	if u.once {
 		if post := boards.Post(u.board); post.Held() {
-			u.s.Warn("this pass is a dry run, since %v", heldBy(u.board, post.Holder()))
+			u.s.Warn("this pass is a dry run. To take steps, it needs a --board of its own: %v", heldBy(u.board, post.Holder()))
 			u.dryRun, u.watcher.DryRun, boards.DryRun = true, true, true
 			u.arguments.Set("dry_run", true)
 		}
 		return func() {}, nil
 	}
 	u.post = boards.Post(u.board)
-	leave, err = u.post.Take(ctx)
+	// The background watcher knows only a project's own lists, so it gives way to one that the user names.
+	if u.source.WholeProject() {
+		leave, err = u.post.Take(ctx)
+	} else {
+		leave, err = u.post.TakeOver(ctx)
+	}
 	if err != nil && !errors.Is(err, project.ErrHeld) && u.s.Remote() {
 		// A sandbox with a read-only home can still call a deployment.
 		u.post = ""
