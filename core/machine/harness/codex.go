@@ -1,7 +1,9 @@
 package harness
 
 import (
+	"path/filepath"
 	"strconv"
+	"strings"
 
 	"handoffwatch/core/machine/process"
 )
@@ -54,13 +56,22 @@ func readCodex(event *Event, sent object, _ func(string) string) {
 			event.Kind = Nothing
 		}
 		// Codex shows no dialog while a hook waits.
-		if event.Headless = codexIsHeadless(event.Transcript); event.Headless {
+		if event.Headless = codexRunsExec(event.Process.Words(), event.Transcript); event.Headless {
 			event.Request = wholeRequest(tool, input)
 		}
 	case "SessionEnd":
 		event.Headless = codexIsHeadless(event.Transcript)
 		event.Failure = lookAtCodex(event.Whereabouts, event.Session).Failure
 	}
+}
+
+// codexRunsExec goes by Codex's own command line, since a transcript says only how its session began. It may have been resumed in a terminal.
+func codexRunsExec(words []string, transcript string) bool {
+	if len(words) == 0 || !strings.HasPrefix(filepath.Base(words[0]), "codex") {
+		return codexIsHeadless(transcript)
+	}
+	_, headless := codexFlags.read(words[1:])
+	return headless
 }
 
 func codexIsHeadless(transcript string) bool {
