@@ -56,7 +56,7 @@ func readGemini(event *Event, sent object, getenv func(string) string) {
 			event.announce(questionNote)
 		default:
 			event.announce(permissionNote)
-			event.Prompt.Command = cmp.Or(details.text("command"), details.text("title"))
+			event.Prompt.Command = text.Visible(cmp.Or(details.text("command"), details.text("title")))
 		}
 	}
 }

@@ -5,11 +5,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"handoffwatch/core/text"
 )
 
 // permissionPrompt is the prompt of a PermissionRequest.
 func permissionPrompt(tool string, input object) Prompt {
-	return Prompt{Note: permissionNote, Command: commandOf(tool, input), Digest: newCall(tool, input, false).Digest}
+	return Prompt{Note: permissionNote, Command: text.Visible(commandOf(tool, input)), Digest: newCall(tool, input, false).Digest}
 }
 
 // wholeRequest is all that a tool would be run with, for a person who is to allow it.

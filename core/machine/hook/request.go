@@ -103,7 +103,7 @@ func (b *Inbox) Ask(ctx context.Context, event harness.Event, asker Asker) error
 	if !asker.Watched() {
 		return nil
 	}
-	shown := text.Visible(event.Request)
+	shown := text.Visible(task.Cut(event.Request, maxRequest+1))
 	request := &Request{ID: rand.Text(), Command: task.Cut(shown, maxRequest), Since: b.Now(), Hook: process.Find(os.Getpid())}
 	request.TooLong = request.Command != shown
 	event.Decides = true

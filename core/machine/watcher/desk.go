@@ -9,7 +9,6 @@ import (
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/task"
-	"handoffwatch/core/text"
 )
 
 // Desk is this machine, as the service on it knows it.
@@ -34,13 +33,13 @@ func (d Desk) Know(name string, question *board.Question) (local delivery.Local)
 		}
 		for j := range s.Teammates {
 			if task.NameKey(s.Teammates[j].Name) == task.NameKey(question.Prompt.Agent) {
-				local.Command = text.Visible(s.Teammates[j].Command)
+				local.Command = s.Teammates[j].Command
 			}
 		}
 		if task.NameKey(s.Agent) != task.NameKey(question.Prompt.Agent) {
 			continue
 		}
-		local.Command = text.Visible(s.Command)
+		local.Command = s.Command
 		if request := s.Request(); request != nil {
 			local.Command, local.Request, local.TooLong = request.Command, request.ID, request.TooLong
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"handoffwatch/core/text"
 )
 
 const (
@@ -35,7 +37,7 @@ type Phone struct {
 }
 
 // FitsPhone reports whether a phone is shown all of a command. Only then may it allow that.
-func FitsPhone(command string) bool { return pushLength(command) <= maxPhoneCommand }
+func FitsPhone(command string) bool { return pushLength(text.LeftToRight(command)) <= maxPhoneCommand }
 
 // pushLength is a text's size in a push, whose JSON takes six bytes for each of <, > and &.
 func pushLength(s string) int {
@@ -44,25 +46,37 @@ func pushLength(s string) int {
 
 // text has the command first, where a notification shows it beside the buttons.
 func (q *Phone) text(m Message) string {
-	text, asks := "", "An agent asks about"
+	said := q.asks()
+	room := phone.limit - phone.length(said)
+	said += phone.line("Board "+m.Board+": "+m.Steps[0].Message, room/2)
+	if q.Words != "" {
+		said += "\n\nIts last words: " + phone.line(q.Words, room/2)
+	}
+	return said
+}
+
+// asks is the paragraph with the command, if there is one.
+func (q *Phone) asks() string {
+	if q.Command == "" {
+		return ""
+	}
+	asks, command := "An agent asks about", text.LeftToRight(q.Command)
 	if q.Request != "" {
 		asks = "An agent asks to run"
 	}
-	switch lines := strings.Count(q.Command, "\n") + 1; {
-	case q.Command == "":
-	case !FitsPhone(q.Command):
-		text = asks + " something that is too long to show here. It begins:\n" + phone.line(q.Command, glanceCharacters) + "\n\n"
-	case lines > glanceLines || len(q.Command) > glanceCharacters:
-		text = fmt.Sprintf("Open this to read all %d characters. %s:\n%s\n\n", utf8.RuneCountInString(q.Command), asks, q.Command)
-	default:
-		text = asks + ":\n" + q.Command + "\n\n"
+	if !FitsPhone(q.Command) {
+		return asks + " something that is too long to show here, so please read it at your desk. It begins:\n" +
+			phone.line(command, glanceCharacters) + "\n\n"
 	}
-	room := phone.limit - phone.length(text)
-	text += phone.line("Board "+m.Board+": "+m.Steps[0].Message, room/2)
-	if q.Words != "" {
-		text += "\n\nIts last words: " + phone.line(q.Words, room/2)
+	// Without their count, a later line could pass for the words that follow the command.
+	lines := strings.Count(command, "\n") + 1
+	if lines > 1 {
+		asks += fmt.Sprintf(" these %d lines", lines)
 	}
-	return text
+	if lines > glanceLines || len(command) > glanceCharacters {
+		asks = fmt.Sprintf("Open this to read all %d characters. %s", utf8.RuneCountInString(command), asks)
+	}
+	return asks + ":\n" + command + "\n\n"
 }
 
 func (q *Phone) buttons() (buttons []ntfyButton) {

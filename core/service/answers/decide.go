@@ -81,7 +81,10 @@ func (q *Question) consult(desk delivery.Desk, b *board.Board, now time.Time) {
 		return
 	}
 	if open := delivery.Asked(b.Questions(&b.Agents, now), &q.Step, q.AskedAt); open != nil {
-		q.Local = desk.Know(b.Name, open)
+		// The step's own message says to go to the session.
+		if q.Local = desk.Know(b.Name, open); q.Local.Request != "" {
+			q.Step.Message = open.Message
+		}
 	} else if q.Step.Reason == ladder.ReasonNeedsPerson {
 		q.State = ladder.QuestionRestarted
 	}
@@ -100,7 +103,7 @@ func (s *Service) Post(ctx context.Context, now time.Time, token string, form ur
 	// A form that was shown for another request has that one's id.
 	request := question.Local.Request
 	if request == "" || cmp.Or(form.Get("request"), request) != request {
-		return question, nil, fault.New(fault.Conflict, "That request does not wait here to be allowed or denied. Nothing was changed.")
+		return question, nil, fault.New(fault.Conflict, "That request cannot be decided from here. If it still waits, answer it in its session.")
 	}
 	result, err := s.Decide(ctx, now, question.Board, Decision{Request: request, Choice: choice, By: form.Get("by"), Note: form.Get("note")})
 	return question, result, err

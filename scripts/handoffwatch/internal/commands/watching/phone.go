@@ -89,16 +89,19 @@ func (p *phoneLine) announce(ctx context.Context) error {
 	out.Line("  %s", p.topics.Questions)
 	out.Say("Task titles, the agents' words and the commands that they ask about will go through %s. "+
 		"Keep the topic secret: whoever knows it can read them, and answer for you.", p.server)
-	outcome := p.phone.Send(ctx, p.s.Now(), webhook.Message{
-		ID: "msg_" + rand.Text(), Secrets: []string{"whsec_" + rand.Text()[:24]}, // ntfy checks no signature.
-		Text: "This is a test from Handoff Watch. Your agents' questions will arrive here, with buttons that answer them.",
-	})
+	outcome := p.tell(ctx, "This is a test from Handoff Watch. Your agents' questions will arrive here, with buttons that answer them.")
 	if outcome.Delivered {
 		out.Say("A test message is waiting there.")
 	} else {
 		p.s.Warn("the test message did not reach %s: %s. Until it can be reached, your phone gets nothing.", p.server, outcome.Cause)
 	}
 	return nil
+}
+
+// tell makes one attempt to send the phone a sentence.
+func (p *phoneLine) tell(ctx context.Context, sentence string) webhook.Outcome {
+	secret := "whsec_" + rand.Text()[:24] // ntfy checks no signature.
+	return p.phone.Send(ctx, p.s.Now(), webhook.Message{ID: "msg_" + rand.Text(), Secrets: []string{secret}, Text: sentence})
 }
 
 // catchUp stands in for announce and listen under --once. That runs again and again, so it shows only a new topic.
@@ -114,9 +117,14 @@ func (p *phoneLine) catchUp(*upRun) error {
 }
 
 func (p *phoneLine) listen(ctx context.Context) error {
-	if p.topics != nil {
-		p.listener().Run(ctx)
+	if p.topics == nil {
+		return nil
 	}
+	// start makes the topics before it launches this process, so nobody has been shown these.
+	if p.background && p.topics.New {
+		p.noteTrouble("the phone gets nothing", errors.New("its topic was removed. Run start --phone again, and subscribe to the new one"))
+	}
+	p.listener().Run(ctx)
 	return nil
 }
 
@@ -132,6 +140,8 @@ func (p *phoneLine) take(ctx context.Context, form url.Values) error {
 		return err
 	case err != nil:
 		p.warn("an answer from the phone was refused", err)
+		// The tap has cleared the notification, so the person takes it for done.
+		p.tell(ctx, "Your answer was not taken. "+fault.From(err).Message)
 	case result != nil:
 		p.printing.Lock()
 		defer p.printing.Unlock()

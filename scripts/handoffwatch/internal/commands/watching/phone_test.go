@@ -240,7 +240,8 @@ func TestThePhoneAllowsOnlyTheRequestThatItWasShown(t *testing.T) {
 	a.wake(11, route...)
 	first := a.ntfy.Await(a.topics.Questions, 1)
 	wantButtons(t, first, "Allow, Deny")
-	shell.MustContain(t, first.Message, "\n"+command+"\n")
+	shell.MustContain(t, first.Message, "these 2 lines:\n"+command+"\n")
+	shell.MustLack(t, first.Message, "in its session")
 	shell.MustContain(t, a.Fails("", "answer", "session:aaaaaaaa", "allow"), "must be one of")
 	if person.Received() != 1 {
 		t.Fatalf("the person's own route got %q", person.Posts)
@@ -287,6 +288,20 @@ func TestACommandTooLongForThePhoneCanOnlyBeDeniedThere(t *testing.T) {
 	a.wake(23)
 	shell.MustContain(t, <-denied, `"behavior":"deny"`)
 	shell.MustContain(t, <-allowed, `"behavior":"allow"`)
+	shell.MustContain(t, a.ntfy.Await(a.topics.Questions, 3).Message, "Your answer was not taken", "too long")
+}
+
+func TestACommandCannotPassForAnotherOnThePhone(t *testing.T) {
+	a := newAway(t)
+	a.fire("a", "UserPromptSubmit")
+	a.request("a", "rm x\rls \u202e\u05d0; <U+200B>")
+	a.fire("b", "UserPromptSubmit")
+	a.fire("b", "PermissionRequest", `"agent_id": "sub", "tool_name": "Bash", "tool_input": {"command": "rm y\u001b[2K\u2066"}`)
+	printed := a.wake(11).Stdout
+	a.fire("a", "SessionEnd")
+	both := a.ntfy.Await(a.topics.Questions, 2).Message + a.ntfy.Await(a.topics.Questions, 1).Message
+	shell.MustContain(t, both, "to run:\nrm x<U+000D>ls <U+202E><U+05D0>; <U+003C>U+200B>\n", "about:\nrm y<U+001B>[2K<U+2066>\n")
+	shell.MustContain(t, printed, "rm y<U+001B>[2K<U+2066>")
 }
 
 // visit opens a link, or posts a form to it, and wants a status.
@@ -340,6 +355,19 @@ func TestALinkAllowsItsOwnRequestOnce(t *testing.T) {
 	visit(t, link, "choice=allow", http.StatusBadRequest)
 	visit(t, link, "choice=deny&note=Use+a+file.", http.StatusOK)
 	shell.MustContain(t, <-output, `"behavior":"deny"`, "Use a file.")
+}
+
+func TestALinkShowsACommandThatItCannotAllow(t *testing.T) {
+	l := newLaptop(shell.New(t), new(atomic.Int64))
+	l.fire("a", "UserPromptSubmit")
+	l.fire("a", "PermissionRequest", `"agent_id": "sub", "tool_name": "Bash", "tool_input": {"command": "make clean"}`)
+	up := startUp(l.at(11).Shell, "--on-step", "cat > next; mv next step")
+	away{laptop: l}.until("the step is written", func() bool { return strings.Contains(contentOf(l.shop, "step"), up.url+"/a/") })
+	link, _ := shell.Decode[map[string]any](t, contentOf(l.shop, "step"))["answer_url"].(string)
+	page := visit(t, link, "", http.StatusOK)
+	shell.MustContain(t, page, ">make clean</pre>", "in its session")
+	shell.MustLack(t, page, `value="allow"`)
+	visit(t, link, "choice=allow", http.StatusConflict)
 }
 
 func TestNoChatGetsALinkToThisMachine(t *testing.T) {
