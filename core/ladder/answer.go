@@ -66,6 +66,8 @@ type Reply struct {
 	Holder string `json:"holder,omitzero"`
 	// Ended says that its effect is over. It is kept for a week, so that a used link can say who answered.
 	Ended bool `json:"ended,omitzero"`
+	// Away says that an allow or a deny came from a link or the phone.
+	Away bool `json:"away,omitzero"`
 	// Undo is the climb that it ended, until the task moves.
 	Undo Climb `json:"undo,omitzero"`
 }

@@ -75,7 +75,7 @@ func (r *rules) hear(n *node) {
 	if n.checkIn == nil {
 		return
 	}
-	settled := r.settled(n.checkIn)
+	settled := r.settled(n, n.checkIn)
 	switch {
 	case n.checkIn.State == AgentLooping && r.lately(n.checkIn.At, r.stall(n)):
 		n.state, n.reason = Failing, ReasonLooping
@@ -92,7 +92,15 @@ func (r *rules) hear(n *node) {
 	}
 }
 
-func (r *rules) settled(checkIn *CheckIn) bool { return r.now.Sub(checkIn.Since) >= settleTime }
+func (r *rules) settled(n *node, checkIn *CheckIn) bool { return !r.now.Before(n.settlesAt(checkIn)) }
+
+// settlesAt is when a session's state begins to count for a task.
+func (n *node) settlesAt(checkIn *CheckIn) time.Time {
+	if checkIn.State == AgentNeedsPerson && n.record.awayAt(checkIn.Since) {
+		return checkIn.Since.Add(awaySettleTime)
+	}
+	return checkIn.Since.Add(settleTime)
+}
 
 // noteError keeps the time since which every call has found a task stopped by an error.
 func (r *rules) noteError(n *node) {

@@ -8,11 +8,19 @@ const (
 	ChoiceDeny  Choice = "deny"
 )
 
+// awaySettleTime takes the place of settleTime where nobody is at the desk. It is for a prompt that another hook settles.
+const awaySettleTime = 15 * time.Second
+
 // Decided remembers who allowed or denied the prompt that held up a task, so that a later answer is told. It moves no ladder.
-func (m Memory) Decided(id string, choice Choice, by string, now time.Time) Memory {
+func (m Memory) Decided(id string, choice Choice, by string, away bool, now time.Time) Memory {
 	return m.amend(id, now, func(record *Record) {
 		if record.Reply == nil || record.Reply.Ended {
-			record.Reply = &Reply{At: now.UTC(), Choice: choice, By: by, Ended: true}
+			record.Reply = &Reply{At: now.UTC(), Choice: choice, By: by, Away: away, Ended: true}
 		}
 	})
+}
+
+// awayAt reports whether the person had just decided a prompt from afar. One job often needs several in a row.
+func (r *Record) awayAt(moment time.Time) bool {
+	return r.Reply != nil && r.Reply.Away && moment.After(r.Reply.At) && moment.Sub(r.Reply.At) < settleTime
 }

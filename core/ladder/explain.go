@@ -288,7 +288,7 @@ func (r *rules) stallsAt(n *node) time.Time {
 	case r.atWork(n):
 		return earliest(latest(due, r.policy.AgentHours.add(n.checkIn.At, r.stall(n))), r.idleAt(n, r.maxQuiet(n)))
 	case n.checkIn != nil && (n.checkIn.State == AgentNeedsPerson || n.checkIn.State == AgentEnded && !n.isNext()):
-		return earliest(due, n.checkIn.Since.Add(settleTime))
+		return earliest(due, n.settlesAt(n.checkIn))
 	default:
 		return due
 	}

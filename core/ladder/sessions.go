@@ -215,7 +215,7 @@ func (r *rules) countsAs(n *node, c *CheckIn) AgentState {
 	case AgentLimited:
 		counts = r.limitEnd(n, c).After(r.now)
 	case AgentNeedsPerson:
-		counts = r.settled(c) && r.within(c.At, day)
+		counts = r.settled(n, c) && r.within(c.At, day)
 	case AgentErrored:
 		counts = r.within(c.At, day)
 	default:

@@ -26,6 +26,8 @@ type Decision struct {
 	Request  string
 	Choice   ladder.Choice
 	By, Note string
+	// Away says that it comes from a link or the phone.
+	Away bool
 }
 
 func decides(choice ladder.Choice) bool {
@@ -62,7 +64,7 @@ func (s *Service) Decide(ctx context.Context, now time.Time, name string, d Deci
 		entry := board.NewEntry(now, b.Name)
 		for _, q := range questions {
 			result.TaskID = q.TaskID
-			b.Memory = b.Memory.Decided(q.TaskID, d.Choice, by, now)
+			b.Memory = b.Memory.Decided(q.TaskID, d.Choice, by, d.Away, now)
 			entry.Steps = append(entry.Steps, board.Step{
 				TaskID: q.TaskID, Title: q.Title, Assignee: q.Assignee, Action: board.Answered, Message: result.Message, Choice: d.Choice, By: by,
 			})
@@ -105,7 +107,8 @@ func (s *Service) Post(ctx context.Context, now time.Time, token string, form ur
 	if request == "" || cmp.Or(form.Get("request"), request) != request {
 		return question, nil, fault.New(fault.Conflict, "That request cannot be decided from here. If it still waits, answer it in its session.")
 	}
-	result, err := s.Decide(ctx, now, question.Board, Decision{Request: request, Choice: choice, By: form.Get("by"), Note: form.Get("note")})
+	decision := Decision{Request: request, Choice: choice, By: form.Get("by"), Note: form.Get("note"), Away: true}
+	result, err := s.Decide(ctx, now, question.Board, decision)
 	return question, result, err
 }
 

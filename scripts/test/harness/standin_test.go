@@ -24,6 +24,8 @@ type turn struct {
 	headers map[string]string
 	body    string
 	words   string
+	// beside are further tool calls in the same answer, for Claude Code.
+	beside []turn
 }
 
 // exchange is one request to the model, which waits until the test answers it.
@@ -92,22 +94,22 @@ func encode(value any) string {
 }
 
 func anthropicStream(id string, answer turn) []object {
-	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": answer.words}, "end_turn"
-	if answer.tool != "" {
-		block = object{"type": "tool_use", "id": "toolu_" + id, "name": answer.tool, "input": object{}}
-		delta = object{"type": "input_json_delta", "partial_json": encode(answer.input)}
-		stop = "tool_use"
-	}
 	usage := object{"input_tokens": 1, "output_tokens": 1}
 	message := object{"id": "msg_" + id, "type": "message", "role": "assistant", "model": "stand-in", "content": []any{}, "usage": usage}
-	return []object{
-		{"type": "message_start", "message": message},
-		{"type": "content_block_start", "index": 0, "content_block": block},
-		{"type": "content_block_delta", "index": 0, "delta": delta},
-		{"type": "content_block_stop", "index": 0},
-		{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": usage},
-		{"type": "message_stop"},
+	events, stop := []object{{"type": "message_start", "message": message}}, "end_turn"
+	for i, part := range append([]turn{answer}, answer.beside...) {
+		block, delta := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": part.words}
+		if part.tool != "" {
+			block = object{"type": "tool_use", "id": "toolu_" + id + strings.Repeat("b", i), "name": part.tool, "input": object{}}
+			delta = object{"type": "input_json_delta", "partial_json": encode(part.input)}
+			stop = "tool_use"
+		}
+		events = append(events,
+			object{"type": "content_block_start", "index": i, "content_block": block},
+			object{"type": "content_block_delta", "index": i, "delta": delta},
+			object{"type": "content_block_stop", "index": i})
 	}
+	return append(events, object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": usage}, object{"type": "message_stop"})
 }
 
 func openAIStream(id string, answer turn) []object {

@@ -266,6 +266,28 @@ func TestThePhoneAllowsOnlyTheRequestThatItWasShown(t *testing.T) {
 	shell.MustLack(t, logged+a.OK("", "report", "--json")+a.OK("", "boards", "--json"), "curl", `"allow"`)
 }
 
+func TestEachPromptOfOneTaskIsAskedAndSoonOnceThePersonIsKnownToBeAway(t *testing.T) {
+	a := newAway(t)
+	a.begin("a")
+	a.fire("a", "UserPromptSubmit")
+	// Each prompt begins at a minute, is not yet asked at the next, and is at the last.
+	for i, minutes := range [][3]int{{0, 9, 10}, {12, 12, 13}, {15, 15, 16}, {30, 39, 40}} {
+		command := fmt.Sprint("make step", i)
+		a.at(minutes[0])
+		output := a.request("a", command)
+		if a.wake(minutes[1]); len(a.ntfy.Read(a.topics.Questions)) != i {
+			t.Fatalf("%s was asked by minute %d", command, minutes[1])
+		}
+		a.wake(minutes[2])
+		question := a.ntfy.Await(a.topics.Questions, i+1)
+		shell.MustContain(t, question.Message, command, "Job of a")
+		a.ntfy.Press(question.Buttons[0])
+		a.wake(minutes[2] + 1)
+		shell.MustContain(t, <-output, `"behavior":"allow"`)
+		a.fire("a", "PostToolUse")
+	}
+}
+
 func TestACommandTooLongForThePhoneCanOnlyBeDeniedThere(t *testing.T) {
 	a := newAway(t)
 	fits := "echo " + strings.Repeat("é", 790)
