@@ -58,6 +58,22 @@ func TestTheLinkOutlastsACrashAndNewFlagsButNotStop(t *testing.T) {
 	}
 }
 
+func TestAnIdleSessionStartsACrashedWatcherAgain(t *testing.T) {
+	l := newLaptop(t)
+	l.start()
+	shop := l.project("shop")
+	l.prompt(shop)
+	first := l.awaitWatched("shop")
+	waiter := l.command(shop, l.program, "hook", "wait", "--user", l.data, "--data", l.data)
+	waiter.Env = append(waiter.Env, "CLAUDE_PID="+strconv.Itoa(os.Getpid()))
+	waiter.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name": "Stop", "session_id": "shop", "cwd": %q}`, shop))
+	must(t, waiter.Start())
+	defer func() { _, _ = waiter.Process.Kill(), waiter.Wait() }()
+
+	must(t, syscall.Kill(first.PID, syscall.SIGKILL))
+	l.awaitStatus("a new process", func(s status) bool { return s.Running && s.PID != first.PID && s.watched() == "shop" })
+}
+
 func TestItWatchesOnWhenItsPortIsTaken(t *testing.T) {
 	l := newLaptop(t)
 	l.start("--addr", ownAddress(2))

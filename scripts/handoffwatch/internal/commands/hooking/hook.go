@@ -36,7 +36,11 @@ No prompt, tool input or tool output is sent. "hook install" sets it up.`
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), hook.CallLimit+s.Patience)
 		defer cancel()
-		defer r.reviveWatcher()
+		defer func() {
+			if err := r.reviveWatcher(); err != nil {
+				s.Warn("%v", err)
+			}
+		}()
 		event, err := r.read(h)
 		if err != nil || event.Kind == harness.Nothing {
 			return err
@@ -74,6 +78,7 @@ prompt it only waits to report that the person has answered.`,
 		if inbox == nil {
 			return err
 		}
+		go r.keepWatcher(ctx)
 		woken, err := inbox.Wait(ctx, event, hook.Waiter{
 			PollLimit: hook.CallLimit + s.Patience,
 			Wake: func(message string) error {

@@ -85,16 +85,29 @@ func (r *receiver) open(ctx context.Context, h *harness.Harness, event harness.E
 
 // reviveWatcher starts the background watcher if it has gone. Only the hook's own words may say where its order is:
 // a project can set the variables that lead to a data folder, and so would choose the program.
-func (r *receiver) reviveWatcher() {
+func (r *receiver) reviveWatcher() error {
 	home := r.home
 	if !r.ofUser() {
+		if !r.s.Typed("data") {
+			return nil
+		}
 		flags, err := r.s.StoreFlags()
-		if !r.s.Typed("data") || err != nil {
-			return
+		if err != nil {
+			return err
 		}
 		home = flags[1]
 	}
-	if err := background.Home(home).Revive(); err != nil {
-		r.s.Warn("%v", err)
+	return background.Home(home).Revive()
+}
+
+// keepWatcher is reviveWatcher for as long as a hook waits. An idle session has no events, so nothing else would notice a crash.
+func (r *receiver) keepWatcher(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(5 * time.Second):
+			_ = r.reviveWatcher() // All of standard error would reach the agent. Status says that nothing is watching.
+		}
 	}
 }
