@@ -51,6 +51,7 @@ func tellLoop(s *story, items store.Items) *loop {
 	l.checkInAndAnswer()
 	l.runSessions()
 	l.runALaptop()
+	l.runANight()
 	// The step command takes one of these steps, and the other is dropped.
 	s.call(185, l.lead, "watch", object{"board": "scripted", "tasks": []object{job("run", "ada", -90, nil), job("finished", "bo", -90, nil)}})
 	l.subscribe()
@@ -161,6 +162,38 @@ func (l *loop) subscribe() {
 		must(l.t, err)
 	}
 	l.call(185, l.lead, "watch", object{"board": "hosted", "tasks": []object{job("subscribed", "eve", -90, nil)}})
+}
+
+// runANight leaves an outage, a wake that did not last, a resume, and two handovers: by a launch and through an inbox.
+func (l *loop) runANight() {
+	say := func(minute int, name, agent string, more object) {
+		l.call(minute, l.lead, "check_in", with(object{"board": name, "agent": agent, "session": agent}, more))
+	}
+	var rows []object
+	for _, agent := range []string{"ada", "bo", "dee"} {
+		say(170, "outage", agent, object{"state": "errored", "cause": "overloaded"})
+		rows = append(rows, job(agent, agent, 160, nil))
+	}
+	l.call(185, l.lead, "watch", object{"board": "outage", "tasks": rows})
+
+	say(170, "night", "ada", object{"state": "errored"})
+	say(170, "night", "bo", object{"state": "ended"})
+	say(170, "night", "dee", object{"state": "limited", "until": at(900)})
+	say(170, "night", "pat", object{"state": "limited", "until": at(900)})
+	say(170, "night", "sam", object{"state": "idle"})
+	night := object{
+		"board": "night", "keep_going": true, "backup_agent": "cy", "webhooks": object{"ada": outside + "agents"},
+		"tasks": append(rows, job("pat", "pat", 160, object{"backup": "sam"})),
+		"machine": object{
+			"launchable": []string{"cy"},
+			"processes":  []object{{"session": "bo", "gone": true, "mid_turn": true, "resumes": true}},
+		},
+	}
+	l.call(180, l.lead, "watch", night)
+	say(181, "night", "ada", nil)
+	l.call(182, l.lead, "watch", night)
+	say(183, "night", "ada", object{"state": "errored"})
+	l.call(184, l.lead, "watch", night)
 }
 
 func fleetList() object {
