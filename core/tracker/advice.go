@@ -108,7 +108,7 @@ func (r *reading) warnOfMissingColumns(list *listing) {
 		note("holder", "No agent can be nudged until a column is named assignee, or default_holder is set.")
 	}
 	if !anyTask(func(t *task.Task) bool { return !t.UpdatedAt.IsZero() }) && !r.mentioned(list, partUpdated, partIdle) {
-		note("time", "Idle time counts only from when we see a row change, which takes a key or the local command, "+
+		note("time", "Idle time counts only from when we see a row or its file change, which takes a key or the local command, "+
 			"until a column is named updated_at.")
 	}
 	if len(missing) > 0 {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"handoffwatch/core/fault"
 	"handoffwatch/core/task"
 	"handoffwatch/core/text"
 )
@@ -62,6 +61,7 @@ func cutFrontMatter(text []byte) (front, body []byte) {
 
 var (
 	backlogID    = text.Pattern(`(?m)^id: *\S`)
+	backlogOwnID = text.Pattern(`(?mi)^id: *['"]?[a-z]+-\d`)
 	backlogField = text.Pattern(`(?m)^(assignee|created_date|updated_date):`)
 	// backlogName matches a task's file, such as "task-7.1 - Add-totals.md", whatever the project's prefix.
 	backlogName = text.Pattern(`(?i)^([a-z]+-\d+(?:\.\d+)*)(?: - .*)?\.md$`)
@@ -80,7 +80,8 @@ func isBacklogTask(text []byte) bool {
 	if !backlogID().Match(front) || backlogID().Match(body) && looksLikeYAML(body) {
 		return false
 	}
-	return backlogField().Match(front) || firstBox(body) < 0 && !hasRule(body) || bytes.Contains(body, []byte("] #1 "))
+	hasItsFields := backlogOwnID().Match(front) && backlogField().Match(front)
+	return hasItsFields || firstBox(body) < 0 && !hasRule(body) || bytes.Contains(body, []byte("] #1 "))
 }
 
 // backlogRow writes a task's front matter as the row that `backlog task list --json` has for it.
@@ -137,6 +138,6 @@ func backlogFileRow(name string, text []byte) string {
 	if named != nil {
 		id = named[1]
 	}
-	cause := "the front matter of " + quote(name) + " " + strings.TrimPrefix(fault.From(err).Message, argument+": ")
+	cause := "the front matter of " + quote(name) + " " + causeOf(err)
 	return `{"assignees":[],` + string(appendRow(nil, "id", strings.ToValidUTF8(id, ""), brokenKey, cause)[1:])
 }

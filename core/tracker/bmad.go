@@ -54,9 +54,10 @@ func (r *row) leaveToStories() {
 	}
 }
 
+// These match the number of an epic, without its leading zeros: in epic-01, and in a story's 1-2-name, 1.2 or e-01-2-name.
 var (
-	epicID  = text.Pattern(`(?i)^epic-([a-z]*\d+[a-z]?(?:\.\d+)?)(?:-|$)`)
-	storyID = text.Pattern(`(?i)^(?:story-)?([a-z]*\d+[a-z]?(?:\.\d+)?)[-.]\d`)
+	epicID  = text.Pattern(`(?i)^epic-0*([a-z]*\d+[a-z]?(?:\.\d+)?)(?:-|$)`)
+	storyID = text.Pattern(`(?i)^(?:story-|[es]-)?0*([a-z]*\d+[a-z]?(?:\.\d+)?)[-.]\d`)
 )
 
 // addStatuses adds a row for each id. The story 1-2-name and epic-1-retrospective are children of epic-1.
@@ -79,10 +80,22 @@ func (l *listing) addStatuses(statuses value) error {
 				parent = epics[match[1]]
 			}
 		}
-		status := cmp.Or(member.word(), member.get("status").word(), task.Cut(member.json(), maxHeading))
-		rows = appendRow(rows, "id", id, "status", status, "parent", parent)
+		rows = appendStatus(rows, member, parent)
+		for story := range member.get("stories").parts() {
+			if count++; l.maxRows > 0 && count > l.maxRows {
+				return errTooManyRows(l.maxRows)
+			}
+			rows = appendStatus(rows, story, id)
+		}
 	}
 	return l.addDerived(&bmad, rows)
+}
+
+// appendStatus appends the row of an epic or a story. Agents sometimes write an object where BMAD has a status word.
+func appendStatus(rows []byte, v value, parent string) []byte {
+	id := cmp.Or(v.name(), v.get("id").word(), v.get("key").word())
+	status := cmp.Or(v.word(), v.get("status").word(), task.Cut(v.json(), maxHeading))
+	return appendRow(rows, "id", id, "status", status, "parent", task.Cut(parent, task.MaxID))
 }
 
 // statusBlock returns the lines of development_status alone, or nil.

@@ -1,7 +1,6 @@
 package tracker
 
 import (
-	"cmp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,17 +17,19 @@ var checklistFormat = format{name: "checklist", omitsHolder: true, derived: true
 // checklist turns the list items that have a box into rows: the plans of Kiro, OpenSpec, spec-kit and Ralph.
 type checklist struct {
 	maxRows int
-	// rows holds count JSON objects.
-	rows  []byte
-	count int
-	ids   uniqueIDs
+	// rows holds count JSON objects, of which numbered have an id of their own.
+	rows            []byte
+	count, numbered int
+	ids             uniqueIDs
 }
 
 // maxItem is how many characters of an item are read.
 const maxItem = 10_000
 
-// idAttribute is where a list item keeps its task's id, for the items inside it.
-const idAttribute = "id"
+// outerTask is what a list item keeps of its task, under taskAttribute, for the items inside it.
+type outerTask struct{ id, status string }
+
+const taskAttribute = "task"
 
 // add makes a row of an item's first paragraph, if that begins with a box.
 func (c *checklist) add(item ast.Node, paragraph []byte) error {
@@ -44,24 +45,33 @@ func (c *checklist) add(item ast.Node, paragraph []byte) error {
 	if isStruck(words) {
 		status = string(task.Cancelled)
 	}
-	id, title := cutID(words)
+	parent := parentOf(item)
+	// Nobody is to go on with the steps of a task that is optional or has been dropped.
+	if status == string(task.Open) && (parent.status == string(task.Deferred) || parent.status == string(task.Cancelled)) {
+		status = parent.status
+	}
+	id, title := cutLabelledID(words)
 	title = withoutEmphasis(title)
-	parent := parentID(item)
-	id = c.ids.take(cmp.Or(id, idOfText(title)), title, parent)
-	item.SetAttributeString(idAttribute, id)
-	c.rows = appendRow(c.rows, "id", id, "title", title, "status", status, "assignee", holder, "parent", parent)
+	if id == "" {
+		id = idOfText(title)
+	} else {
+		c.numbered++
+	}
+	id = c.ids.take(id, title, parent.id)
+	item.SetAttributeString(taskAttribute, outerTask{id, status})
+	c.rows = appendRow(c.rows, "id", id, "title", title, "status", status, "assignee", holder, "parent", parent.id)
 	return nil
 }
 
-// parentID is that of the nearest task around an item.
-func parentID(item ast.Node) string {
+// parentOf returns the nearest task around an item.
+func parentOf(item ast.Node) outerTask {
 	for outer := item.Parent(); outer != nil; outer = outer.Parent() {
-		if attribute, isTask := outer.AttributeString(idAttribute); isTask {
-			id, _ := attribute.(string)
-			return id
+		if attribute, isTask := outer.AttributeString(taskAttribute); isTask {
+			parent, _ := attribute.(outerTask)
+			return parent
 		}
 	}
-	return ""
+	return outerTask{}
 }
 
 // maxBox is the most bytes that tell whether text begins with a box.
@@ -75,13 +85,14 @@ func startsWithBox(text []byte) bool {
 // cutBox returns the status that an item's box stands for, or the box itself if we do not know its mark, and the text after it.
 func cutBox(item string) (status, rest string, boxed bool) {
 	item = strings.TrimLeft(item, " \t")
-	// Emphasis or a strike may take in the box too.
+	// Emphasis or a strike may take in the box too, and some editors escape its brackets.
+	item = strings.TrimPrefix(item, `\`)
 	bare := strings.TrimLeft(item, "*~")
 	end := strings.IndexByte(bare[:min(len(bare), maxBox/2)], ']')
 	if end < 0 || bare[0] != '[' {
 		return "", "", false
 	}
-	mark, rest := strings.TrimSpace(strings.TrimSuffix(bare[1:end], "\ufe0f")), bare[end+1:]
+	mark, rest := strings.TrimSpace(strings.TrimRight(bare[1:end], "\\\ufe0f")), bare[end+1:]
 	if strings.HasPrefix(rest, "(") || strings.HasPrefix(rest, ":") {
 		return "", "", false // A link.
 	}
@@ -169,6 +180,15 @@ var labels = text.Pattern(`\[\w+\]`)
 // itemID matches 2.1, 3., #4, T1, T012a, US-1, P1-03 and A1:, but not the first word of "404 page" or "S3 bucket".
 var itemID = text.Pattern(`^(#?\d+(\.\d+)+[a-zA-Z]?|#\d+|\d+[a-z]?[.:)]|T\d+[a-zA-Z]?([.-]\w+)*|` +
 	`[A-Z]{1,10}(\d{2,}|\d[.:]|\d*([.-][A-Z]+)*([.-][A-Z]?\d+)+)[a-z]?)[.:)]?$`)
+
+// cutLabelledID is cutID for an item whose label may come first, as in "[P] T012 Add totals".
+func cutLabelledID(words string) (id, rest string) {
+	afterLabel, labelled := strings.CutPrefix(words, "[P] ")
+	if id, rest = cutID(afterLabel); labelled {
+		rest = "[P] " + rest
+	}
+	return id, rest
+}
 
 // cutID takes off a first word that is an id.
 func cutID(words string) (id, rest string) {

@@ -42,3 +42,26 @@ func unfence(text []byte) (inside []byte, found bool, err error) {
 	}
 	return inside, true, nil
 }
+
+// unwrapDocument returns a Markdown document that an agent has saved inside a fence marked "markdown". The document's own
+// fences are seldom shorter than that, so they are paired here, where CommonMark would end it at the first of them.
+func unwrapDocument(text []byte) (document []byte, wrapped bool) {
+	text = bytes.TrimSpace(text)
+	first, rest, _ := bytes.Cut(text, []byte("\n"))
+	language := bytes.TrimLeft(first, "`")
+	fence := string(first[:len(first)-len(language)])
+	if len(fence) < len("```") || !isOneOf(string(language), "markdown", "md") {
+		return nil, false
+	}
+	end := bytes.LastIndexByte(rest, '\n') + 1
+	inCode := false
+	for line := range bytes.Lines(rest[:end]) {
+		if line = bytes.TrimSpace(line); hasPrefix(line, fence) {
+			if namesLanguage := len(bytes.Trim(line, "`")) > 0; inCode && namesLanguage {
+				return nil, false // The first fence has ended, so it held an example.
+			}
+			inCode = !inCode
+		}
+	}
+	return rest[:end], !inCode && string(bytes.TrimSpace(rest[end:])) == fence
+}

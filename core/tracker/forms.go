@@ -3,6 +3,7 @@ package tracker
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
 	"handoffwatch/core/fault"
 	"handoffwatch/core/text"
@@ -12,56 +13,106 @@ import (
 // Each can stand inside another, as a checklist does in a task's description, so the outer form is tried first.
 func (l *listing) addNonJSON(whole []byte, depth int) error {
 	whole = withPlainLineEnds(whole)
-	if isBacklogTask(whole) {
-		row, err := backlogRow(whole)
+	if document, wrapped := unwrapDocument(whole); wrapped {
+		return l.addText(document, depth+1)
+	}
+	spaced := withPlainSpaces(whole)
+	if isBacklogTask(spaced) {
+		row, err := backlogRow(spaced)
 		if err != nil {
 			return err
 		}
 		return l.addJSON([]byte(row), depth+1)
 	}
-	box := firstBox(whole)
-	var notYAML error
-	if looksLikeYAML(whole) {
-		before := *l
-		notYAML = l.addYAML(whole, depth)
-		// Markdown's bullets can be valid YAML, but their rows are no tasks.
-		added := l.entries[len(before.entries):]
-		hasRows := len(added) > 0 && added[0].fields.isObject() && (box < 0 || isRow(added[0].fields) || looksLikeTask(added[0].fields))
-		if hasRows || notYAML == nil && len(added) == 0 || notYAML != nil && box >= 0 && yamlBlock().Match(whole[max(box-sample, 0):box]) {
-			return notYAML
-		}
-		l.entries, l.format, l.key = before.entries, before.format, before.key
+	box := firstBox(spaced)
+	isYAML, yamlErr := l.tryYAML(spaced, box, depth)
+	if isYAML {
+		return yamlErr
 	}
-	if box >= 0 && !isInCell(whole[:box]) || hasRule(whole) {
-		if found, err := l.addMarkdown(whole); found || err != nil {
+	if box >= 0 && !isInCell(spaced[:box]) || hasRule(spaced) {
+		if found, err := l.addMarkdown(spaced); found || err != nil {
 			return err
 		}
 	}
-	inside, fenced, err := unfence(bytes.TrimSpace(whole))
-	switch isOnlyFence := hasPrefix(bytes.TrimSpace(whole), "```") && bytes.HasSuffix(bytes.TrimSpace(whole), []byte("```")); {
-	case fenced && !isOnlyFence && box >= 0 && (err != nil || firstBox(inside) >= 0 && !looksLikeYAML(inside) && !isTable(inside)):
-		return errNoItems()
-	case err != nil:
+	if fenced, err := l.addFenced(bytes.TrimSpace(whole), box >= 0, depth); fenced {
 		return err
-	case fenced:
-		return l.addText(inside, depth+1)
 	}
 	table := string(bytes.ReplaceAll(whole, []byte{0}, nil)) // Fixed-width exports pad their cells with zeros.
 	h, found := findHeader(table)
-	isYAML := notYAML != nil && yamlRow().Match(whole[:min(len(whole), sample)])
+	isBadYAML := yamlErr != nil && yamlRow().Match(start(spaced))
 	switch {
-	case found && !isYAML:
+	case found && !isBadYAML:
 		return l.addTable(h)
 	case box >= 0:
 		return errNoItems()
-	case isYAML, fault.Is(notYAML, fault.TooLarge), notYAML != nil && notYAML.Error() == errTooDeep().Error():
-		return notYAML
+	case looseBox().Match(start(spaced)):
+		return invalid(`has boxes that are in no list; begin each task with a dash and a space, as in "- [ ] Add totals"`)
+	case isBadYAML, fault.Is(yamlErr, fault.TooLarge), yamlErr != nil && yamlErr.Error() == errTooDeep().Error():
+		return yamlErr
+	case hasHeading(whole) && !bytes.Contains(whole, []byte("\n{")) && !bytes.Contains(whole, []byte("\n[{")):
+		return invalid(noMarkdownTasks)
 	}
 	return errNoHeader(table)
 }
 
+// tryYAML adds the rows of text if it is YAML. Otherwise it adds none, and err may say why. Box is the text's firstBox.
+func (l *listing) tryYAML(text []byte, box, depth int) (isYAML bool, err error) {
+	if !looksLikeYAML(text) {
+		return false, nil
+	}
+	before := *l
+	err = l.addYAML(text, depth)
+	switch added := l.entries[len(before.entries):]; {
+	case len(added) > 0:
+		// Markdown's bullets can be valid YAML, but their rows are no tasks.
+		first := added[0].fields
+		isYAML = first.isObject() && (box < 0 || isRow(first) || looksLikeTask(first))
+	case err == nil:
+		isYAML = true
+	case box >= 0:
+		// The YAML is broken, and the box is in one of its blocks of text.
+		isYAML = yamlBlock().Match(text[max(box-sample, 0):box])
+	}
+	if !isYAML {
+		l.entries, l.format, l.key, l.doubts = before.entries, before.format, before.key, before.doubts
+	}
+	return isYAML, err
+}
+
+// addFenced adds the rows inside a code fence, and reports whether text has one.
+func (l *listing) addFenced(text []byte, hasBox bool, depth int) (fenced bool, err error) {
+	inside, fenced, err := unfence(text)
+	if !fenced {
+		return false, nil
+	}
+	isOnlyFence := hasPrefix(text, "```") && bytes.HasSuffix(text, []byte("```"))
+	if hasBox && !isOnlyFence && (err != nil || firstBox(inside) >= 0 && !looksLikeYAML(inside) && !isTable(inside)) {
+		return true, errNoItems()
+	}
+	if err == nil {
+		err = l.addText(inside, depth+1)
+	}
+	if fault.Is(err, fault.Invalid) && hasHeading(text) {
+		return true, invalid("%s. Read for its code block, it %s", noMarkdownTasks, causeOf(err))
+	}
+	return true, err
+}
+
+const noMarkdownTasks = "is Markdown with no tasks: it has no checklist with items such as - [ ], " +
+	"and no table with columns such as ID and Status"
+
+// hasHeading reports whether text has one of Markdown's headings below the first level. One "#" may as well begin a comment.
+func hasHeading(text []byte) bool {
+	return hasPrefix(text, "## ") || bytes.Contains(text, []byte("\n## ")) || bytes.Contains(text, []byte("\n### "))
+}
+
+// causeOf returns what a refusal says of the list.
+func causeOf(err error) string { return strings.TrimPrefix(fault.From(err).Message, argument+": ") }
+
 // sample is how many bytes are enough to know a form by.
 const sample = 64 << 10
+
+func start(text []byte) []byte { return text[:min(len(text), sample)] }
 
 var (
 	// yamlBlock matches the line that begins a block of text, and yamlRow a nested name, which prose and CSV seldom have.
@@ -74,6 +125,14 @@ func withPlainLineEnds(text []byte) []byte {
 		return text
 	}
 	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+}
+
+// withPlainSpaces undoes the no-break spaces of text that was copied from a page. Neither YAML nor Markdown takes them for spaces.
+func withPlainSpaces(text []byte) []byte {
+	if !bytes.Contains(text, []byte("\u00a0")) {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
 }
 
 func isTable(text []byte) bool {
@@ -98,8 +157,16 @@ func (l *listing) addMarkdown(text []byte) (found bool, err error) {
 	if m.unclosed > 0 && (items > 0 || table != nil) {
 		l.doubt("has a code fence or a comment on line %d that is never closed, so the items below it are not watched", m.unclosed)
 	}
+	if m.loose > 0 && items > 0 {
+		l.doubt(`has a box on line %d that is in no list, so it is not watched; begin it with a dash and a space`, m.loose)
+	}
+	if bytes.Contains(text, []byte("\n<<<<<<< ")) && (items > 0 || table != nil) {
+		l.doubt("has a merge conflict; the tasks of both sides are watched")
+	}
 	switch {
-	case table != nil && (items == 0 || table.rank() >= rankOfBoard && table.rows > 0 || table.rank() >= rankOfList && table.rows > items):
+	case items == 0 && table != nil && table.rank() <= rankOfIDs && hasHeading(text):
+		return false, invalid(noMarkdownTasks) // Any document may number the rows of a table.
+	case table != nil && table.outweighs(&m.checklist):
 		if items > 0 {
 			l.doubt("has both a table of tasks, on line %d, and a checklist; only the table is watched", table.firstLine)
 		}

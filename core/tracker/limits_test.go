@@ -32,6 +32,8 @@ func TestRowLimitsHoldInEveryForm(t *testing.T) {
 		"YAML":           func(n int) string { return numbered(n, "- id: %d", "\n") },
 		"BMAD":           func(n int) string { return "development_status:\n" + numbered(n, "  1-%d: drafted", "\n") },
 		"Markdown table": func(n int) string { return "id|title\n--|--\n" + numbered(n, "%d|A", "\n") },
+		"by their ids":   func(n int) string { return "tasks:\n" + numbered(n, "  t%d: {status: new}", "\n") },
+		"phases":         func(n int) string { return "phases:\n" + numbered(n, "- tasks: [{id: %d, status: new}]", "\n") },
 		"subtasks": func(n int) string {
 			return `{"master":{"tasks":[{"id":1,"subtasks":[` + numbered(n-1, `{"id":%d}`, ",") + `]}]}}`
 		},
@@ -75,15 +77,68 @@ func TestMemoryStaysInProportionToTheInput(t *testing.T) {
 		"fields": fill(`[{"id":1`, `,"":0`, "}]"), "links": fill(`[{"id":1,"blocked_by":[`, "1,", "1]}]"),
 		"typed links": fill(`[{"id":1,"blocked_by":"`, "1,", `"}]`), "one field again": fill(`[{"id":"1`+strings.Repeat(" ",
 			size)+`"`, `,"id":1`, "}]"),
+		"groups": fill(`{"phases":[`, "0,", `{"tasks":[{"id":1,"status":"new"}]}]}`), "one item": fill("- [ ] ", "a ", ""),
+		"emphasis": fill("- [ ] ", "*[~~", ""), "an item's notes": fill("- [ ] a\n", "\n  A note on how to do it.\n", ""),
 		"cells": fill("id,title\n1", ",", "\n"), "headings": fill("", "id,", "\n1\n"), "empty lines": fill("id,title\n", "\n", ""),
 	} {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		_, _ = Read([]byte(input), Options{MaxRows: 10_000}) // Read or refused: either must be cheap.
-		runtime.ReadMemStats(&after)
-		if used := after.TotalAlloc - before.TotalAlloc; used > timesInput*size {
+		// Read or refused: either must be cheap.
+		if used := allocatedBy(func() { _, _ = Read([]byte(input), Options{MaxRows: 10_000}) }); used > timesInput*size {
 			t.Errorf("%s: allocated %d times the input", name, used/size)
 		}
+	}
+}
+
+// allocatedBy counts all the memory that a function asks for, so it bounds the peak, and the work too.
+func allocatedBy(run func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	run()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+func TestAPlanPastALimitIsRefusedUnderACapOnMemory(t *testing.T) {
+	const size, maxMemory = 3 << 20, 64 << 20
+	fill := func(before, piece string) string { return before + strings.Repeat(piece, size/len(piece)) }
+	// Each level names the one before it nine times, in a list or to be merged.
+	levels := func(first, form string) string {
+		text := "l0: &l0 " + first + "\n"
+		for level := 1; level < 30; level++ {
+			text += fmt.Sprintf("l%d: &l%[1]d "+form+"\n", level, strings.Repeat(fmt.Sprintf("*l%d, ", level-1), 9))
+		}
+		return text
+	}
+	var stairs strings.Builder
+	for level := range 1000 {
+		stairs.WriteString(strings.Repeat("  ", level) + "- [ ] a\n")
+	}
+	for name, each := range map[string]struct{ input, cause string }{
+		"items":              {fill("", "- [ ] a\n"), "10000 rows"},
+		"rows of a table":    {fill("id|status\n-|-\n", "1|in progress\n"), "10000 rows"},
+		"nested items":       {stairs.String(), "64 levels"},
+		"lists on one line":  {fill("", "- ") + "[ ] a", "64 levels"},
+		"quotes":             {fill("", ">") + " - [ ] a", "64 levels"},
+		"lines":              {fill("- [ ] a\n", "\n") + "b", "lines of Markdown"},
+		"YAML's rows":        {fill("", "- id: 1\n"), "names and values in YAML"},
+		"YAML's values":      {fill("tasks: [", "a,"), "names and values in YAML"},
+		"YAML's brackets":    {"tasks: " + strings.Repeat("[", 100_000), "64 levels"},
+		"YAML's indents":     {"tasks:\n" + strings.Repeat("- ", 100_000), "64 levels"},
+		"aliases":            {levels("[a]", "[%s]"), "YAML aliases"},
+		"merges":             {levels("{a: 1}", "{<<: [%s]}"), "YAML aliases"},
+		"aliases of a text":  {"a: &a " + strings.Repeat("a", 1<<18) + "\ntasks: [" + strings.Repeat("*a, ", 10_000) + "]", "YAML aliases"},
+		"front matter":       {"---\nid: task-1\n" + levels("[a]", "[%s]") + "---\n", "YAML aliases"},
+		"directives of YAML": {strings.Repeat("%TAG !a! b\n", 1000) + "---\ntasks: []", "%TAG directives"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var err error
+			input := []byte(each.input)
+			if used := allocatedBy(func() { _, err = Read(input, Options{MaxRows: 10_000}) }); used > maxMemory {
+				t.Errorf("allocated %d MiB", used>>20)
+			}
+			if err == nil || !strings.Contains(err.Error(), each.cause) {
+				t.Errorf("got %v, want %q", err, each.cause)
+			}
+		})
 	}
 }
 

@@ -122,6 +122,12 @@ func isMarkdown(text []byte) bool {
 
 // isJSON tells JSON, sound or not, from Markdown, or a CSV that starts with a quoted cell or a title such as "[Draft] Board".
 func isJSON(text []byte) bool {
+	switch {
+	case hasPrefix(text, "{{"), hasPrefix(text, "[[_"): // A template's field, or a table of contents.
+		return !isMarkdown(text)
+	case hasPrefix(text, "[ ] "), hasPrefix(text, "[x] "), hasPrefix(text, "[X] "):
+		return !looseBox().Match(start(text))
+	}
 	switch text[0] {
 	case '{':
 		return true
@@ -175,6 +181,9 @@ func (l *listing) addPart(v value, reply bool, depth int) error {
 func (l *listing) addList(list value, depth int) error {
 	if isContent(list) {
 		return l.addContent(list, depth)
+	}
+	if first := list.first().object(); l.key == "" && !first.has("id") && isGroup(first) && !looksLikeTask(first) && !isReply(first.value) {
+		return l.addGroups(list)
 	}
 	pages := true
 	for item := range list.items() {

@@ -11,6 +11,7 @@ import (
 
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
+	"handoffwatch/core/text"
 )
 
 // markdown gathers a document's checklist and tables while goldmark parses its blocks. It drops each block that has been
@@ -24,7 +25,9 @@ type markdown struct {
 	// ended is the last block that met its own end, and not that of the file.
 	ended ast.Node
 	// unclosed is the line of a code fence or comment that runs to the end of the file and hides items, or 0.
-	unclosed  int
+	unclosed int
+	// loose is the first line with a box that is no list item's, or 0.
+	loose     int
 	checklist checklist
 	tables    markdownTables
 	err       error
@@ -33,8 +36,11 @@ type markdown struct {
 // readMarkdown takes text whose lines end in "\n".
 func readMarkdown(text []byte, maxRows int) (*markdown, error) {
 	maxRows = cmp.Or(maxRows, LocalMaxRows)
-	m := &markdown{Reader: mdtext.NewReader(text), context: parser.NewContext(), maxSteps: max(50*maxRows, 1_000_000)}
+	m := &markdown{Reader: mdtext.NewReader(text), context: parser.NewContext(), maxSteps: max(50*maxRows, 500_000)}
 	m.checklist.maxRows = maxRows
+	if bytes.Count(text, []byte("\n")) > m.maxSteps {
+		return nil, errTooManyLines(m.maxSteps)
+	}
 	var parsers []util.PrioritizedValue
 	for priority, each := range []parser.BlockParser{
 		rule{parser.NewThematicBreakParser()}, looseList{parser.NewListParser()}, looseItem{parser.NewListItemParser()},
@@ -51,8 +57,7 @@ func readMarkdown(text []byte, maxRows int) (*markdown, error) {
 func (m *markdown) AdvanceLine() {
 	m.steps += 1 + len(m.context.OpenedBlocks())
 	if m.steps > m.maxSteps && m.err == nil {
-		m.err = fault.At(fault.TooLarge, argument, "has more than the limit of %d lines of Markdown, "+
-			"counting a line once more for each level of its nesting; split the file", m.maxSteps)
+		m.err = errTooManyLines(m.maxSteps)
 	}
 	if end := len(m.Source()); m.err != nil {
 		m.SetPosition(0, mdtext.NewSegment(end, end))
@@ -60,17 +65,44 @@ func (m *markdown) AdvanceLine() {
 	m.Reader.AdvanceLine()
 }
 
+func errTooManyLines(limit int) error {
+	return fault.At(fault.TooLarge, argument,
+		"has more than the limit of %d lines of Markdown, counting a line once more for each level of its nesting; split the file", limit)
+}
+
+// looseBox matches a line that was meant as a task, and lacks a list's marker or the space after it.
+var looseBox = text.Pattern(`(?m)^[ \t]*[-*+]?\[[ xX]\] +[^\s\[{]`)
+
+// noteLooseBox looks at a paragraph's lines from one on.
+func (m *markdown) noteLooseBox(lines *mdtext.Segments, from int) {
+	for i := from; i < lines.Len() && m.loose == 0; i++ {
+		at := lines.At(i)
+		line := m.Source()[at.Start:min(at.Stop, at.Start+maxBox)]
+		if bytes.IndexByte(line, '[') >= 0 && looseBox().Match(line) {
+			m.loose = m.lineOf(at.Start)
+		}
+	}
+}
+
+func (m *markdown) lineOf(offset int) int { return 1 + bytes.Count(m.Source()[:offset], []byte("\n")) }
+
 // visit takes what a finished block holds.
 func (m *markdown) visit(node ast.Node) {
 	switch node.Kind() {
 	case ast.KindParagraph:
 		if node.Parent().Kind() == ast.KindListItem && node.PreviousSibling() == nil {
 			m.err = m.checklist.add(node.Parent(), node.Lines().Value(m.Source()))
+			m.noteLooseBox(node.Lines(), 1)
+		} else {
+			m.noteLooseBox(node.Lines(), 0)
 		}
 		m.tables.add(node.Lines(), m.Source())
+		if table := m.tables.open; table != nil && table.rows > m.checklist.maxRows {
+			m.err = errTooManyRows(m.checklist.maxRows)
+		}
 	case ast.KindFencedCodeBlock, ast.KindHTMLBlock:
 		if rest, _ := m.PeekLine(); rest == nil && m.ended != node && firstBox(node.Lines().Value(m.Source())) >= 0 {
-			m.unclosed = 1 + bytes.Count(m.Source()[:node.Pos()], []byte("\n"))
+			m.unclosed = m.lineOf(node.Pos())
 		}
 	}
 }
@@ -99,6 +131,11 @@ func (v visited) Continue(node ast.Node, reader mdtext.Reader, pc parser.Context
 	state := v.BlockParser.Continue(node, reader, pc)
 	if state&parser.Continue == 0 {
 		v.ended = node
+	}
+	// A table is one paragraph, which is not seen until it ends.
+	const otherLines = 1000
+	if maxRows := v.checklist.maxRows; v.err == nil && ast.IsParagraph(node) && node.Lines().Len() > maxRows+otherLines {
+		v.err = errTooManyRows(maxRows)
 	}
 	return state
 }

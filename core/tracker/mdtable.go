@@ -126,17 +126,24 @@ func (t *markdownTable) addRow(cells []string, number int) {
 	t.rows++
 }
 
-// statusIn finds the status in a cell such as "✅ Done" or "[x]". Any other cell stays as it is, for status_map.
+// statusIn finds the status in a cell such as "✅ Done", "Done (PR 4)" or "[x]". Any other cell stays as it is, for status_map.
 func statusIn(cell string) string {
 	if status, rest, boxed := cutBox(cell); boxed && rest == "" {
 		return status
 	}
-	word := strings.TrimFunc(cell, func(char rune) bool { return !isWordy(char) || char == '\ufe0f' })
+	word := cell
+	if remark := strings.IndexAny(cell, "(—–"); remark > 0 {
+		word = cell[:remark]
+	}
+	word = strings.TrimFunc(word, func(char rune) bool { return !isWordy(char) || char == '\ufe0f' })
 	if _, known := ParseStatus(word); known {
 		return word
 	}
-	if cell == "✅" {
+	switch strings.TrimSuffix(cell, "\ufe0f") {
+	case "✅", "✔", "✓", "☑":
 		return "done"
+	case "⬜", "☐", "🔲":
+		return "open"
 	}
 	return cell
 }
@@ -181,8 +188,21 @@ func (t *markdownTable) rank() (rank int) {
 	return rank
 }
 
-// The ranks of a table that has a status and ids, and of one that has a holder or a time too.
-const rankOfList, rankOfBoard = 0b101, 0b111
+// The ranks of a table that has only ids, of one that has a status too, and of one that also has a holder or a time.
+const rankOfIDs, rankOfList, rankOfBoard = 0b001, 0b101, 0b111
+
+// outweighs reports whether a document's tasks are those of the table, and not its checklist's.
+// A checklist that numbers its items is a plan, and a table beside it sums up or traces that.
+func (t *markdownTable) outweighs(c *checklist) bool {
+	switch {
+	case c.count == 0:
+		return true
+	case c.numbered > c.count/2:
+		return false
+	default:
+		return t.rank() >= rankOfBoard && t.rows > 0 || t.rank() >= rankOfList && t.rows > c.count
+	}
+}
 
 // best returns the table that looks most like a board, the first of equals, and another that has a status too. Each may be nil.
 func (m *markdownTables) best() (best, rival *markdownTable) {

@@ -56,7 +56,7 @@ func (l *listing) any(is func(object) bool) bool {
 func (l *listing) anyHas(path string) bool { return l.any(func(o object) bool { return o.has(path) }) }
 
 // wordNames are the names under which a row may say what its task is, the best first.
-var wordNames = []string{"title", "name", "subject", "summary", "task", "feature", "content", "description", "text"}
+var wordNames = []string{"title", "name", "subject", "summary", "task", "description", "feature", "content", "text"}
 
 func wordsOf(fields object) field {
 	for _, name := range wordNames {

@@ -41,8 +41,8 @@ func TestRowsWithNoIDTakeItFromTheirWords(t *testing.T) {
 		{"name":"Tax","description":"Add tax","passes":false,"started":true,"depends_on":["Cart shows"]}]`, Options{}), "prd",
 		`cart-shows done "Cart shows"`, `cart-shows~`+shortSum("cart-shows ")+` open "Cart shows"`,
 		`tax in_progress "Tax" on=cart-shows~`+shortSum("cart-shows "))
-	wantTasks(t, read(t, `[{"title":"A","complete":true,"started":true},{"title":"B","started":true},{"title":"C","complete":false}]`, Options{}),
-		"plain", `a done "A"`, `b in_progress "B"`, `c open "C"`)
+	wantTasks(t, read(t, `[{"title":"A","complete":true,"started":true},{"title":"B","started":true},{"title":"C","complete":false}]`,
+		Options{}), "plain", `a done "A"`, `b in_progress "B"`, `c open "C"`)
 	wantTasks(t, read(t, `[{"id":1,"name":"A","status":"built","passes":true},{"id":2,"name":"B","status":"not-started","passes":false}]`,
 		Options{}), "plain", `1 done "A"`, `2 open "B"`)
 	_, err := Read([]byte(`[{"name":"ada","age":36}]`), Options{})

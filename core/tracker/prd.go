@@ -22,7 +22,7 @@ var prd = format{
 
 // ticks are the fields, true or false, by which a row with no status says how far it has come: done, or else begun.
 var (
-	doneTicks  = []string{"passes", "complete", "completed", "done"}
+	doneTicks  = []string{"passes", "passing", "passed", "complete", "completed", "done"}
 	begunTicks = []string{"started", "inprogress"}
 	ticks      = slices.Concat(doneTicks, begunTicks)
 )

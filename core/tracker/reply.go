@@ -74,8 +74,7 @@ func (l *listing) addReply(v value, depth int) error {
 	if statuses := reply.find(bmadKey); statuses.isObject() {
 		return l.addStatuses(statuses.value)
 	}
-	// A plan may have an id and a title of its own.
-	if isRow(reply) && (reply.has("status", "state", "assignee", "assignedto") && !reply.has("features") || len(taskLists(reply)) == 0) {
+	if isRow(reply) && !isPlan(reply) {
 		return l.add(entry{fields: reply})
 	}
 	if failed(reply) {
@@ -101,6 +100,9 @@ func (l *listing) addInner(reply object, depth int) error {
 	}
 	inner, content := findList(reply), reply.find("content").value
 	others := slices.DeleteFunc(taskLists(reply), func(list value) bool { return list.name() == inner.name() })
+	if groups := groupsIn(reply, inner, others); groups.exists() {
+		return l.addGroups(groups)
+	}
 	switch {
 	case len(others) == 0:
 	case inner.isList() || inner.isObject() && isReply(inner.value):
@@ -162,16 +164,6 @@ func findList(reply object) field {
 		return only
 	}
 	return field{}
-}
-
-// taskLists returns the members of an object whose rows look like tasks.
-func taskLists(o object) (lists []value) {
-	for member := range o.members() {
-		if looksLikeTask(member.first().object()) {
-			lists = append(lists, member)
-		}
-	}
-	return lists
 }
 
 // isColumn reports whether a list stands under a status word, as one column of a board. Its rows would lose their status.

@@ -45,7 +45,7 @@ func (m statusMap) parse(word string) (task.Status, bool) {
 		return status, true
 	}
 	switch string(folded) {
-	case "open", "todo", "pending", "new", "submitted", "ready", "notstarted":
+	case "open", "todo", "pending", "new", "submitted", "ready", "notstarted", "planned":
 		return task.Open, true
 	case "inprogress", "claimed", "doing", "working", "started", "running", "hooked":
 		return task.InProgress, true
@@ -57,9 +57,9 @@ func (m statusMap) parse(word string) (task.Status, bool) {
 		return task.NeedReview, true
 	case "deferred", "onhold", "paused", "backlog":
 		return task.Deferred, true
-	case "done", "closed", "complete", "completed", "resolved", "passes", "passing":
+	case "done", "closed", "complete", "completed", "resolved", "finished", "passes", "passing", "passed":
 		return task.Done, true
-	case "cancelled", "canceled", "rejected", "duplicate", "deleted", "tombstone":
+	case "cancelled", "canceled", "rejected", "duplicate", "deleted", "tombstone", "wontdo", "won'tdo":
 		return task.Cancelled, true
 	}
 	return task.Unknown, false

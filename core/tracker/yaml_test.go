@@ -24,6 +24,7 @@ func TestYAMLIsReadAsItsJSON(t *testing.T) {
 	}
 	wantTasks(t, read(t, "---\nid: 1\nstatus: done\n---\nid: 2\nstatus: new\n", Options{}), "plain", "1 done", "2 open")
 	wantTasks(t, read(t, "userStories:\n- {id: A, passes: True}\n- {id: B, passes: no}\n", Options{}), "prd", "A done", "B open")
+	wantTasks(t, read(t, "tasks:\u00a0\n\u00a0\u00a0- id:\u00a01\n", Options{}), "plain", "1 open")
 	wantTasks(t, read(t, "tasks: []\n", Options{}), "plain")
 }
 
@@ -62,6 +63,27 @@ action_items:
 			"2-1-totals in_progress parent=epic-2", "2-2a-page open parent=epic-2", "2-3-tax need_review parent=epic-2",
 			"2-4-gifts deferred parent=epic-2", "epic-2-retrospective deferred parent=epic-2", "epic-3 in_progress")
 	}
+	wantTasks(t, read(t, "development_status:\n  epic-01: in-progress\n  e-01-1-a: review\n  e-01-1-a: done\n"+
+		"  epic-2:\n    status: in-progress\n    stories:\n      cart: in-progress\n", Options{}), "bmad",
+		"epic-01 open", "e-01-1-a done parent=epic-01", "epic-2 open", "cart in_progress parent=epic-2")
 	wantTasks(t, read(t, "development_status:\n  1-1-a: drafted\n", Options{StatusMap: map[string]task.Status{"drafted": task.Deferred}}),
 		"bmad", "1-1-a deferred")
+}
+
+// FuzzYAML holds all that is taken to sound JSON, within the limit of nesting.
+func FuzzYAML(f *testing.F) {
+	for _, seed := range []string{"- &a {id: 0x1, n: .inf, t: True}\n- <<: [*a, *a]\n", "? [a]\n: !!int x\n---\n- |\n  a\n", "a: &a [*a]"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, input []byte) {
+		json, err := yamlToJSON(input, 100)
+		if err == nil {
+			_, err = parse(json, nil)
+		} else if !fault.Is(err, fault.Internal) {
+			return
+		}
+		if err != nil {
+			t.Fatalf("wrote %q: %v", json, err)
+		}
+	})
 }
