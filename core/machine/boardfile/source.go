@@ -78,8 +78,6 @@ func (s *Source) Signs() []string {
 		return []string{found.Path}
 	case found.Command == beadsExport:
 		return []string{filepath.Join(found.Folder, ".beads", "last-touched"), filepath.Join(found.Folder, ".beads", "issues.jsonl")}
-	case found.Kind != "":
-		return []string{filepath.Join(found.Folder, "backlog", "tasks"), filepath.Join(found.Folder, ".backlog", "tasks")}
 	default:
 		return nil
 	}

@@ -23,7 +23,9 @@ func (r Repo) CommittedAfter(ctx context.Context, files []string, since time.Tim
 		delete(times, change[min(len("XY "), len(change)):])
 	}
 	// Each commit gives a slash and its time, and then its files, of which none begins with a slash. A merge names those that it resolved.
-	log := []string{"log", "--no-show-signature", "--no-follow", "-z", "-c", "--name-only", "--format=/%cI", "--since=" + since.Format(time.RFC3339), "--"}
+	log := []string{
+		"log", "--no-show-signature", "--no-follow", "-z", "-c", "--name-only", "--format=/%cI", "--since=" + since.Format(time.RFC3339), "--",
+	}
 	words, _ := r.names(ctx, append(log, files...)...) // With no commit yet, every file is a change.
 	var at time.Time
 	for _, word := range words {

@@ -34,6 +34,7 @@ func (l *look) readPlans(ctx context.Context, taken []task.Task) {
 	for _, p := range plans {
 		files = append(files, p.files...)
 	}
+	l.paths = append(l.paths, files...)
 	changed := boardfile.ChangedAfter(ctx, files, l.since)
 	room := l.roomBeside(taken)
 	for _, p := range plans {

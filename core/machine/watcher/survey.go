@@ -50,7 +50,7 @@ type View struct {
 	partial  bool
 	sessions []hook.Session
 	started  []keeper.Run
-	// paths are those of the lists and the worktrees' trackers, and where a live session's list would be.
+	// paths are those of the lists, the plans and the worktrees' trackers, and where a live session's list would be.
 	paths []string
 }
 

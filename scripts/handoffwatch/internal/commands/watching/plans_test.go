@@ -127,7 +127,8 @@ func TestBacklogMDNeedsNoCommand(t *testing.T) {
 	onALaptop(t, func(t *testing.T, l laptop) {
 		l.write(l.shop, "backlog/tasks/readme.md", "# Tasks\n")
 		l.want("")
-		l.write(l.shop, "backlog/tasks/task-7 - Totals.md", "---\nid: task-7\nstatus: In Progress\nassignee: ['@ada']\n---\n- [ ] #1 It adds up\n")
+		l.write(l.shop, "backlog/tasks/task-7 - Totals.md",
+			"---\nid: task-7\nstatus: In Progress\nassignee: ['@ada']\n---\n- [ ] #1 It adds up\n")
 		l.at(70).want("task-7 silent nudge")
 		for _, words := range [][]string{{"watch", "backlog"}, {"watch", "backlog/tasks"}, {"up", "--once", "backlog/tasks"}} {
 			if result := judged(l.Shell, append(words, "--dry-run")...); result.Format != "backlog-md" || result.Counts.Stalled != 1 {

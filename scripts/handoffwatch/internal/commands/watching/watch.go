@@ -52,7 +52,11 @@ Webhook retries that are due are sent first, so cron needs nothing else.`,
 			}
 			// If either fails, the tool names the bad flags, together with the list's own mistakes.
 			_, options, badFlags := arguments.Rules()
-			if list, err := tracker.Read(tasks, options); err == nil && badFlags == nil {
+			list, err := tracker.Read(tasks, options)
+			if badFlags == nil && fault.Is(err, fault.TooLarge) {
+				return err // A second reading would take as much time and memory again.
+			}
+			if err == nil && badFlags == nil {
 				keepList(list, options)
 				if list.Timeless() && name != "-" {
 					setFileTime(ctx, arguments, name)
