@@ -20,8 +20,9 @@ func upCommand(s *frame.Session) *cobra.Command {
 		Use:   "up [PATH]",
 		Short: "Watch this project's tasks and sessions each minute, and serve the page",
 		Long: `Watch a project each minute, and serve the page: its sessions, their task lists, and
-its tracker (beads, Task Master, Backlog.md or a file) in each worktree. PATH is another
-project's folder, or a board's file or folder. The board is named after the main checkout.`,
+its tracker (beads, Task Master, Backlog.md or a file) and live plans (Kiro, OpenSpec,
+spec-kit, Ralph, BMAD, TODO.md) in each worktree. PATH is another project's folder, or a
+board's file or folder. The board is named after the main checkout.`,
 		Example: `  handoffwatch up
   handoffwatch up --source-command 'bd export' --on-step ./notify.sh
   handoffwatch up --once --json`,
