@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"handoffwatch/core/api/rest"
 	"handoffwatch/core/app"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/service/accounts"
@@ -144,6 +145,43 @@ func TestTheReserveBoundsAnswersThatLeadNowhere(t *testing.T) {
 	}
 	between(t, "tries", tries, 1000, 2000)
 	call[answers.Result](r, midnight, "answer", object{"task_id": "A", "choice": "mine"})
+}
+
+func TestTheReserveBoundsALinkThatIsOpenedAgainAndAgain(t *testing.T) {
+	seen := &counted{Items: env.SQLite(t)}
+	r, w := newRig(t, seen, tool.Pro), newWorld(t)
+	r.app = app.New(app.Config{
+		Items: seen, Clock: r.clock.Now, AllowLocalURLs: true, PublicURL: "https://example.com", Accounts: accounts.Settings{ProBudget: new(100)},
+	})
+	r.watch(0, unheld, object{"person_webhook": w.url("person")})
+	r.spend(0, 1000)
+	link, handler := regexp.MustCompile(`/a/[\w-]+`).FindString(w.to("person")[0].body), r.app.Handler()
+	open := func() int {
+		seen.requests = nil
+		reply := httptest.NewRecorder()
+		handler.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, link, http.NoBody))
+		return reply.Code
+	}
+	opened := 0
+	for opened < 2000 && open() == http.StatusOK {
+		opened++
+	}
+	between(t, "times that it opened", opened, 500, 1500)
+	same(t, open(), http.StatusTooManyRequests)
+	if asked := strings.Join(seen.requests, ", "); strings.Contains(asked, "log") || strings.Contains(asked, "query") {
+		t.Errorf("the refusal asked the store: %s", asked)
+	}
+
+	// Whoever did that may hold a key, so its owner must still be able to find and end it.
+	for _, route := range [][2]string{{http.MethodGet, rest.OwnKeysPath}, {http.MethodDelete, rest.OwnKeysPath + "/" + r.key.ID}} {
+		request, reply := httptest.NewRequest(route[0], route[1], http.NoBody), httptest.NewRecorder()
+		request.Header.Set("Authorization", "Bearer "+r.key.Key)
+		handler.ServeHTTP(reply, request)
+		same(t, reply.Code, http.StatusOK)
+		contains(t, reply.Body.String(), r.key.ID)
+	}
+	r.clock.Set(at(midnight))
+	same(t, open(), http.StatusOK)
 }
 
 func TestTheCommandsOwnAccountHasNoBudget(t *testing.T) {

@@ -106,12 +106,13 @@ type revokeArgs struct {
 }
 
 // KeyTools declares those tools. Listing and revoking work when the quota and the budget are used up, as after a key has leaked.
+// They do not draw on the reserve, which the holder of that key could use up too.
 func (s *Service) KeyTools() []tool.Tool {
 	spec := func(name string, spent tool.WhenSpent) tool.Spec {
 		return tool.Spec{Name: name, NeedsKey: true, Supervisor: true, Unmetered: spent != tool.Refuses, Spent: spent}
 	}
 	return []tool.Tool{
-		tool.New(spec(ListKeysTool, tool.DrawsOnReserve), func(ctx context.Context, call tool.Call, _ *Keyholder) (*KeyList, error) {
+		tool.New(spec(ListKeysTool, tool.Works), func(ctx context.Context, call tool.Call, _ *Keyholder) (*KeyList, error) {
 			keys, err := s.ListKeys(ctx, call.Now, call.Caller.Account)
 			return &KeyList{Keys: keys, Current: call.Caller.KeyID}, err
 		}),

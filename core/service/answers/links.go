@@ -12,6 +12,7 @@ import (
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/delivery"
+	"handoffwatch/core/service/tool"
 )
 
 // linkLife is how long a link works.
@@ -40,14 +41,22 @@ type Question struct {
 
 // Open reads the question of a token, and changes nothing. A token that we did not make is NotFound.
 func (s *Service) Open(ctx context.Context, now time.Time, token string) (*Question, error) {
-	question, _, err := s.open(ctx, now, token)
+	ctx, link, err := s.admit(ctx, now, token)
+	if err != nil {
+		return nil, err
+	}
+	question, _, err := s.open(ctx, now, link)
 	return question, err
 }
 
 // Submit answers the question of a token with a form's choice, to, minutes, note and by.
 // The Result is nil if the question was no longer open, or the form was Invalid. The Question is nil only if the token cannot be read.
 func (s *Service) Submit(ctx context.Context, now time.Time, token string, given *args.Object) (*Question, *Result, error) {
-	question, first, err := s.open(ctx, now, token)
+	ctx, link, err := s.admit(ctx, now, token)
+	if err != nil {
+		return nil, nil, err
+	}
+	question, first, err := s.open(ctx, now, link)
 	if err != nil {
 		return question, nil, err
 	}
@@ -74,11 +83,30 @@ func (s *Service) Submit(ctx context.Context, now time.Time, token string, given
 	return question, result, err
 }
 
-func (s *Service) open(ctx context.Context, now time.Time, token string) (*Question, *board.Board, error) {
+// provedLink is a link whose signature holds, with its account.
+type provedLink struct {
+	delivery.Link
+	caller tool.Caller
+}
+
+// admit proves a token, and puts the work under the context that it returns on the budget of the token's account.
+func (s *Service) admit(ctx context.Context, now time.Time, token string) (context.Context, *provedLink, error) {
 	signed, err := delivery.ReadLink(ctx, now, s.Accounts, token)
 	if err != nil {
-		return nil, nil, err
+		return ctx, nil, err
 	}
+	caller, err := s.Accounts.Lookup(ctx, now, signed.Account)
+	if fault.Is(err, fault.Unauthorized) {
+		err = delivery.UnknownLink()
+	}
+	if err != nil {
+		return ctx, nil, err
+	}
+	ctx, err = s.Accounts.Admit(ctx, now, caller, true)
+	return ctx, &provedLink{signed, caller}, err
+}
+
+func (s *Service) open(ctx context.Context, now time.Time, signed *provedLink) (*Question, *board.Board, error) {
 	var entry board.Entry
 	meta, err := s.Records.Load(ctx, now, board.EntryKey(signed.Account, signed.Entry), &entry)
 	if err != nil {
@@ -87,14 +115,10 @@ func (s *Service) open(ctx context.Context, now time.Time, token string) (*Quest
 	if !meta.Found() || now.Sub(entry.At) >= linkLife {
 		return &Question{Question: ladder.Question{State: Expired}}, nil, nil
 	}
-	caller, err := s.Accounts.Lookup(ctx, now, signed.Account)
-	if fault.Is(err, fault.Unauthorized) || signed.Step >= len(entry.Steps) {
-		err = delivery.UnknownLink()
+	if signed.Step >= len(entry.Steps) {
+		return nil, nil, delivery.UnknownLink()
 	}
-	if err != nil {
-		return nil, nil, err
-	}
-	b, err := s.Boards.Load(ctx, now, caller, entry.Board)
+	b, err := s.Boards.Load(ctx, now, signed.caller, entry.Board)
 	if err != nil {
 		return nil, nil, fmt.Errorf("read the link's board: %w", err)
 	}
