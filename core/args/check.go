@@ -11,8 +11,8 @@ import (
 	"handoffwatch/core/task"
 )
 
-// maxProblems keeps a refusal smaller than the input that it refuses.
-const maxProblems = 200
+// These keep a list of mistakes or of warnings short. Its paths are the caller's own text, and a caller with no key pays for no reply.
+const maxProblems, maxPathBytes = 200, 8 << 10
 
 // Checked is a type with rules that tags cannot state, such as "to is required for give".
 // Check runs on each value that was given, once its parts have been read, also when some were bad. It may tidy the value.
@@ -133,7 +133,14 @@ func (p Place) Overrule(format string, values ...any) {
 }
 
 func (p Place) note(notes *[]fault.Field, format string, values []any) {
-	if len(*notes) == maxProblems {
+	if len(*notes) >= maxProblems {
+		return
+	}
+	pathBytes := 0
+	for _, earlier := range *notes {
+		pathBytes += len(earlier.Path)
+	}
+	if pathBytes > maxPathBytes {
 		return
 	}
 	if path := p.path(); !noted(*notes, path) {

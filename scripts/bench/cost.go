@@ -93,7 +93,7 @@ func benchWorst(ctx context.Context, r *rig, out *report) error {
 		beside := fmt.Sprintf("$%.2f of budget, $%.2f kept", charged*ratio, kept)
 		out.add(row{"A month of the worst " + p.title + " account", ours, beside, charged*ratio + kept, target{atMost, p.month, dollars}})
 	}
-	return nil
+	return benchKeyless(ctx, r, out)
 }
 
 // heaviestBoard returns the bytes that one board can keep for good.

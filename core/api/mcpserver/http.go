@@ -131,7 +131,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// The SDK refuses a missing or JSON-only Accept, which real clients send, and curl's default Content-Type.
 	inner.Header.Set("Accept", "application/json, text/event-stream")
 	inner.Header.Set("Content-Type", "application/json")
-	e.sdk().ServeHTTP(&sdkWriter{ResponseWriter: w, request: r, message: body}, inner)
+	e.sdk().ServeHTTP(&sdkWriter{ResponseWriter: w, request: r, message: body, keyless: caller.Keyless()}, inner)
 }
 
 // sdkWriter marks the SDK's replies no-store, and turns its plain-text errors into JSON-RPC errors.
@@ -139,6 +139,7 @@ type sdkWriter struct {
 	http.ResponseWriter
 	request *http.Request
 	message []byte
+	keyless bool
 	begun   bool
 	// refusedWith is the status of a plain-text refusal whose text is still to come.
 	refusedWith int
@@ -159,7 +160,8 @@ func (w *sdkWriter) Write(data []byte) (int, error) {
 		w.WriteHeader(http.StatusOK)
 	}
 	if w.refusedWith == 0 {
-		return w.ResponseWriter.Write(data)
+		_, err := w.ResponseWriter.Write(bounded(data, w.keyless))
+		return len(data), err
 	}
 	id, method := envelope(w.message)
 	status, code := w.refusedWith, int64(jsonrpc.CodeInvalidRequest)

@@ -12,6 +12,7 @@ import (
 	"handoffwatch/core/api"
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
+	"handoffwatch/core/task"
 	"handoffwatch/core/text"
 )
 
@@ -36,6 +37,7 @@ func screen(message []byte) *refusal {
 	whole := trimmed(message)
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(whole), lenient)
 	for {
+		began := decoder.InputOffset()
 		_, err := decoder.ReadToken()
 		depth := decoder.StackDepth()
 		outermost, members := decoder.StackIndex(min(depth, 1))
@@ -48,10 +50,18 @@ func screen(message []byte) *refusal {
 			return nil
 		case depth > maxDepth:
 			return pastLimit(message, fault.New(fault.Invalid, "The input nests deeper than the limit of %d levels.", args.MaxDepth))
+		case isOwnMember(decoder) && len(bytes.TrimSpace(whole[began:decoder.InputOffset()])) > maxQuoted:
+			return pastLimit(message, fault.New(fault.TooLarge, "A message's id and method may have at most %d bytes.", maxQuoted))
 		case outermost == '[' && members > maxBatch:
 			return pastLimit(message, fault.New(fault.TooLarge, "A batch may have at most %d messages.", maxBatch))
 		}
 	}
+}
+
+// isOwnMember reports whether the decoder has just read a member of a message itself, such as its id.
+func isOwnMember(decoder *jsontext.Decoder) bool {
+	outermost, _ := decoder.StackIndex(1)
+	return decoder.StackDepth() == 1 || outermost == '[' && decoder.StackDepth() == 2
 }
 
 // listings counts the messages of a batch that ask for a list. Each has a long answer, which needs no key.
@@ -76,7 +86,7 @@ func envelope(message []byte) (id jsontext.Value, method string) {
 	}
 	message = trimmed(message)
 	read := json.Unmarshal(message, &members, lenient) == nil || json.Unmarshal(withoutParams(message), &members, lenient) == nil
-	if !read || members.ID.Kind() != '"' && members.ID.Kind() != '0' {
+	if !read || len(members.ID) > maxQuoted || members.ID.Kind() != '"' && members.ID.Kind() != '0' {
 		return nil, ""
 	}
 	return members.ID, members.Method
@@ -120,6 +130,7 @@ type refusal struct {
 }
 
 func protocolError(id jsontext.Value, code int64, message string) *refusal {
+	message = task.Cut(message, maxQuoted)
 	cause := fault.New(fault.Invalid, "%s", message)
 	return &refusal{Version: "2.0", ID: id, Error: &jsonrpc.Error{Code: code, Message: message}, cause: cause}
 }

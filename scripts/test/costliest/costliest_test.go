@@ -34,3 +34,19 @@ func TestAnAccountIsChargedForAllThatTheStoreAndTheWireCarry(t *testing.T) {
 		}
 	}
 }
+
+func TestARequestThatNobodyPaysForAndNoLimitCountsHasAShortReply(t *testing.T) {
+	table, meter := env.MeteredDynamoDB(t)
+	ways, err := MeasureKeyless(t.Context(), Config{Table: table, Meter: meter, Tasks: 200, Samples: "../../../events/lambda"}, 400<<10)
+	if err != nil {
+		t.Error(err)
+	}
+	for _, way := range ways {
+		if !way.Counted && way.Sent > 200_000 {
+			t.Errorf("%s %s with %s (%d) sent %d bytes", way.Route.Method, way.Route.Path, way.Name, way.Status, way.Sent)
+		}
+	}
+	if !slices.ContainsFunc(ways, func(way KeylessWay) bool { return way.Name == "a listing" && way.Sent > 5<<10 }) {
+		t.Error("no tools were listed")
+	}
+}

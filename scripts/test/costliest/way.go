@@ -185,8 +185,7 @@ func (r *rig) serve(name string, w http.ResponseWriter, request *http.Request) {
 	r.measure(request.Context(), name, func() (int, float64) {
 		reply, _ := w.(*httptest.ResponseRecorder)
 		r.process().Handler().ServeHTTP(reply, request)
-		gateway := float64(1+max(len(body)-1, 0)/gatewayBytes) * GatewayRequest
-		return reply.Code, gateway + LambdaRequest + AccessLogBytes*LogByte + float64(reply.Body.Len())*SentByte
+		return reply.Code, ofWire(len(body), reply.Body.Len())
 	})
 }
 
@@ -196,4 +195,10 @@ func (r *rig) send(ctx context.Context, name, method, path string, body []byte) 
 	request.Header.Set("Authorization", "Bearer "+r.key.Key)
 	r.serve(name, reply, request)
 	return reply
+}
+
+// ofWire is the price of bringing a request to a function, and its reply back.
+func ofWire(received, sent int) float64 {
+	gateway := float64(1+max(received-1, 0)/gatewayBytes) * GatewayRequest
+	return gateway + LambdaRequest + AccessLogBytes*LogByte + float64(sent)*SentByte
 }
