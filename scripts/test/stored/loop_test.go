@@ -151,16 +151,18 @@ func (l *loop) runALaptop() {
 	}})
 }
 
+// subscription is a request of MCP whose secret is so many zeros.
+func subscription(zeros int) object {
+	return object{"jsonrpc": "2.0", "id": 1, "method": agents.SubscribeMethod, "params": object{
+		"name": "handoff.steps", "arguments": object{"board": "hosted", "agent": "eve"},
+		"delivery": object{"url": outside + "restarting", "secret": "whsec_" + strings.Repeat("0", zeros)},
+	}}
+}
+
 // subscribe leaves a subscription whose secret has just been replaced, and an event that is still to be delivered.
 func (l *loop) subscribe() {
-	caller, err := l.app.Accounts.Identify(l.t.Context(), at(185), l.lead, "")
-	must(l.t, err)
-	for _, zeros := range []int{32, 36} {
-		params := fmt.Appendf(nil, `{"arguments": {"board": "hosted", "agent": "eve"}, "delivery": {"url": %q, "secret": "whsec_%s"}}`,
-			outside+"restarting", strings.Repeat("0", zeros))
-		_, err = l.app.Table.With(l.app.Events()...).Call(l.t.Context(), caller, agents.SubscribeMethod, params)
-		must(l.t, err)
-	}
+	l.call(185, l.lead, "POST /mcp", subscription(32))
+	l.call(185, l.lead, "POST /mcp", subscription(36))
 	l.call(185, l.lead, "watch", object{"board": "hosted", "tasks": []object{job("subscribed", "eve", -90, nil)}})
 }
 
@@ -277,6 +279,7 @@ func (l *loop) probes() (probes []probe) {
 	for _, session := range []string{"worker", "stranger"} {
 		add(l.ada, "check_in", object{"board": "fleet", "session": session, "state": "idle"})
 	}
+	add(l.lead, "POST /mcp", subscription(36))
 	add(l.lead, "watch", fleetList())
 	add(l.lead, "watch", crewList())
 	add(l.lead, "watch_source", object{"board": "tagged"})

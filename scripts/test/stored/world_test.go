@@ -115,8 +115,8 @@ func (w *world) send(p probe) (status int, reply []byte) {
 	default:
 		body := encoded(w.t, p.Arguments)
 		method, target := http.MethodPost, "/v1/"+p.Do
-		if page, ok := strings.CutPrefix(p.Do, "GET "); ok {
-			method, target = http.MethodGet, page
+		if verb, route, ok := strings.Cut(p.Do, " /"); ok {
+			method, target = verb, "/"+route
 		}
 		request, recorder := httptest.NewRequest(method, site+target, bytes.NewReader(body)), httptest.NewRecorder()
 		if p.Key != "" {
