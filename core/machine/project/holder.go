@@ -84,7 +84,7 @@ func (p Post) Take(ctx context.Context) (leave func(), err error) {
 
 // TakeOver is Take, but asks the background watcher to leave the post, and waits for the end of its pass.
 func (p Post) TakeOver(ctx context.Context) (leave func(), err error) {
-	withdraw, err := p.request().Take(ctx)
+	withdraw, err := p.Want(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -102,10 +102,27 @@ func (p Post) TakeOver(ctx context.Context) (leave func(), err error) {
 	}
 }
 
-// Wanted reports whether a process waits in TakeOver.
-func (p Post) Wanted() bool { return p.request().Held() }
+// Want keeps the background watcher from the post, until withdraw is called or this process ends. Several may want it at once.
+func (p Post) Want(ctx context.Context) (withdraw func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(string(p)), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(string(p)+wantedEnding, flock.SetFlag(os.O_CREATE|os.O_RDWR))
+	if _, err := lock.TryRLockContext(ctx, 2*time.Millisecond); err != nil {
+		return nil, errors.Join(fmt.Errorf("locking %s: %w", p, err), lock.Close())
+	}
+	return func() { _ = lock.Close() }, nil // Nothing was written to it.
+}
 
-func (p Post) request() Post { return p + "-wanted" }
+const wantedEnding = "-wanted.lock"
+
+// Wanted is for the background watcher alone. It never waits.
+func (p Post) Wanted() bool {
+	lock := flock.New(string(p)+wantedEnding, flock.SetFlag(os.O_RDWR))
+	defer func() { _ = lock.Close() }() // As above.
+	free, err := lock.TryLock()
+	return err == nil && !free
+}
 
 // Held reports whether a process has the post. It never waits.
 func (p Post) Held() bool {

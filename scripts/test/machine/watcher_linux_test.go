@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -13,8 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"handoffwatch/core/machine/background"
 	"handoffwatch/scripts/test/env"
+	"handoffwatch/scripts/test/env/command"
 )
 
 const stuck = "id,status,assignee,idle_minutes\nT-1,doing,bo,90\n"
@@ -242,6 +246,36 @@ func TestTheWatcherLendsABoardToAnUpThatNamesItsList(t *testing.T) {
 
 	must(t, up.Process.Signal(syscall.SIGTERM))
 	l.awaitStatus("it has the board again", func(s status) bool { return s.watched() == "shop" && s.Projects[0].PID == 0 })
+}
+
+func TestTheWatcherLeavesAProjectToAnUpOnItsDeployment(t *testing.T) {
+	l := newLaptop(t)
+	l.start()
+	shop, store := l.project("shop", "tasks.csv", stuck), filepath.Join(l.top, "deployment")
+	l.prompt(shop)
+	l.awaitWatched("shop")
+
+	key := command.Decode[map[string]any](t, []byte(l.ok("keys", "create", "--plan", "pro", "--data", store, "--json")))["key"]
+	serve := l.command(l.home, l.program, "serve", "--addr", "127.0.0.1:0", "--data", store, "--json")
+	output, err := serve.StdoutPipe()
+	must(t, errors.Join(err, serve.Start()))
+	defer func() { _, _ = serve.Process.Kill(), serve.Wait() }()
+	served, err := jsontext.NewDecoder(output).ReadValue()
+	must(t, err)
+	remote := func(words ...string) *exec.Cmd {
+		cmd := l.command(shop, append([]string{l.program, "--url", fmt.Sprint(command.Decode[map[string]any](t, served)["url"])}, words...)...)
+		cmd.Env = append(cmd.Env, fmt.Sprint("HANDOFFWATCH_KEY=", key))
+		cmd.Stdin = l.hook(shop).Stdin
+		return cmd
+	}
+	l.await("the project's own hook checks in", func() bool { return l.finish(remote("hook", "--agent", "bo")).stderr == "" })
+
+	up := remote("up")
+	must(t, up.Start())
+	defer func() { _, _ = up.Process.Kill(), up.Wait() }()
+	l.awaitWatched("")
+	must(t, up.Process.Signal(syscall.SIGKILL))
+	l.awaitWatched("shop")
 }
 
 func TestARestartedWatcherHasNothingOfTheHookThatStartedIt(t *testing.T) {

@@ -51,6 +51,11 @@ board's file or folder. The board is named after the main checkout.`,
 			return err
 		}
 		defer leave()
+		defer func() {
+			if u.endRelief != nil {
+				u.endRelief()
+			}
+		}()
 		defer h.takeSteps(ctx, u.source.Folder)()
 		switch {
 		case h.once:

@@ -10,6 +10,7 @@ import (
 
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
+	"handoffwatch/core/machine/background"
 	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/machine/process"
 	"handoffwatch/core/machine/project"
@@ -35,6 +36,8 @@ type upRun struct {
 	watcher   *watcher.Watcher
 	// post is "" for a run that may go beside the board's watcher.
 	post project.Post
+	// endRelief is set while this run keeps the background watcher from the project.
+	endRelief func()
 
 	// lastSaid keeps a quiet board from filling the terminal. The host's printing guards it.
 	lastSaid string
@@ -111,6 +114,24 @@ func (u *upRun) takeBoard(ctx context.Context) (leave func(), err error) {
 		return func() {}, nil
 	}
 	return leave, err
+}
+
+// relieve keeps the background watcher from a project whose own hooks check in to this run's other store, such as a deployment.
+// Each store has its own ladders, so the two would take every step twice. Where no session checks in here, only that one sees them.
+func (u *upRun) relieve(ctx context.Context, seen *watcher.View) {
+	if u.background || u.post == "" || u.endRelief != nil || len(seen.Machine.Processes) == 0 {
+		return
+	}
+	theirs := *u.watcher.Survey.Boards
+	order, _ := background.Home(theirs.Data).Order() // One that cannot be read starts no watcher.
+	if order == nil || order.Table == theirs.Store {
+		return
+	}
+	theirs.Store = order.Table
+	var err error
+	if u.endRelief, err = theirs.Post(u.board).Want(ctx); err != nil {
+		u.warn("the background watcher has this project too", err)
+	}
 }
 
 // join puts the project among the host's, once that is open.
@@ -202,6 +223,7 @@ func (u *upRun) watch(ctx context.Context, seen *watcher.View) error {
 	if err != nil {
 		return err
 	}
+	u.relieve(ctx, seen)
 	defer u.revive(ctx, seen, result)
 	stepped := len(result.Notices) > 0 && !u.dryRun
 	for _, finding := range result.Findings {
