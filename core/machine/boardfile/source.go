@@ -146,7 +146,7 @@ func (s *Source) Read(ctx context.Context) (jsontext.Value, error) {
 		return readPath(nil, found.Path)
 	}
 	if s.options.Unasked && found.Command == beadsExport {
-		if err := checkBeadsHost(found.Folder, s.options.Getenv); err != nil {
+		if err := checkUnaskedExport(found.Folder, s.options.Getenv); err != nil {
 			return nil, err
 		}
 	}

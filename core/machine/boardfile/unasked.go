@@ -21,8 +21,8 @@ var (
 		`SERVER_(?:HOST|PORT|USER|MODE|DATABASE|TLS))|DOLT_REMOTE_(?:USER|PASSWORD)|(?:BEADS|BD)_ACTOR)\s*[=:]`)
 )
 
-// checkBeadsHost refuses a bd export that would run a command, or reach another machine, on the word of the repository's files.
-func checkBeadsHost(folder string, getenv func(string) string) error {
+// checkUnaskedExport refuses a bd export that would run a command, or reach another machine, on the word of the repository's files.
+func checkUnaskedExport(folder string, getenv func(string) string) error {
 	hostIsGiven := getenv("BEADS_DOLT_SERVER_HOST") != "" // It beats the files.
 	for _, beads := range beadsFolders(folder) {
 		for _, name := range []string{"metadata.json", "config.yaml", "config.local.yaml", ".env"} {

@@ -39,7 +39,7 @@ func TestAnUnaskedExportTakesOnlyASignInFromTheRepository(t *testing.T) {
 		for file, content := range c.files {
 			write(file, content)
 		}
-		err := checkBeadsHost(filepath.Join(top, "api"), func(string) string { return c.host })
+		err := checkUnaskedExport(filepath.Join(top, "api"), func(string) string { return c.host })
 		if (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}
