@@ -41,7 +41,7 @@ func backgroundCommand(s *frame.Session) *cobra.Command {
 			return err
 		}
 		m := &machine{home: home, order: order, upgrades: background.WatchProgram(order.Program), running: map[string]*running{}}
-		process := frame.Process{Args: order.Words, Stdout: s.Out.Writer(), Stderr: s.Err.Writer(), Getenv: s.Getenv}
+		process := frame.Process{Program: order.Program, Args: order.Words, Stdout: s.Out.Writer(), Stderr: s.Err.Writer(), Getenv: s.Getenv}
 		if status := frame.Run(cmd.Context(), process, m.commands); status != 0 {
 			return errors.Join(frame.Exit(status), home.SetFailed(true))
 		}
