@@ -124,6 +124,7 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *CheckInArgs) (
 			for _, m := range b.CheckIn(batch, a.report(call.Now), a.Ack) {
 				result.Messages = append(result.Messages, Message{
 					ID: m.ID(), At: m.At.Truncate(time.Second), Board: b.Name, TaskID: m.TaskID, Action: m.Action, Message: m.Message, Call: m.Call,
+					From: m.From, FromSession: m.FromSession,
 				})
 			}
 			result.NextCheckInSeconds = int(pace(call, b).Seconds())
