@@ -87,7 +87,7 @@ func readClaude(event *Event, sent object, getenv func(string) string) {
 			event.Kind = Nothing
 		}
 	case "PermissionRequest":
-		readClaudeRequest(event, sent)
+		readClaudeRequest(event, sent, getenv)
 	case "Notification":
 		event.announce(claudePrompts[sent.text("notification_type")])
 	case "StopFailure":
@@ -157,9 +157,9 @@ func readClaudeWaits(event *Event, sent object) {
 	}
 }
 
-func readClaudeRequest(event *Event, sent object) {
+func readClaudeRequest(event *Event, sent object, getenv func(string) string) {
 	// With nobody to ask, the request is refused at once. A host that does ask somebody sends a Notification.
-	if event.Headless {
+	if asks := event.Session != "" && getenv(claudeAsksVariable) == event.Session; event.Headless && !asks {
 		event.Kind = Nothing
 		return
 	}

@@ -35,14 +35,31 @@ func resumeClaude(past Past, prompt string) (Command, error) {
 		return Command{}, errors.New("its permission mode is not known")
 	}
 	words := []string{"-p", "--resume", past.ID, prompt, "--permission-mode", past.PermissionMode}
-	return Command{append(words, past.Invocation.Flags...), map[string]string{claudeListVariable: claudeListToName(past.Lists)}}, nil
+	variables := map[string]string{claudeListVariable: claudeListToName(past.Lists)}
+	// It may have been given its task tools on its own command line, and could not finish a task without them.
+	if slices.ContainsFunc(past.Lists, TaskList.exists) {
+		variables["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
+	}
+	if past.Attended {
+		variables[claudeAsksVariable] = past.ID
+	}
+	return Command{append(words, past.Invocation.Flags...), variables}, nil
+}
+
+// claudeAsksVariable names a session that used to ask a person for permission, and still does although it now runs under -p.
+// Otherwise the call would be refused, and the turn would end as if all were well.
+const claudeAsksVariable = "HANDOFFWATCH_ASKING_SESSION"
+
+func (l TaskList) exists() bool {
+	_, err := os.Stat(l.Folder)
+	return err == nil
 }
 
 // claudeListToName returns the list that a resumed session would not find by itself: one that the user named, or its team's.
 func claudeListToName(lists []TaskList) string {
 	for _, list := range lists {
 		name := filepath.Base(list.Folder)
-		if _, err := os.Stat(list.Folder); list.Prefix == "" || err == nil && name == claudeTeamPrefix+list.Prefix {
+		if list.Prefix == "" || name == claudeTeamPrefix+list.Prefix && list.exists() {
 			return name
 		}
 	}

@@ -58,16 +58,13 @@ var codexNeeds = map[string]string{
 
 // lookAtCodex finds that the session's last turn has failed. Codex has no event for that.
 func lookAtCodex(at Whereabouts, _ string) Sighting {
-	end := lastLine(at.Transcript, nearEnd, `"task_complete"`).object("payload")
+	line := lastLine(at.Transcript, nearEnd, `"task_complete"`)
+	end := line.object("payload")
 	failure := end.object("error")
 	if failure == nil || at.TurnID != "" && end.text("turn_id") != at.TurnID {
 		return Sighting{}
 	}
-	seen := Sighting{Failure: codexFailure(failure, at.Transcript)}
-	if seconds := end.number("completed_at"); seconds > 0 {
-		seen.Since = time.Unix(seconds, 0).UTC()
-	}
-	return seen
+	return Sighting{Failure: codexFailure(failure, at.Transcript), Since: decode[time.Time](line["timestamp"])}
 }
 
 // codexFailure reads an error, whose code is a word or else an object of one member.

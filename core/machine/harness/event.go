@@ -59,6 +59,8 @@ type Event struct {
 	Whereabouts
 	Lists []TaskList
 
+	// Job is that of a headless session's Prompted.
+	Job Job
 	// Call and Claim are those of UsedTool.
 	Call  Call
 	Claim Claim
@@ -194,7 +196,7 @@ func (h *Harness) ReadEvent(input io.Reader, getenv func(string) string) (Event,
 		event.carrier = none // Blocking twice in a row could keep the agent from ever stopping.
 	}
 	h.read(&event, sent, getenv)
-	h.readInvocation(&event, getenv)
+	h.readInvocation(&event, sent.text("prompt"), getenv)
 	// The service refuses a longer name, and up would then fail for every session of the board.
 	for _, name := range []*string{&event.Session, &event.Teammate, &event.Name} {
 		*name = task.Cut(*name, task.MaxName)

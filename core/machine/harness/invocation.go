@@ -2,6 +2,8 @@ package harness
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,6 +26,14 @@ type Invocation struct {
 	Confined bool `json:"confined,omitzero"`
 	// Doubt says why its rights cannot be told, if so. It may leave the machine.
 	Doubt string `json:"doubt,omitzero"`
+}
+
+// Job is what a headless session was started to do.
+type Job struct {
+	// Digest is the same for the same command line and prompt in the same folder.
+	Digest string `json:"digest"`
+	// Shell is the one that ran it, if any did. That may be a loop, which is about to run it again.
+	Shell process.Process `json:"shell,omitzero"`
 }
 
 // flagTable lists a harness's flags, with spaces between them. After a name, "=" stands for one value,
@@ -114,9 +124,10 @@ func (h *Harness) ownWords(line []string) []string {
 }
 
 // readInvocation adds to an event how its process was started.
-func (h *Harness) readInvocation(event *Event, getenv func(string) string) {
+func (h *Harness) readInvocation(event *Event, prompt string, getenv func(string) string) {
 	found, headless := Invocation{Doubt: "its command line could not be read"}, false
-	if line := event.Process.Words(); len(line) > 0 {
+	line := event.Process.Words()
+	if len(line) > 0 {
 		found, headless = h.flags.read(h.ownWords(line))
 	}
 	if folder := cmp.Or(getenv(h.ProjectVariable), event.Folder); filepath.IsAbs(folder) {
@@ -126,4 +137,8 @@ func (h *Harness) readInvocation(event *Event, getenv func(string) string) {
 	found.Doubt = cmp.Or(event.doubt, found.Doubt)
 	event.Invocation = &found
 	event.Headless = event.Headless || headless
+	if event.Kind == Prompted && event.Headless && prompt != "" {
+		digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", line, prompt, found.Folder))
+		event.Job = Job{Digest: fmt.Sprintf("%.8x", digest), Shell: event.Process.Shell()}
+	}
 }

@@ -29,6 +29,8 @@ type Past struct {
 	ID string
 	Whereabouts
 	Lists []TaskList
+	// Attended says that it has had a terminal, in this process or an earlier one.
+	Attended bool
 }
 
 // Command runs a harness. No shell reads it.

@@ -24,8 +24,11 @@ const (
 // hear brings the record up to date with an event. It reports whether the agent is to be told that it is in a loop.
 func (s *Session) hear(event harness.Event, now time.Time) (loops bool) {
 	s.Seen = now
-	s.Died = false
+	s.Died, s.DiedAtWork = false, false
 	s.locate(event)
+	if event.Kind == harness.UsedTool || event.Kind == harness.Stopped {
+		s.Worked = now
+	}
 	m := s.admit(event)
 	if s.Doing == "" {
 		s.Doing = ladder.AgentWorking // The hooks were installed in the middle of its work.
@@ -70,6 +73,9 @@ func (s *Session) locate(event harness.Event) {
 		s.Whereabouts = event.Whereabouts
 	}
 	s.Invocation = cmp.Or(s.Invocation, event.Invocation)
+	if s.Resumed == 0 {
+		s.Job = cmp.Or(s.Job, event.Job)
+	}
 	s.Headless = event.Headless || s.Headless && event.Name == ""
 	if event.Subagent == "" {
 		s.Transcript = cmp.Or(event.Transcript, s.Transcript)
@@ -90,6 +96,11 @@ func (s *Session) leaveProcess() {
 	s.Prompts = nil
 	s.Waiter = ""
 	s.Resumed++
+	s.Attended = s.Attended || !s.Headless
+	s.Rerun = false
+	if s.Doing != ladder.AgentEnded && s.Process.Lives() {
+		s.Beside = new(s.Whereabouts)
+	}
 	for i := range s.Teammates {
 		s.Teammates[i].Doing = ladder.AgentEnded
 	}

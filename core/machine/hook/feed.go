@@ -62,7 +62,7 @@ func (f *Feed) Gist(boards *project.Boards, board string) string {
 
 // gistOf first clears what each tool call changes. It adds what the service has been told, which follows the record by a moment.
 func gistOf(s *Session) string {
-	s.Seen = time.Time{}
+	s.Seen, s.Worked = time.Time{}, time.Time{}
 	for _, m := range s.members() {
 		m.Loops = loops{}
 	}

@@ -21,7 +21,7 @@ func Review(ctx context.Context, boards *project.Boards, board string, now time.
 	sessions, err := Sessions(boards, board)
 	for i, s := range sessions {
 		b := &Inbox{Board: board, Boards: boards, Now: func() time.Time { return now }, session: s}
-		if failure := b.review(ctx); failure != nil {
+		if failure := b.review(ctx, sessions); failure != nil {
 			err = errors.Join(err, fmt.Errorf("checking in for the session %s: %w", harness.ShortID(s.ID), failure))
 		}
 		sessions[i] = b.session
@@ -32,12 +32,16 @@ func Review(ctx context.Context, boards *project.Boards, board string, now time.
 	return sessions, err
 }
 
-func (b *Inbox) review(ctx context.Context) error {
+func (b *Inbox) review(ctx context.Context, all []Session) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*Limit)
 	defer cancel()
 	// Most sessions have no news, which a look at a copy shows with no lock.
-	if copied := b.session; copied.observe(b.Now()) {
-		if err := b.change(ctx, func(s *Session) { s.observe(b.Now()) }); err != nil {
+	update := func(s *Session) bool {
+		changed := s.observe(b.Now())
+		return s.findRerun(all) || changed
+	}
+	if copied := b.session; update(&copied) {
+		if err := b.change(ctx, func(s *Session) { update(s) }); err != nil {
 			return err
 		}
 	}
@@ -56,7 +60,12 @@ func (s *Session) observe(now time.Time) (changed bool) {
 	}
 	// What it did last is looked at first: a turn that a person had stopped did not die with the process.
 	changed = s.look(h, now)
+	if s.Process.Gone() && s.Beside != nil && s.Beside.Process.Lives() {
+		s.Whereabouts, s.Beside = *s.Beside, nil
+		return true
+	}
 	if s.Process.Gone() {
+		s.DiedAtWork = s.Doing == ladder.AgentWorking
 		s.Doing = ladder.AgentEnded
 		s.Died = true
 		s.Seen = now

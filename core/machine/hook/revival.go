@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/machine/gitrepo"
@@ -13,19 +14,24 @@ import (
 	"handoffwatch/core/task"
 )
 
-// maxChanged is how many changed files a handover names.
-const maxChanged = 30
+const (
+	// maxChanged is how many changed files a handover names.
+	maxChanged = 30
+	// loopPause is how long the shell that ran a headless session has to run it again, before that session counts as gone.
+	loopPause = 10 * time.Second
+)
 
 // Past is what its harness needs to go on with a session.
 func (s *Session) Past() harness.Past {
-	return harness.Past{ID: s.ID, Whereabouts: s.Whereabouts, Lists: s.Lists}
+	return harness.Past{ID: s.ID, Whereabouts: s.Whereabouts, Lists: s.Lists, Attended: s.Attended || !s.Headless}
 }
 
 // Facts are what the ladder needs to know of a session to revive it. They name no process or path.
-func (s *Session) Facts() ladder.Process {
+func (s *Session) Facts(now time.Time) ladder.Process {
 	facts := ladder.Process{
-		Session: s.ID, Began: s.First, Stopped: s.Stopped, MidTurn: !s.Began.IsZero(), Headless: s.Headless,
-		Failure: s.Failure.State, Cause: s.Failure.Cause, Until: s.Failure.Until,
+		Session: s.ID, Began: s.First, Stopped: s.Stopped, MidTurn: !s.Began.IsZero() || s.DiedAtWork,
+		Headless: s.Headless && !s.Rerun, // The work that it has left is its rerun's.
+		Failure:  s.Failure.State, Cause: s.Failure.Cause, Until: s.Failure.Until,
 	}
 	h, err := harness.Named(s.Harness)
 	if err != nil {
@@ -33,14 +39,46 @@ func (s *Session) Facts() ladder.Process {
 	}
 	ended := s.State == ladder.AgentEnded
 	facts.ByPerson = s.Interrupted || ended && !s.Died && !s.Headless
-	facts.Gone = ended && h.Gone(s.Whereabouts, s.ID)
+	loops := s.Resumed == 0 && now.Sub(s.Seen) < loopPause && s.Job.Shell.Lives()
+	facts.Gone = ended && !loops && h.Gone(s.Whereabouts, s.ID) && (s.Beside == nil || s.Beside.Process.Gone())
 	// A headless session takes no further prompt, unless the background hook was told to wait in it.
 	facts.Wakes = h.Wakes() && (!s.Headless || s.Waiter != "")
 	if _, err := h.Resume(s.Past(), ""); err != nil {
 		facts.Obstacle = err.Error()
 	}
+	if s.Rerun {
+		facts.Obstacle = "the same command has been run again since"
+	}
 	facts.Resumes = facts.Obstacle == ""
 	return facts
+}
+
+// findRerun notes that an ended session's job has been started again, as by a loop in a script. A resume would put two on it.
+// Once a rerun has got to work, the turn that this session left open is nobody's trouble.
+func (s *Session) findRerun(all []Session) (changed bool) {
+	// A task is its holder's own, and another session with the same prompt may be a colleague.
+	colleagues := len(s.Tasks) > 0 && s.Job.Shell.ID == 0
+	if s.Job.Digest == "" || s.Doing != ladder.AgentEnded || colleagues || s.Rerun && s.Began.IsZero() {
+		return false
+	}
+	for i := range all {
+		later := &all[i]
+		if later.Job.Digest != s.Job.Digest || later.ID == s.ID || !later.First.After(s.First) || later.First.Before(s.Worked) {
+			continue
+		}
+		changed = changed || !s.Rerun
+		s.Rerun = true
+		if !later.Worked.IsZero() {
+			s.Began, s.DiedAtWork, s.Failure = time.Time{}, false, harness.Failure{}
+			return true
+		}
+	}
+	return changed
+}
+
+// OpenTwice reports whether a person has the session open while a headless process runs it too.
+func (s *Session) OpenTwice() bool {
+	return s.Beside != nil && s.Beside.Headless != s.Headless && s.Beside.Process.Lives() && s.Process.Lives()
 }
 
 // Holder returns the session from which a task is handed over: the one of an id, else its agent's latest. It may be nil.

@@ -42,8 +42,18 @@ type Session struct {
 	Interrupted bool `json:"interrupted,omitzero"`
 	// Died says that it ended with no event, when its process went.
 	Died bool `json:"died,omitzero"`
-	// Resumed counts the processes that it has had after its first.
-	Resumed int `json:"resumed,omitzero"`
+	// DiedAtWork says that it was working then, if only by waiting for a background job or its team.
+	DiedAtWork bool `json:"died_at_work,omitzero"`
+	// Resumed counts the processes that it has had after its first. Attended says that an earlier one had a terminal.
+	Resumed  int  `json:"resumed,omitzero"`
+	Attended bool `json:"attended,omitzero"`
+	// Beside is a process that still ran the session when the present one was first heard from.
+	Beside *harness.Whereabouts `json:"beside,omitzero"`
+	// Job is what it was started to do, if it was headless. Rerun says that a later session has been started to do the same.
+	Job   harness.Job `json:"job,omitzero"`
+	Rerun bool        `json:"rerun,omitzero"`
+	// Worked is the time of its last tool call or finished turn.
+	Worked time.Time `json:"worked,omitzero"`
 
 	// Prompts are the open ones, oldest first. Asked counts all that there have been.
 	Prompts []openPrompt `json:"prompts,omitzero"`

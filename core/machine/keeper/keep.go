@@ -54,8 +54,12 @@ func Keep(ctx context.Context, orders io.Reader, report io.Writer) error {
 	case <-time.After(settle):
 	}
 	err = note(func(run *Run) {
-		run.Ended, run.Stopped = true, ctx.Err() != nil || wasAskedToEnd(child.ProcessState)
+		run.Ended = true
+		run.Stopped = run.Stopped || ctx.Err() != nil || wasAskedToEnd(child.ProcessState)
 		run.Failure = o.failure(child.ProcessState, log.lastWords())
+		if run.Stopped {
+			run.Failure = "a person ended it, or took it over"
+		}
 	})
 	// What it has left running would be killed by its next write, if nobody read that.
 	select {
@@ -120,7 +124,8 @@ func wasAskedToEnd(state *os.ProcessState) bool {
 
 // What a harness prints may quote anything, so it only chooses among sentences of our own.
 var (
-	signedOut = text.Pattern(`(?i)/login|\b(?:log|sign)(?:ged|ed)?[ -]?in\b|authenticat|unauthori[sz]ed|api[ _-]key|oauth`)
+	signedOut = text.Pattern(`(?i)run /login|codex login|not (?:logged|signed) in|(?:log|sign) ?in again|401 unauthorized|token has expired|` +
+		`failed to authenticate|authentication[_ ](?:failed|error)|(?:invalid|incorrect) api key|api key not valid|set an auth method`)
 	forgotten = text.Pattern(`(?i)no (?:conversation|rollout|previous sessions?) found|invalid session identifier`)
 )
 

@@ -36,13 +36,13 @@ type Run struct {
 	Session string `json:"session,omitzero"`
 	Agent   string `json:"agent,omitzero"`
 	// Task is the one for which it was started, by the pass at At.
-	Task string  `json:"task"`
-	At    time.Time `json:"at"`
+	Task string    `json:"task"`
+	At   time.Time `json:"at"`
 	// Number counts the starts. Resumed is the session's own count of its processes before this one.
-	Number int             `json:"number"`
-	Resumed int `json:"resumed,omitzero"`
-	Keeper process.Process `json:"keeper,omitzero"`
-	Child  process.Process `json:"child,omitzero"`
+	Number  int             `json:"number"`
+	Resumed int             `json:"resumed,omitzero"`
+	Keeper  process.Process `json:"keeper,omitzero"`
+	Child   process.Process `json:"child,omitzero"`
 	// Ended says that the child is known to be over, and Stopped that somebody asked it to end.
 	Ended   bool `json:"ended,omitzero"`
 	Stopped bool `json:"stopped,omitzero"`
@@ -54,20 +54,18 @@ type Run struct {
 // and the keeper then stays for as long as that can write to the log.
 func (r *Run) Running() bool {
 	if r.Ended {
-		return r.Agent != "" && r.Failure == "" && lives(r.Keeper)
+		return r.Agent != "" && r.Failure == "" && r.Keeper.Lives()
 	}
-	return lives(r.Keeper) || lives(r.Child)
+	return r.Keeper.Lives() || r.Child.Lives()
 }
 
 // Living is the id of the process whose end ends the run: the keeper's, unless that has been killed.
 func (r *Run) Living() int {
-	if lives(r.Keeper) {
+	if r.Keeper.Lives() {
 		return r.Keeper.ID
 	}
 	return r.Child.ID
 }
-
-func lives(p process.Process) bool { return p.ID > 0 && !p.Gone() }
 
 // Runs are those of one data folder.
 type Runs struct{ Data string }

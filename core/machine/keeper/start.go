@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"time"
 
@@ -95,6 +96,21 @@ func (s Starter) Start(ctx context.Context, run Run, job Job, environ []string) 
 		return run, fmt.Errorf("noting the start: %w", err)
 	}
 	return read(path), nil
+}
+
+// Stop ends a run's agent with its children, if it still runs.
+func (r Runs) Stop(ctx context.Context, run *Run) error {
+	return amend(ctx, r.path(run), func(last *Run) error {
+		if last.Number != run.Number || last.Child.Started == "" || process.Find(last.Child.ID) != last.Child {
+			return nil
+		}
+		child, err := os.FindProcess(last.Child.ID)
+		if err != nil {
+			return err
+		}
+		last.Stopped = true
+		return script.KillAll(child)
+	})
 }
 
 // Fail notes a try that failed with no keeper.

@@ -4,6 +4,7 @@ package process
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -41,6 +42,37 @@ func Find(id int) Process {
 // shells run a command for their caller, and end with it.
 var shells = []string{"sh", "bash", "dash", "ash", "zsh", "ksh", "fish", "busybox", "cmd", "powershell", "pwsh"}
 
+func (s status) isShell() bool {
+	return slices.Contains(shells, strings.TrimSuffix(strings.ToLower(s.program), ".exe"))
+}
+
+// Shell returns the outermost shell among a living process's nearest ancestors, or the zero Process.
+// The inner ones may be subshells, which end with it. A script that was run by its own name is known by its command line.
+func (p Process) Shell() (shell Process) {
+	if p.Started == "" {
+		return shell
+	}
+	found, err := look(p.ID)
+	for depth := 0; err == nil && found.parent > 1 && depth < 8; depth++ {
+		id := found.parent
+		if found, err = look(id); err != nil {
+			break
+		}
+		if words := commandLine(id); len(words) > 0 {
+			found.program = strings.TrimPrefix(filepath.Base(words[0]), "-") // A login shell's name begins with a dash.
+		}
+		if found.isShell() {
+			shell = Process{ID: id, Started: found.started, Space: space()}
+		} else if found.program != "node" && found.program != "timeout" { // These only pass a command on.
+			break
+		}
+	}
+	return shell
+}
+
+// Lives reports whether the process is known, and not known to have ended.
+func (p Process) Lives() bool { return p.ID > 0 && !p.Gone() }
+
 // Caller returns the process that ran this one, past any shells between the two, or the zero Process.
 func Caller() Process {
 	// An orphan is adopted by process 1, which says nothing of who ran it.
@@ -49,7 +81,7 @@ func Caller() Process {
 		if err != nil {
 			break
 		}
-		if !slices.Contains(shells, strings.TrimSuffix(strings.ToLower(found.program), ".exe")) {
+		if !found.isShell() {
 			return Process{ID: id, Started: found.started, Space: space()}
 		}
 		id = found.parent

@@ -43,6 +43,7 @@ func (w *Watcher) Revive(ctx context.Context, view *View, result *watch.Result) 
 		return nil
 	}
 	r := &reviver{Watcher: w, View: view, now: result.Now, woken: map[string]bool{}}
+	r.giveWay(ctx)
 	for _, step := range result.Findings {
 		var run keeper.Run
 		var err error
@@ -77,6 +78,18 @@ type reviver struct {
 	woken map[string]bool
 }
 
+// giveWay ends our own process of each session that a person has opened too. The harness would let both go on.
+func (r *reviver) giveWay(ctx context.Context) {
+	for i := range r.started {
+		run := &r.started[i]
+		if s := hook.Holder(r.sessions, run.Session, ""); s != nil && s.OpenTwice() {
+			if err := r.runs().Stop(ctx, run); err != nil {
+				r.Warn(fmt.Sprintf("the session of %s runs twice", run.Task), err)
+			}
+		}
+	}
+}
+
 // next is the record of a start for a step. It follows the last one that the pass knew of.
 func (r *reviver) next(step *ladder.Finding, session, agent string) keeper.Run {
 	run := keeper.Run{Board: r.Board, Session: session, Agent: agent, Task: step.ID, At: r.now}
@@ -98,7 +111,7 @@ func (r *reviver) resume(ctx context.Context, step *ladder.Finding) (keeper.Run,
 	if err != nil {
 		return keeper.Run{}, err
 	}
-	s, facts := hook.Holder(sessions, step.Session, ""), factsOf(sessions, nil)
+	s, facts := hook.Holder(sessions, step.Session, ""), factsOf(sessions, nil, r.now)
 	i := slices.IndexFunc(facts, func(p ladder.Process) bool { return p.Session == step.Session })
 	if s == nil || i < 0 || !facts[i].Gone || facts[i].ByPerson {
 		return keeper.Run{}, keeper.ErrStarted
@@ -158,7 +171,7 @@ func (r *reviver) wake(ctx context.Context, step *ladder.Finding) error {
 	if err != nil {
 		return err
 	}
-	words, facts := h.Queue(s.ID, wakePrompt), s.Facts()
+	words, facts := h.Queue(s.ID, wakePrompt), s.Facts(r.now)
 	waits := s.Doing == ladder.AgentIdle && len(s.Prompts) == 0
 	if words == nil || !waits || !facts.Wakes || facts.ByPerson {
 		return nil

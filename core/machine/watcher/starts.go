@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/machine/harness"
@@ -64,7 +65,7 @@ func (w *Watcher) addStarts(view *View) (err error) {
 		return err
 	}
 	m := &view.Machine
-	m.Processes, m.Launchable = factsOf(view.sessions, view.started), slices.Sorted(maps.Keys(w.Starter.Launch))
+	m.Processes, m.Launchable = factsOf(view.sessions, view.started, w.Clock()), slices.Sorted(maps.Keys(w.Starter.Launch))
 	listed := map[string]bool{}
 	for i := range view.started {
 		run := &view.started[i]
@@ -82,14 +83,14 @@ func (w *Watcher) addStarts(view *View) (err error) {
 }
 
 // factsOf has one entry for each session's id, from its latest record. It has gone only if it has under each of its names.
-func factsOf(sessions []hook.Session, runs []keeper.Run) (all []ladder.Process) {
+func factsOf(sessions []hook.Session, runs []keeper.Run, now time.Time) (all []ladder.Process) {
 	places := map[string]int{}
 	for i := range sessions {
 		s := &sessions[i]
 		if place, listed := places[s.ID]; listed {
 			all[place].Gone = all[place].Gone && s.Process.Gone()
 		} else if s.ID != "" && len(all) < board.MaxSessions {
-			places[s.ID], all = len(all), append(all, s.Facts())
+			places[s.ID], all = len(all), append(all, s.Facts(now))
 		}
 	}
 	for i := range runs {
