@@ -17,8 +17,8 @@ type Local struct {
 	Key string
 	// Read returns a watcher.Live for each board, by name. prompting names the boards on which a session waits at a prompt.
 	Read func(prompting []string) any
-	// Decide answers one permission request, once.
-	Decide func(context.Context, Decision) error
+	// Decide answers one permission request, once, and returns what the answer tool would.
+	Decide func(context.Context, Decision) (any, error)
 }
 
 // Decision is the person's answer to a permission request.
@@ -80,5 +80,5 @@ func (l *Local) decide(r *http.Request) (any, error) {
 	}
 	ctx, cancel := rest.CallContext(r)
 	defer cancel()
-	return struct{}{}, l.Decide(ctx, *decision)
+	return l.Decide(ctx, *decision)
 }

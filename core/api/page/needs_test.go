@@ -11,8 +11,6 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"handoffwatch/core/api/page"
-	"handoffwatch/core/app"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/scripts/test/env/browser"
@@ -48,7 +46,7 @@ func aSourceGoesDown(t *testing.T, chromium browser.Chromium) {
 	}
 	p.Click("#refresh")
 	p.See("#needs", "Its source cannot be read", "default · since 10 min ago", "refused")
-	p.See("#boards", "swept every 5 min", "The last sweep failed")
+	p.See("#boards", "swept every 5 min")
 	p.Shoot("source-down")
 }
 
@@ -160,18 +158,4 @@ func signingInAndOut(t *testing.T, chromium browser.Chromium) {
 		p.Do(chromedp.Navigate(s.url))
 		p.See("#sign-in", "Open your boards")
 	}
-}
-
-func anAgentsOwnWords(t *testing.T, chromium browser.Chromium) {
-	said := object{"agent": "ada", "words": "Blocked: <b>Postgres</b> or SQLite?", "at": "2047-03-04T08:00:00Z", "command": "rm -rf build"}
-	words := &page.Local{Read: func([]string) any {
-		return object{"default": object{"said": object{"T-1": said}, "titles": object{}, "sessions": []any{}}}
-	}}
-	s := newSiteWith(t, accounts.Settings{}, func(a *app.App) http.Handler { return a.HandlerWith(words) })
-	words.Key = s.newKey(tool.Pro)
-	tasks := []object{row("T-1", "Fix login", "ada", 95), row("constructor", "Fix cart", "bo", 95)}
-	s.call(words.Key, "watch", object{"tasks": tasks, "nudges_before_reassign": 0})
-	p := s.open(chromium, words.Key)
-	p.See("#needs", "Fix login", "Fix cart", "ada said", "Blocked: <b>Postgres</b> or SQLite?", "ada asks about: rm -rf build")
-	p.Shoot("own-words")
 }

@@ -39,7 +39,11 @@ func TestInChromium(t *testing.T) {
 		"loading and failing":                     loadingAndFailing,
 		"a source goes down":                      aSourceGoesDown,
 		"the store is deleted":                    theStoreIsDeleted,
-		"an agent's own words":                    anAgentsOwnWords,
+		"a night on a laptop":                     aNightOnALaptop,
+		"typing outlasts any refresh":             typingOutlastsAnyRefresh,
+		"undoing, and mistakes":                   undoingAndMistakes,
+		"a deployment follows with no calls":      aDeploymentFollowsWithNoCalls,
+		"a source's error changes":                aSourcesErrorChanges,
 		"a caller stops":                          aCallerStops,
 		"a question never arrives":                aQuestionNeverArrives,
 		"answering from the page":                 answeringFromThePage,
@@ -66,7 +70,7 @@ func fromNoKeyToFindings(t *testing.T, chromium browser.Chromium) {
 	p.See(".headline", "No boards yet")
 	p.See("#plan", "0 of 500 calls", "$9/month")
 	p.Do(chromedp.Reload())
-	p.See("#plan", "2 of 500 calls")
+	p.See("#plan", "1 of 500 calls")
 	p.See("#new-key", s.url+"/mcp/hw_", "whsec_")
 	p.Shoot("new-key")
 	p.FitsAPhone("new-key")
@@ -100,8 +104,8 @@ func fromNoKeyToFindings(t *testing.T, chromium browser.Chromium) {
 	}
 	p.Click("#sign-out")
 	signIn(p, s.url+"/mcp/"+key)
-	// One watch, then boards and report for each of two reloads, a refresh and this load.
-	p.See("#plan", "9 of 500 calls")
+	// One watch, then the report for each of two reloads, a refresh and this load.
+	p.See("#plan", "5 of 500 calls")
 }
 
 func aBusyWeek(t *testing.T, chromium browser.Chromium) {
@@ -121,18 +125,21 @@ func aBusyWeek(t *testing.T, chromium browser.Chromium) {
 	}
 	const background = "getComputedStyle(document.body).backgroundColor"
 	light := browser.Evaluate[string](p, background)
-	p.Shoot("page")
+	p.Shoot("week")
 	p.Prefer("dark")
 	if browser.Evaluate[string](p, background) == light {
 		t.Error("dark looks like light")
 	}
-	p.Shoot("page-dark")
-	p.FitsAPhone("page-dark")
-	p.See("#week table", "Mon, Mar 4\t2\t0\t3\t0\t0\t2")
+	p.Shoot("week-dark")
+	p.FitsAPhone("week-dark")
+	p.See("#week table", "Mon, Mar 4\t2\t0\t0\t3\t0\t0\t2")
 
-	p.Fill("#days", "35")
-	p.See("#week", "The last 35 days")
-	p.FitsAPhone("month")
+	for _, days := range []string{"14", "35"} {
+		p.Fill("#days", days)
+		p.See("#week", "The last "+days+" days")
+		p.FitsAPhone(days + "-days")
+		chartIsReadable(t, p)
+	}
 
 	s.clock.Advance(9 * 24 * time.Hour)
 	p.Click("#refresh")
@@ -218,11 +225,11 @@ func loadingAndFailing(t *testing.T, chromium browser.Chromium) {
 	p.See("#report", "In the last 7 days")
 
 	s.broken.Store(new("/v1/"))
-	p.Click("#refresh")
-	p.See(".trouble", "status 502")
+	p.Do(chromedp.Reload())
+	p.See(".stale", "status 502")
 	p.Shoot("error")
 	s.broken.Store(nil)
-	p.Click(".trouble button")
+	p.Click(".stale button")
 	p.See(".headline", "Nothing needs you")
 }
 

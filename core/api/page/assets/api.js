@@ -1,16 +1,26 @@
 // Calls to the service. The key travels only in a header.
 
-const TIMEOUT_MS = 35_000;
+/** The page is that of a watcher on this machine: of `up` or `start`. */
+export const isLocal = document.documentElement.dataset.deployment === "up";
 
-/** Resolves to {result} or {error: {code, message}}, and never rejects. */
-export async function call(name, key, body = {}) {
+const TIMEOUT_MS = isLocal ? 15_000 : 35_000;
+
+/** Calls a tool. It resolves to {result} or {error: {code, message}}, and never rejects. */
+export const call = (name, key, body = {}) => request(`/v1/${name}`, key, body);
+
+/** Answers a permission request of this machine. That is no tool, since an agent could call one. */
+export const decide = (key, decision) => request("/up/decide", key, decision);
+
+async function request(path, key, body) {
   const headers = { "Content-Type": "application/json" };
   if (key) headers.Authorization = `Bearer ${key}`;
   let reply;
   try {
-    reply = await fetch(`/v1/${name}`, { method: "POST", headers, body: JSON.stringify(body), signal: AbortSignal.timeout(TIMEOUT_MS) });
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    reply = await fetch(path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal });
   } catch {
-    return { error: { code: "unreachable", message: "The service did not answer. Check your connection, then try again." } };
+    const message = isLocal ? "The watcher did not answer." : "The service did not answer. Check your connection, then try again.";
+    return { error: { code: "unreachable", message } };
   }
   const json = await reply.json().catch(() => null);
   if (reply.ok && json) return { result: json };
@@ -25,10 +35,8 @@ export async function isDown() {
   return reply?.status === 503;
 }
 
-/** Resolves to what the agents say about a board's tasks, or to null. Only up has that, and only for the key of its own link. */
-export async function agentsWords(key) {
-  if (document.documentElement.dataset.deployment !== "up") return null;
-  const options = { headers: { Authorization: `Bearer ${key}` }, signal: AbortSignal.timeout(TIMEOUT_MS) };
-  const first = (all) => Object.entries(all).map(([board, { said }]) => ({ board, tasks: said }))[0];
-  return fetch("/up/live", options).then((reply) => (reply.ok ? reply.json().then(first) : null)).catch(() => null);
+/** Resolves to what only this machine knows of each board, if the key is that of the watcher's own link. */
+export async function local(key, promptingBoards) {
+  const query = new URLSearchParams([...promptingBoards].slice(0, 50).map((board) => ["prompting", board]));
+  return isLocal ? (await request(`/up/live?${query}`, key)).result : undefined;
 }

@@ -1,11 +1,12 @@
 // What an agent needs to reach this deployment. The connector URL holds the key, so it is text to copy and never a link.
-import { card, copyButton, el } from "./dom.js";
+import { isLocal } from "./api.js";
+import { card, copyButton, el, withCode } from "./dom.js";
 
 export function copyable(id, label, text, hint, shown = text) {
   const value = el("code", { id }, shown);
-  return el("div.copyable",
+  return el("div.copyable", { keep: `${label} ${text}` },
     el("h3", label[0].toUpperCase() + label.slice(1)),
-    el("div.field", value, copyButton(label, text, value)),
+    el("div.field", value, copyButton(label, text, () => value)),
     hint && el("p.small", hint));
 }
 
@@ -35,10 +36,14 @@ export function connectCard(key) {
 
 /** What to do when there is no board yet. */
 export function firstBoardCard(key) {
+  if (isLocal) {
+    return card("first-board", "Start an agent", null,
+      el("p.muted", withCode("A project appears here once a session works in it. `handoffwatch status` says if anything is in the way.")));
+  }
   const tasks = JSON.stringify([{ id: "T-1", assignee: "ada", idle_minutes: 95 }]);
   const command = (shownKey) => `curl ${location.origin}/v1/watch \\\n  -H 'Authorization: Bearer ${shownKey}' \\\n  -d '${tasks}'`;
   return card("first-board", "Send your first task list", null,
-    el("p.muted", "A board appears here once its tasks have been sent to ", el("code", "watch"), ". Then press Refresh."),
+    el("p.muted", "A board appears here once its tasks have been sent to ", el("code", "watch"), "."),
     copyable("prompt", "prompt for a connected agent",
       "Every 15 minutes, pass our whole task list to Handoff Watch's watch tool, and tell me what it finds."),
     copyable("command", "command to try it", command(key), null, command(masked(key))));

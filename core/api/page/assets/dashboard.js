@@ -1,31 +1,44 @@
 // The signed-in page. Each reply can fail by itself, and what is not known is never shown as "all is well".
 import { answeredCard } from "./answer.js";
+import { isLocal } from "./api.js";
 import { boardsCard, inTrouble } from "./boards.js";
-import { connectCard, firstBoardCard } from "./connect.js";
-import { card, el } from "./dom.js";
+import { connectCard, firstBoardCard, newKeyCard } from "./connect.js";
+import { card, el, withCode } from "./dom.js";
+import { savesBudget } from "./follow.js";
 import { needsCard, needsOf } from "./needs.js";
 import { planCard } from "./plan.js";
 import { agentsCard, gatesCard, reportCard, weekCard } from "./week.js";
-import { count, moment } from "./words.js";
+import { count, forReader, moment } from "./words.js";
 
 const retry = (refresh) => el("button", { type: "button", onclick: refresh }, "Try again");
 
 const outOfCalls = (reply) => reply.error?.code === "quota_exceeded";
 
 function failed(id, title, reply, refresh) {
-  return card(id, title, !outOfCalls(reply) && retry(refresh), el("p.notice.bad", { role: "alert" }, reply.error.message));
+  return card(id, title, !outOfCalls(reply) && retry(refresh), el("p.notice.bad", { role: "alert" }, forReader(reply.error.message)));
 }
 
-function headline({ boards, report, needs, damaged }) {
+/** What needs the person, as far as a session knows. */
+export function needsIn(session) {
+  const { usage, report, down, boards, machine, woke } = session;
+  const now = boards ? new Date(boards.live.now) : session.now();
+  const known = { usage: usage.result, report: report.result, boards: boards?.boards ?? [], live: boards?.live };
+  return needsOf({ ...known, down, machine, now, woke });
+}
+
+export const hasStopped = ({ lost }) => isLocal && lost?.code === "unreachable";
+
+function headline(session, needs) {
   const needed = needs.length > 0 && count(needs.length, "thing needs you", "things need you");
-  if (!boards) return [needed || "Your boards could not be read"];
+  if (hasStopped(session)) return ["The watcher has stopped"];
+  if (session.lost || !session.boards) return ["Your boards could not be read"];
+  const { boards, warnings: damaged } = session.boards;
   if (boards.length === 0 && !damaged) return [needed || "No boards yet", "Connect an agent, and its stuck tasks will show here."];
   const sum = (figure) => boards.reduce((total, board) => total + figure(board), 0);
   const stuck = sum(inTrouble);
   const unread = sum((board) => board.counts.unknown);
-  const asked = sum((board) => board.needs_person);
-  const unlisted = asked - needs.filter((need) => "task_id" in need).length;
-  const silent = report?.silent_boards.length;
+  const unlisted = sum((board) => board.needs_person) - needs.filter((need) => "task_id" in need).length;
+  const silent = session.report.result?.silent_boards.length;
   const across = boards.length > 1 ? ` across ${count(boards.length, "board")}` : "";
   const details = [
     `${stuck ? count(stuck, "task is", "tasks are") : "No task is"} stalled or failing${across}.`,
@@ -33,56 +46,64 @@ function headline({ boards, report, needs, damaged }) {
     silent && `${count(silent, "board has", "boards have")} had no recent task list.`,
     unlisted > 0 && `${count(unlisted, "more task needs", "more tasks need")} you, and could not be listed.`,
   ];
-  const calm = damaged || unlisted > 0 ? "Not everything could be read" : "Nothing needs you";
-  return [needed || calm, details.filter(Boolean).join(" ")];
+  const calm = savesBudget(session) ? "Nothing needed you at the last look" : "Nothing needs you";
+  return [needed || (damaged || unlisted > 0 ? "Not everything could be read" : calm), details.filter(Boolean).join(" ")];
+}
+
+/** Says why the page is not following changes, if it is not. */
+function staleNotice(session, view) {
+  const { lost, boards } = session;
+  const asOf = boards ? ` What you see is as of ${moment(boards.live.now)}.` : "";
+  if (hasStopped(session)) {
+    return el("p.notice.bad.stale", { role: "alert" },
+      withCode(`Nothing is being watched.${asOf} Run \`handoffwatch start\` or \`handoffwatch up\` again.`));
+  }
+  if (lost) return el("div.notice.bad.stale.row.spread", el("p", { role: "alert" }, forReader(lost.message), asOf), retry(view.refresh));
+  return savesBudget(session) &&
+    el("p.notice.stale", `This page has paused, to leave the rest of today’s budget to your agents.${asOf} Refresh still works.`);
 }
 
 function boardsPart({ boards, key }, view) {
-  if (boards.error) return failed("boards", "Boards", boards, view.refresh);
-  return boards.result.boards.length > 0 ? boardsCard(boards.result, view) : firstBoardCard(key);
+  return boards && (boards.boards.length > 0 ? boardsCard(boards, view) : firstBoardCard(key));
 }
 
-/** usage, boards and report are replies of call. A new account has no report, and no error for it. */
-export function dashboard(state, actions) {
-  const { key, newKey, days, answered, usage, boards, report, down, words } = state;
+/** session is that of follow.js. Its usage and report are replies of call, or empty while there has been none. */
+export function dashboard(session, needs, actions) {
+  const { key, made, days, answered, usage, boards, report, machine, lost } = session;
+  const newKey = made && newKeyCard(made, actions.keySaved);
+  if (!boards && !lost) return loading(newKey);
   const week = report.result;
-  const list = boards.result?.boards;
-  // Ages go by the service's clock where it is known.
-  const now = week?.to ?? new Date();
-  const view = { ...actions, now, days, words, mayAnswer: usage.result?.role !== "worker" };
-  const needs = needsOf({ usage: usage.result, boards: list ?? [], report: week, down, now });
-  const warnings = new Set([boards, report].flatMap(({ result }) => result?.warnings ?? []).map((w) => `Your ${w.path} ${w.message}.`));
-  const [title, detail] = headline({ boards: list, report: week, needs, damaged: Boolean(boards.result?.warnings) });
-  const hasWeek = week && (list?.length !== 0 || week.boards.length + week.gates.passed + week.gates.stopped > 0);
-  const plan = usage.error ? failed("plan", "Usage", usage, view.refresh) : planCard(usage.result, now);
+  const now = session.now();
+  const view = { ...actions, now, days, machine, live: boards?.live, mayAnswer: usage.result?.role !== "worker" };
+  const warnings = new Set([boards, week].flatMap((result) => result?.warnings ?? []).map((w) => `Your ${w.path} ${w.message}.`));
+  const [title, detail] = headline(session, needs);
+  const hasWeek = week && (boards?.boards.length !== 0 || week.boards.length + week.gates.passed + week.gates.stopped > 0);
+  // Nothing is metered on the person's own machine.
+  const plan = !isLocal && (usage.error ? failed("plan", "Usage", usage, view.refresh) : usage.result && planCard(usage.result, now));
+  const spent = outOfCalls(report);
   return el("div.dashboard",
     el("div.headline.row.spread",
       el("div", el("h1", title), detail && el("p.muted", detail)),
-      // Nothing polls, so a tab that was left open has to say how old it is.
-      el("p.small", `Loaded ${moment(now)}`)),
+      !lost && !savesBudget(session) && el("p.small.live", isLocal ? "Live" : "Updates each minute")),
+    staleNotice(session, view),
     [...warnings].map((warning) => el("p.notice", warning)),
     el("div.columns",
       el("div",
         newKey,
-        answered && answeredCard(answered),
+        answered?.call && answeredCard(answered, view),
         needs.length > 0 && needsCard(needs, view),
-        outOfCalls(boards) && plan,
-        boardsPart(state, view),
-        report.error && report.error.message !== boards.error?.message && failed("week", "The report", report, view.refresh),
+        spent && plan,
+        boardsPart(session, view),
+        report.error && failed("week", "The report", report, view.refresh),
         hasWeek && [weekCard(week, view), gatesCard(week, view)]),
-      el("div", hasWeek && [reportCard(week), agentsCard(week)], !outOfCalls(boards) && plan, connectCard(key))));
+      el("div", hasWeek && [reportCard(week, report.outdated), agentsCard(week)], !spent && plan, connectCard(key))),
+    // One with a task to copy is too tall to float over a phone's screen.
+    answered && !answered.call && answeredCard(answered, view));
 }
 
-export function loading(newKey) {
+function loading(newKey) {
   const placeholder = () => el("div.card.placeholder");
   return el("div.dashboard",
     el("div.headline", el("h1", "Loading your boards…")),
     el("div.columns", el("div", newKey, placeholder(), placeholder()), el("div", placeholder())));
-}
-
-/** The whole page, when nothing could be read. */
-export function trouble(error, refresh, answered) {
-  return el("div.dashboard",
-    answered && answeredCard(answered),
-    el("div.card.stack.trouble", el("h1", "Your boards could not be read"), el("p", { role: "alert" }, error.message), retry(refresh)));
 }

@@ -5,18 +5,23 @@ const DIRECTION_CONTROLS = /[\u202A-\u202E\u2066-\u2069]/g;
 
 const tamed = (child) => (typeof child === "string" ? child.replace(DIRECTION_CONTROLS, "") : child);
 
-/** Makes an element from "tag.class.class", optional attributes, then children. Null, false and "" are left out. */
+/**
+ * Makes an element from "tag.class.class", optional attributes, then children. Null, false and "" are left out.
+ * A redraw tells it from its siblings by its key or its id. One with a keep is left as it is for as long as that stays the same.
+ */
 export function el(spec, ...rest) {
   const [tag, ...classes] = spec.split(".");
   const node = document.createElement(tag);
   node.classList.add(...classes);
   if (rest[0]?.constructor === Object) {
     for (const [name, value] of Object.entries(rest.shift())) {
-      if (name === "onclick") node.addEventListener("click", value);
+      if (name.startsWith("on") || name === "key") node[name] = value;
+      else if (name === "keep") node.key = node.keep = value;
       else if (name === "style") Object.assign(node.style, value); // The policy forbids the attribute, not the property.
       else if (value != null) node.setAttribute(name, value);
     }
   }
+  if (node.id) node.key ??= node.id;
   node.append(...rest.flat(Infinity).filter((child) => child || child === 0).map(tamed));
   return node;
 }
@@ -28,6 +33,9 @@ export const theirs = (text) => el("bdi", text);
 export const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? el("code", part) : part));
 
 export const byId = (id) => document.getElementById(id);
+
+/** Looks up a name that a user chose, which may be "constructor". */
+export const own = (object, name) => (object && Object.hasOwn(object, name) ? object[name] : undefined);
 
 /** Tells a screen reader. */
 export function announce(text) {
@@ -47,17 +55,17 @@ export function table(label, headings, rows) {
     el("tbody", rows.map(([first, ...cells]) => el("tr", el("th", { scope: "row" }, first), cells.map((cell) => el("td", cell)))))));
 }
 
-/** A button that copies text. Where the browser forbids that, it shows the text in node and selects it. */
-export function copyButton(what, text, node) {
-  const button = el("button", { type: "button", "aria-label": `Copy the ${what}`, onclick: copy }, "Copy");
+/** A button that copies text. Where the browser forbids that, it shows the text in the node that find returns, and selects it. */
+export function copyButton(what, text, find) {
+  const button = el("button", { keep: `copy ${text}`, type: "button", "aria-label": `Copy the ${what}`, onclick: copy }, "Copy");
   async function copy() {
     try {
       await navigator.clipboard.writeText(text);
       button.textContent = "Copied";
       announce(`Copied the ${what}.`);
     } catch {
-      node.textContent = text;
-      getSelection().selectAllChildren(node);
+      find().textContent = text;
+      getSelection().selectAllChildren(find());
       button.textContent = "Selected";
       announce(`The ${what} is selected. Copy it with your keyboard.`);
     }
@@ -77,12 +85,21 @@ export async function whileBusy(button, work) {
   }
 }
 
-/** Shows the first few items, and folds the rest away. wrap makes a list of some of them. */
-export function firstFew(few, items, wrap) {
+/** The names of the folds that have been opened. */
+const unfolded = new Set();
+
+/** Shows the first few items, and folds the rest away. names tell this fold from others, and wrap makes a list of some items. */
+export function firstFew(names, few, items, wrap) {
   if (items.length <= few + 1) return wrap(items);
-  const rest = el("details", el("summary", `Show ${items.length - few} more`));
+  const name = JSON.stringify(names);
+  const ontoggle = ({ target }) => {
+    unfolded[target.open ? "add" : "delete"](name);
+    dispatchEvent(new Event("unfolded"));
+  };
   // A thousand boards are built only if they are asked for.
-  rest.addEventListener("toggle", () => rest.append(wrap(items.slice(few))), { once: true });
+  const open = unfolded.has(name);
+  const rest = el("details", { ontoggle, open: open ? "" : null },
+    el("summary", `Show ${items.length - few} more`), open && wrap(items.slice(few)));
   return [wrap(items.slice(0, few)), rest];
 }
 

@@ -1,4 +1,5 @@
 // One task in trouble, and its place on its ladder.
+import { isLocal } from "./api.js";
 import { el, theirs } from "./dom.js";
 import { KINDS } from "./kinds.js";
 import { count, duration, plain, until } from "./words.js";
@@ -19,12 +20,15 @@ const REASONS = {
   work_left: "is next, but its agent has stopped",
   holder_gone: "its agent has ended",
   errored: "an error stopped its agent",
+  limited: "its agent is rate limited",
   looping: "its agent is in a loop",
 };
 
 /** Why no step was taken, where the ladder does not show it. */
 const HOLDS = {
   holder_busy: "Its holder is busy with other work",
+  reviving: "It is being revived",
+  fleet_down: "Most sessions are down, so one is tried at a time",
   settling: "Its agent may yet go on by itself",
   off_hours: "It is outside the set hours",
   left_to_caller: "No route can carry the next step",
@@ -35,10 +39,11 @@ function rungs(place, nudgesBeforeReassign) {
   const nudged = place.nudges > 0;
   const nudge = nudged ? `Nudge ${place.nudges}/${Math.max(place.nudges, nudgesBeforeReassign)}` : "Nudge";
   const list = [
+    place.revives > 0 && { kind: "revive", reached: true, label: `Revive ${place.revives}` },
     { kind: "nudge", reached: nudged, label: nudge },
     { kind: "reassign", reached: Boolean(place.offered_to), label: "Reassign" },
     { kind: "ask_person", reached: place.asked || place.unreached, label: "Ask you" },
-  ];
+  ].filter(Boolean);
   const current = list.findLast((rung) => rung.reached);
   return el("ol.ladder", { "aria-label": "Its ladder" }, list.map((rung) =>
     el(`li.${rung.kind}${rung.reached ? ".reached" : ""}`, { "aria-current": rung === current ? "step" : null },
@@ -53,10 +58,13 @@ function lastStep({ last_step: step, ladder: place }) {
   if (place.unreached) return "You could not be reached";
   if (step.shadow) return [`Pro would have ${taken.toLowerCase()}`, ...whom];
   if (step.lost) return [thing, ...whom, " never arrived"];
-  return step.by_caller ? [thing, ...whom, " was handed to the caller"] : [taken, ...whom];
+  // This machine carries out a revive itself, and a question is on this page.
+  if (!step.by_caller || (isLocal && (asksPerson || step.action === "revive"))) return [taken, ...whom];
+  return [thing, ...whom, isLocal ? " had no way to reach it" : " was handed to the caller"];
 }
 
 function nextStep(finding, now) {
+  if (finding.needs_person && !finding.ladder.asked && !finding.ladder.unreached) return " It waits for you above.";
   const hold = HOLDS[finding.why];
   const next = finding.next_at && !finding.ladder.asked && `Next step ${until(finding.next_at, now)}`;
   return [hold, next].filter(Boolean).map((words) => ` ${words}.`);
@@ -65,7 +73,7 @@ function nextStep(finding, now) {
 export function findingRow(finding, board, { now }) {
   const idle = finding.idle_minutes == null ? "" : ` · idle ${duration(finding.idle_minutes)}`;
   const reason = REASONS[finding.reason] ?? plain(finding.reason);
-  return el("li.finding",
+  return el("li.finding", { key: finding.id },
     el("div",
       el("p.finding-title", theirs(finding.title || finding.id), el(`span.pill.${finding.state}`, finding.state)),
       el("p.small", theirs(finding.id), " · ", theirs(finding.assignee ?? "unassigned"), ` · ${reason}${idle}`)),

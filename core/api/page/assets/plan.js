@@ -1,6 +1,6 @@
 // The plan, what has been used of it, and the upgrade.
 import { card, el, withCode } from "./dom.js";
-import { number, until } from "./words.js";
+import { clock, number, until } from "./words.js";
 
 const PRO = ["Sends the nudges and reassigns", "Checks boards when nobody calls", "1,000 boards, 2,000 open tasks each"];
 
@@ -22,13 +22,13 @@ function meter({ used, limit, remaining }) {
 }
 
 export function planCard(usage, now) {
-  const { sweeps, stored_bytes: stored } = usage;
+  const { budget, stored_bytes: stored } = usage;
   const pro = usage.plan === "pro";
   return card("plan", "Usage", el(pro ? "span.pill.good" : "span.pill", pro ? "Pro" : "Free"),
     el("p", el("strong.figure", number(usage.used)), el("span.muted", ` of ${number(usage.limit)} calls today`)),
     meter(usage),
-    el("p.small", `Resets ${until(usage.resets_at, now)}, at midnight UTC. Account `, el("code", usage.account), "."),
-    sweeps?.used > 0 && el("p.small", `Sweeps have used ${Math.round((100 * sweeps.used) / sweeps.limit)}% of today’s allowance.`),
+    el("p.small", `Resets ${until(usage.resets_at, now)}, at ${clock(usage.resets_at)}. Account `, el("code", usage.account), "."),
+    budget?.limit > 0 && el("p.small", `${Math.round((100 * budget.used) / budget.limit)}% of today’s budget is used.`),
     stored >= 100_000 && usage.stored_limit > 0 && el("p.small", `${megabytes(stored)} of ${megabytes(usage.stored_limit)} stored.`),
     !pro && upgrade(usage.upgrade));
 }

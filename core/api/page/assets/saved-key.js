@@ -3,6 +3,7 @@
 const KEY = "handoffwatch.key";
 const NEW_KEY = "handoffwatch.new-key";
 const NAME = "handoffwatch.name";
+const DRAFT = "handoffwatch.draft.";
 /** The time of the last sign-out. A tab that holds an older one was asleep then, and is signed out too. */
 const SIGNED_OUT = "handoffwatch.signed-out";
 
@@ -51,6 +52,12 @@ export const dismissNewKey = () => attempt(() => localStorage.removeItem(NEW_KEY
 export const savedName = () => attempt(() => localStorage.getItem(NAME)) ?? "";
 
 export const saveName = (name) => attempt(() => localStorage.setItem(NAME, name));
+
+/** What was typed under a question outlasts a reload, but not the tab. */
+export const savedDraft = (task) => attempt(() => JSON.parse(sessionStorage.getItem(DRAFT + task)));
+
+export const saveDraft = (task, draft) =>
+  attempt(() => (draft ? sessionStorage.setItem(DRAFT + task, JSON.stringify(draft)) : sessionStorage.removeItem(DRAFT + task)));
 
 export function signOutEverywhere() {
   attempt(() => {

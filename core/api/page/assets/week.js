@@ -1,7 +1,8 @@
 // The report: its period in figures, as a chart and in words, and what the gates stopped.
-import { card, copyButton, el, firstFew, legend, table, theirs, withCode } from "./dom.js";
+import { isLocal } from "./api.js";
+import { byId, card, copyButton, el, firstFew, legend, table, theirs, withCode } from "./dom.js";
 import { KINDS } from "./kinds.js";
-import { ago, count, number, plain } from "./words.js";
+import { ago, forReader, count, moment, number, plain } from "./words.js";
 
 const TOTALS = {
   stalled: "Stalled",
@@ -10,6 +11,7 @@ const TOTALS = {
   recovered: "Recovered",
 };
 const RECOVERED_AFTER = {
+  revive: "after a revive",
   nudge_1: "after one nudge",
   nudge_2: "after more nudges",
   reassign: "after a reassign",
@@ -18,7 +20,6 @@ const RECOVERED_AFTER = {
 };
 const PERIODS = [1, 7, 14, 35];
 const STEPS = KINDS.map((kind) => kind.key);
-const TALLEST_PERCENT = 80; // The rest is room for a column's total.
 
 const GATE_REASONS = {
   gate_with_code: "changed a gate along with the code",
@@ -37,16 +38,34 @@ const stepsOf = (totals) => STEPS.reduce((sum, step) => sum + totals[step], 0);
 const dayName = (date, options) => new Date(date).toLocaleDateString("en", { timeZone: "UTC", weekday: "short", ...options });
 const longDay = (date) => dayName(date, { month: "short", day: "numeric" });
 
+/** The top of the scale: a round number that has a whole half. */
+function topOfScale(most) {
+  const unit = 10 ** Math.floor(Math.log10(most));
+  return [1, 2, 4, 6, 8, 10].map((times) => times * unit).find((top) => top >= most && top % 2 === 0);
+}
+
+/** Each day of a week has its name. Of a longer period only every few days have a date, which then has the room for its month. */
+function dayLabel(day, index, days) {
+  const date = dayName(day.date, { weekday: undefined, month: "short", day: "numeric" });
+  if (days.length > 8) return index % (days.length > 15 ? 7 : 3) === 1 && el("span.date", date);
+  const [month, ordinal] = date.split(" ");
+  return [el("span", dayName(day.date)), el("span", ordinal), (index === 0 || ordinal === "1") && el("span", month)];
+}
+
 function chart(days) {
   const most = Math.max(...days.map(stepsOf));
   if (most === 0) return el("p.muted", "No step was needed.");
+  const top = topOfScale(most);
   const description = `Steps by day: ${days.map((day) => `${longDay(day.date)}, ${stepsOf(day)}`).join("; ")}.`;
-  return el(days.length > 8 ? "div.chart.dense" : "div.chart", { role: "img", "aria-label": description }, days.map((day) =>
-    el("div", { title: STEPS.map((step) => `${TOTALS[step]}: ${day[step]}`).join(", ") },
+  const column = (day, index) =>
+    el("div", { title: `${longDay(day.date)}: ${STEPS.map((step) => `${TOTALS[step]} ${day[step]}`).join(", ")}` },
       el("div.column",
-        STEPS.map((step) => day[step] > 0 && el(`span.${step}`, { style: { height: `${(TALLEST_PERCENT * day[step]) / most}%` } })),
-        stepsOf(day) > 0 && el("b", number(stepsOf(day)))),
-      el("span.weekday", dayName(day.date)), el("small", new Date(day.date).getUTCDate()))));
+        STEPS.map((step) => day[step] > 0 && el(`span.${step}`, { style: { height: `${(100 * day[step]) / top}%` } })),
+        days.length <= 8 && stepsOf(day) > 0 && el("b", number(stepsOf(day)))),
+      el("div.day", dayLabel(day, index, days)));
+  return el("div.chart", { role: "img", "aria-label": description },
+    el("div.scale", [top, top / 2, 0].map((steps) => el("span", number(steps)))),
+    el("div.days", days.map(column)));
 }
 
 /** How the steps were taken, whatever the plan is now. */
@@ -54,7 +73,7 @@ function carriedLine({ sent, by_caller: byCaller, shadow, undelivered }) {
   const parts = [
     [stepsOf(sent) - undelivered, "sent"],
     [undelivered, "could not be delivered"],
-    [stepsOf(byCaller), "handed to the caller"],
+    [stepsOf(byCaller), isLocal ? "only on this machine" : "handed to the caller"],
     [stepsOf(shadow), "would have been taken on Pro"],
   ];
   return figures("carried", "Steps", parts);
@@ -66,7 +85,8 @@ function figures(id, label, parts) {
 }
 
 function periodChoice({ days, chooseDays }) {
-  const select = el("select", { id: "days", "aria-label": "The period" }, PERIODS.map((n) => el("option", { value: n }, count(n, "day"))));
+  const select = el("select", { keep: `days ${days}`, "data-field": "days", id: "days", "aria-label": "The period" },
+    PERIODS.map((n) => el("option", { value: n }, count(n, "day"))));
   select.value = days;
   select.addEventListener("change", () => chooseDays(Number(select.value)));
   return select;
@@ -90,9 +110,12 @@ export function weekCard(report, view) {
         report.days.map((day) => [longDay(day.date), ...Object.keys(TOTALS).map((name) => number(day[name]))]))));
 }
 
-export function reportCard({ text }) {
-  const prose = el("p.prose", text);
-  return card("report", "Report", copyButton("report", text, prose), prose);
+export function reportCard({ text, to }, outdated) {
+  const prose = forReader(text);
+  return card("report", "Report", copyButton("report", prose, () => byId("prose")),
+    outdated && !isLocal && el("p.notice", "What needs you has changed since this was written."),
+    el("p.prose", { id: "prose" }, prose),
+    !isLocal && el("p.small", `As of ${moment(to)}. Refresh reads it again.`));
 }
 
 export function agentsCard({ agents }) {
@@ -100,14 +123,15 @@ export function agentsCard({ agents }) {
   const row = (agent) => [theirs(agent.agent), number(agent.held), number(agent.troubled), `${Math.round(100 * share(agent))}%`];
   const ordered = agents.toSorted((a, b) => share(b) - share(a));
   return agents.length > 0 && card("agents", "Tasks by agent", null,
-    firstFew(6, ordered, (some) => table("Tasks by agent", ["Agent", "Held", "Stuck", "Share"], some.map(row))));
+    firstFew(["shares"], 6, ordered, (some) => table("Tasks by agent", ["Agent", "Held", "Stuck", "Share"], some.map(row))));
 }
 
 export function gatesCard({ gates }, { now }) {
   const title = "Stopped at the gates";
   const judged = gates.passed + gates.stopped;
   if (judged === 0) {
-    const hint = "No work was checked. With `verify_done` or `check_evidence`, a task called done has to prove it.";
+    const gate = isLocal ? "`handoffwatch verify`" : "`verify_done` or `check_evidence`";
+    const hint = `No work was checked. With ${gate}, a task called done has to prove it.`;
     return card("gates", title, null, el("p.muted", withCode(hint)));
   }
   const row = (stop) => el("li.ask",
@@ -116,5 +140,5 @@ export function gatesCard({ gates }, { now }) {
       el("p.small", theirs(stop.board), ` · ${stop.gate} · ${ago(stop.at, now)}`)));
   return card("gates", title, el("span.small", `${number(gates.stopped)} of ${count(judged, "handoff")}`),
     gates.stopped === 0 && el("p.muted", "Everything that was checked passed."),
-    gates.stopped > 0 && firstFew(4, gates.latest, (some) => el("ul", some.map(row))));
+    gates.stopped > 0 && firstFew(["gates"], 4, gates.latest, (some) => el("ul", some.map(row))));
 }

@@ -1,4 +1,5 @@
 // Numbers and times in words.
+import { isLocal } from "./api.js";
 
 export const number = (n) => n.toLocaleString("en");
 
@@ -26,6 +27,25 @@ export const until = (time, now) => (new Date(time) > new Date(now) ? `in ${dura
 /** A time in the reader's own zone. */
 export const moment = (time) =>
   new Date(time).toLocaleString("en", { weekday: "short", month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+
+export const clock = (time) => new Date(time).toLocaleTimeString("en", { hour: "numeric", minute: "2-digit" });
+
+/** The service speaks of whoever calls it. For a person at their own laptop, that is the watcher. */
+const AT_HOME = [
+  [/had no route, and (was|were) handed to the caller/, "$1 only shown on this machine"],
+  ["will arrive only if whoever calls watch passes it on", "will not arrive, so please pass it on yourself"],
+  [/Restart whatever calls watch, or forget the board/, "Run `handoffwatch up` in its project, or `handoffwatch forget` it"],
+  [/(at the|The) next watch\b/, "$1 next pass"],
+];
+
+/** A time as the service writes one, or a quotation, which is somebody's own words and stays as it is. */
+const TIME_OR_QUOTATION = /"(?:[^"\\]|\\.)*"|(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d) UTC|T(\d\d:\d\d):\d\dZ)/g;
+
+/** Puts a sentence of the service into the reader's time zone and, on a laptop, into their terms. */
+export function forReader(text) {
+  const zoned = text.replace(TIME_OR_QUOTATION, (found, date, spoken, exact) => (date ? moment(`${date}T${spoken ?? exact}Z`) : found));
+  return isLocal ? AT_HOME.reduce((said, [theirs, ours]) => said.replace(theirs, ours), zoned) : zoned;
+}
 
 /** Turns a name such as MISSING_EVIDENCE into words. */
 export const plain = (name) => name.toLowerCase().replaceAll("_", " ");

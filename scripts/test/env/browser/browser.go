@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -81,6 +82,8 @@ func find() (path string, err error) {
 type Tab struct {
 	t   *testing.T
 	ctx context.Context
+	// faulty is set once the page has had a problem, after which nothing is worth waiting for.
+	faulty *atomic.Bool
 }
 
 // Open opens an address in a new tab. The test fails on any script error or policy violation,
@@ -91,12 +94,14 @@ func (c Chromium) Open(t *testing.T, address string, others ...string) Tab {
 	var (
 		mutex    sync.Mutex
 		problems []string
+		faulty   atomic.Bool
 	)
 	err := chromedp.Listen(ctx, func(event any) {
 		if problem := problemOf(event, origins); problem != "" {
 			mutex.Lock()
 			defer mutex.Unlock()
 			problems = append(problems, problem)
+			faulty.Store(true)
 		}
 	})
 	if err != nil {
@@ -112,7 +117,7 @@ func (c Chromium) Open(t *testing.T, address string, others ...string) Tab {
 			t.Error(problem)
 		}
 	})
-	tab := Tab{t, ctx}
+	tab := Tab{t, ctx, &faulty}
 	tab.Do(chromedp.EmulateViewport(1280, 900), chromedp.Navigate(address))
 	return tab
 }
@@ -179,7 +184,7 @@ func (p Tab) See(selector string, texts ...string) {
 			if strings.Contains(shown, text) {
 				break
 			}
-			if time.Now().After(deadline) {
+			if time.Now().After(deadline) || p.faulty.Load() {
 				p.t.Fatalf("%s does not show %q (%v). The page shows:\n%s", selector, text, err, p.Text("body"))
 			}
 			time.Sleep(20 * time.Millisecond)

@@ -22,14 +22,13 @@ func (h *host) local() *page.Local {
 		}
 		return boards
 	}
-	decide := func(ctx context.Context, d page.Decision) error {
+	decide := func(ctx context.Context, d page.Decision) (any, error) {
 		w := h.watchers.Of(d.Board)
 		if w == nil {
-			return fault.New(fault.NotFound, "This watcher no longer has that project. Please answer in the session itself.")
+			return nil, fault.New(fault.NotFound, "This watcher no longer has that project. Please answer in the session itself.")
 		}
 		decision := answers.Decision{Request: d.Request, Choice: ladder.Choice(d.Choice), By: d.By, Note: d.Note}
-		_, err := h.service.Answers.Decide(ctx, h.s.Now(), w.Board, decision)
-		return err
+		return h.service.Answers.Decide(ctx, h.s.Now(), w.Board, decision)
 	}
 	return &page.Local{Key: h.key, Read: read, Decide: decide}
 }

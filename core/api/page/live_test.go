@@ -1,0 +1,229 @@
+package page_test
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"handoffwatch/core/api/page"
+	"handoffwatch/core/app"
+	"handoffwatch/core/service/accounts"
+	"handoffwatch/core/service/tool"
+	"handoffwatch/scripts/test/env/browser"
+)
+
+// newLaptop is a site as a watcher serves it, with what that knows of the board "default".
+func newLaptop(t *testing.T, known object) (s *site, key string) {
+	local := &page.Local{Read: func([]string) any { return object{"default": known} }}
+	s = newSiteWith(t, accounts.Settings{}, func(a *app.App) http.Handler { return a.HandlerWith(local) })
+	made, err := s.app.Accounts.CreateKey(t.Context(), s.clock.Now(), accounts.KeyRequest{Account: accounts.LocalID})
+	if err != nil {
+		t.Fatal(err)
+	}
+	local.Key = made.Key
+	return s, made.Key
+}
+
+// ownerless is a list in which each of some tasks needs the person at once.
+func ownerless(numbers ...int) object {
+	tasks := []object{}
+	for _, n := range numbers {
+		tasks = append(tasks, row(fmt.Sprint("T-", n), fmt.Sprint("Job ", n), "", 95))
+	}
+	return object{"tasks": tasks}
+}
+
+func want[T comparable](t *testing.T, p browser.Tab, expression string, value T) {
+	t.Helper()
+	if got := browser.Evaluate[T](p, expression); got != value {
+		t.Errorf("%s is %v, want %v", expression, got, value)
+	}
+}
+
+func typingOutlastsAnyRefresh(t *testing.T, chromium browser.Chromium) {
+	for _, width := range []int64{1280, 360} {
+		s, key := newLaptop(t, object{"sessions": []any{}})
+		s.call(key, "watch", ownerless(1, 2, 3, 4, 5, 6, 7))
+		p := s.open(chromium, key)
+		p.Do(chromedp.EmulateViewport(width, 500))
+		p.See(".headline", "7 things need you")
+		p.Click("#needs li:nth-child(5) summary")
+		p.Click(`#needs li:nth-child(5) [name="note"]`)
+		p.Do(chromedp.KeyEvent("Use staging" + kb.ArrowLeft))
+		const where = `[document.activeElement.value, document.activeElement.selectionStart, ` +
+			`Math.round(document.activeElement.getBoundingClientRect().top / 4)].join()`
+		before := browser.Evaluate[string](p, where)
+
+		// One question above it is answered here, one elsewhere, and a new one comes.
+		browser.Evaluate[bool](p, `document.querySelector('#needs button[value="mine"]').click(), true`)
+		p.See(".headline", "6 things need you")
+		s.call(key, "answer", object{"task_id": "T-2", "choice": "mine"})
+		s.call(key, "check_in", object{"agent": "ada", "state": "needs_person"})
+		p.See("#needs li", "ada waits for you")
+		s.call(key, "watch", ownerless(1, 2, 3, 4, 5, 6, 7, 8, 9))
+		p.See(".headline", "8 things need you")
+		want(t, p, where, before)
+
+		p.Do(chromedp.Reload())
+		p.See(".headline", "8 things need you")
+		want(t, p, `[...document.querySelectorAll('[name="note"]')].map((note) => note.value).join()`, ",,Use staging,,,,")
+	}
+}
+
+func undoingAndMistakes(t *testing.T, chromium browser.Chromium) {
+	s := newSite(t, accounts.Settings{})
+	key := s.newKey(tool.Pro)
+	s.call(key, "watch", ownerless(1, 2))
+	p := s.open(chromium, key)
+	p.InZone("Asia/Tokyo")
+	p.Do(chromedp.EmulateViewport(360, 640))
+	p.Click(`#needs button[value="ignore"]`)
+	p.See("#answered", "is ignored")
+	p.Click("#answered .undo")
+	p.See(".headline", "2 things need you")
+
+	p.Click(`#needs button[value="snooze"]`)
+	p.See("#answered", "snoozed until Tue, Mar 5, 6:00")
+	p.See(".aside", "snoozed until Tue, Mar 5, 6:00")
+	p.Shoot("undo-phone")
+	p.Click("#answered .quiet")
+	p.Click(".aside .undo")
+	p.See(".headline", "2 things need you")
+
+	p.Click(`#needs button[value="give"]`)
+	p.See("#needs .error", "Name the agent that should take the task.")
+	s.call(key, "snooze", object{"task_id": "T-2", "minutes": 60})
+	s.call(key, "watch", object{"tasks": []object{{"id": "T-1", "status": "done"}, {"id": "T-2", "status": "done"}}})
+	p.Click(`#needs button[value="mine"]`)
+	p.See("#answered", "This question is over: the task is finished.")
+	p.See(".headline", "Nothing needs you")
+	want(t, p, `document.querySelector(".aside") === null`, true)
+}
+
+func aDeploymentFollowsWithNoCalls(t *testing.T, chromium browser.Chromium) {
+	s := newSite(t, accounts.Settings{})
+	key := s.newKey(tool.Free)
+	s.call(key, "watch", ownerless())
+	p := s.open(chromium, key)
+	p.See("#plan", "2 of 500 calls")
+	// The browser's clock is hurried, and its notifications are kept.
+	browser.Evaluate[bool](p, `{
+		const wait = setTimeout;
+		Object.assign(window, { waits: [], told: [], setTimeout: (then, ms) => wait(then, ms > 5000 ? (waits.push(ms), 100) : ms) });
+		window.Notification = class { static permission = "granted"; constructor(title) { told.push(title); } };
+		document.dispatchEvent(new Event("visibilitychange"));
+	}`)
+	s.call(key, "watch", ownerless(1))
+	p.See(".headline", "1 thing needs you")
+	p.See("#report", "What needs you has changed since")
+	want(t, p, "document.title", "(1) 1 thing needs you · Handoff Watch")
+
+	// What comes up in the quiet hours is shown at once, and told when they end.
+	quiet := ownerless(1, 2)
+	quiet["person_hours"] = "12:00-13:00"
+	s.call(key, "watch", quiet)
+	p.See("#needs", "Job 2")
+	want(t, p, "told.join()", "Job 1")
+	s.clock.Advance(3*time.Hour + time.Minute)
+	p.See("#needs", "noticed 3 h 1 min ago")
+	p.See("#boards", "idle 4 h 36 min")
+	want(t, p, "told.join()", "Job 1,Job 2")
+	want(t, p, "waits.length > 1 && waits.every((ms) => ms < 55_000)", true)
+	if usage, _ := s.call(key, "usage", nil).(*accounts.Usage); usage.Used != 4 {
+		t.Errorf("%d calls were counted, want three of watch and the first report", usage.Used)
+	}
+}
+
+func aSourcesErrorChanges(t *testing.T, chromium browser.Chromium) {
+	var status atomic.Int32
+	status.Store(http.StatusOK)
+	source := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(int(status.Load()))
+		_, _ = io.WriteString(w, `[]`)
+	}))
+	defer source.Close()
+	s := newSite(t, accounts.Settings{})
+	key := s.newKey(tool.Pro)
+	person, _ := receiver(t, http.StatusOK)
+	s.call(key, "schedule", object{"every_minutes": 5, "source": object{"url": source.URL}, "person_webhook": person})
+	for _, next := range []int32{200, 500, 500, 500, 500, 403} {
+		status.Store(next)
+		s.sweep()
+		s.clock.Advance(5 * time.Minute)
+	}
+	p := s.open(chromium, key)
+	p.See("#needs", "403")
+	shown := p.Text("#needs") + p.Text("#boards")
+	if strings.Count(shown, "403") != 1 || strings.Count(shown, "cannot be read") != 1 || strings.Contains(shown, "500") {
+		t.Errorf("the page shows:\n%s", shown)
+	}
+}
+
+func aNightOnALaptop(t *testing.T, chromium browser.Chromium) {
+	const first, second = "1a2b3c4d-0000-4000-8000-000000000000", "5e6f7a8b-0000-4000-8000-000000000000"
+	s, key := newLaptop(t, object{
+		"last_pass": "2047-03-04T16:00:00Z", "titles": object{"A": "Migrate saved cards", "B": "Retry refund webhooks"},
+		"said": object{"constructor": object{"agent": "bo", "words": "Blocked: <b>Postgres</b> or SQLite?", "at": "2047-03-04T15:00:00Z"}},
+		"sessions": []object{
+			{
+				"session": first, "agent": "claude", "words": "The vault is ready.", "at": "2047-03-04T13:00:00Z",
+				"attach": "claude --resume " + first, "log": "runs/1.log",
+			},
+			{"session": second, "agent": "claude", "request": object{"id": "r", "command": "rm -rf build &&\n  make <all>"}},
+		},
+	})
+	states := map[int]string{15: "errored", 16: "errored", 17: "errored", 30: "idle", 31: "idle"}
+	for slot := range 43 {
+		s.call(key, "check_in", object{"agent": "claude", "session": first, "task_id": "A", "state": cmp.Or(states[slot], "working")})
+		if slot > 10 {
+			state := map[bool]string{false: "working", true: "needs_person"}[slot > 41]
+			s.call(key, "check_in", object{"agent": "claude", "session": second, "task_id": "B", "state": state})
+		}
+		tasks := []object{row("A", "Migrate saved cards", "claude", 30), row("B", "Retry refund webhooks", "claude", 30)}
+		if slot > 40 {
+			tasks = append(tasks, row("constructor", "Choose a database", "", 95), row("D", "Write the guide", "cy", 95))
+		}
+		s.call(key, "watch", object{"tasks": tasks})
+		if slot < 42 {
+			s.clock.Advance(10 * time.Minute)
+		}
+	}
+	p := s.open(chromium, key)
+	p.Prefer("light")
+	p.See("#needs", "Retry refund webhooks", "rm -rf build &&\n  make <all>", "Allow", "Deny")
+	p.See("#needs", "bo said 1 h ago", "<b>Postgres</b> or SQLite?")
+	p.See("#boards", "Last pass just now", "The last 8 hours", "holds “Migrate saved cards”", "The vault is ready.")
+	p.See("#boards", "claude --resume "+first, "Its output is in runs/1.log")
+	strips := browser.Evaluate[string](p, `[...document.querySelectorAll(".session .strip")].map((strip) => strip.ariaLabel).join("\n")`)
+	if !regexp.MustCompile(`working for about 6 h.*, stalled for about 40 min.*, \d revives?`).MatchString(strips) {
+		t.Errorf("the sessions' strips read:\n%s", strips)
+	}
+	p.See("#report", "only shown on this machine")
+	for _, word := range []string{"caller", "operator", "Pro", "calls today", "As of"} {
+		if strings.Contains(p.Text("body"), word) {
+			t.Errorf("the page of a laptop speaks of %q", word)
+		}
+	}
+	p.Shoot("night")
+	p.FitsAPhone("night")
+}
+
+// chartIsReadable wants a scale, dates with a month that do not overlap, and every column of the table on the screen.
+func chartIsReadable(t *testing.T, p browser.Tab) {
+	t.Helper()
+	p.See(".chart .scale", "0")
+	p.See(".chart .days", "Mar")
+	want(t, p, `[...document.querySelectorAll(".chart .date")].map((date) => date.getBoundingClientRect())
+		.every((box, i, all) => box.right <= (all[i + 1]?.left ?? innerWidth))`, true)
+	want(t, p, `((box) => box.scrollWidth <= box.clientWidth)(document.querySelector("#week .scroll"))`, true)
+}
