@@ -37,6 +37,8 @@ type exchange struct {
 // standIn plays the model's API. It is also the harness's proxy, and refuses whatever is meant for another host.
 func standIn(t *testing.T, exchanges chan<- exchange) string {
 	var count atomic.Int64
+	// A request stays open until the harnesses have been ended. Cut off sooner, it would set off hooks that outlive the test's folders.
+	closing := make(chan struct{})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var stream func(id string, answer turn) []object
 		switch {
@@ -56,7 +58,7 @@ func standIn(t *testing.T, exchanges chan<- exchange) string {
 		asked := exchange{string(body), make(chan turn, 1)}
 		select {
 		case exchanges <- asked:
-		case <-t.Context().Done():
+		case <-closing:
 			return
 		}
 		select {
@@ -66,10 +68,13 @@ func standIn(t *testing.T, exchanges chan<- exchange) string {
 			}
 			answer.words = cmp.Or(answer.words, "Done.")
 			respond(w, answer, stream(fmt.Sprint(count.Add(1)), answer))
-		case <-t.Context().Done():
+		case <-closing:
 		}
 	}))
-	t.Cleanup(server.Close)
+	t.Cleanup(func() {
+		close(closing)
+		server.Close()
+	})
 	return server.URL
 }
 
