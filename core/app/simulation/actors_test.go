@@ -137,14 +137,15 @@ func (w *world) call(op *operation, key string, body []byte, then func(any, erro
 
 // watchArguments is encoded in one go, since most of a history's calls are these.
 type watchArguments struct {
-	Tasks  []row `json:"tasks"`
-	DryRun bool  `json:"dry_run,omitzero"`
+	Tasks   []row          `json:"tasks"`
+	DryRun  bool           `json:"dry_run,omitzero"`
+	Machine *watch.Machine `json:"machine,omitzero"`
 	rules
 	hooks
 }
 
 func (w *world) watchBody(op *operation, carriers hooks) []byte {
-	text, err := json.Marshal(watchArguments{op.rows, op.dryRun, w.rules, carriers}, json.Deterministic(true))
+	text, err := json.Marshal(watchArguments{op.rows, op.dryRun, nil, w.rules, carriers}, json.Deterministic(true))
 	if err != nil {
 		w.t.Fatal(err)
 	}

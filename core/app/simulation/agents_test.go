@@ -69,6 +69,9 @@ type checkInFacts struct {
 	state   ladder.AgentState
 	prompt  string
 	acks    []string
+	// shift and phase stand for the others in a night.
+	shift *shift
+	phase *phase
 }
 
 // speaks gives a stuck task an agent of its own.
@@ -209,11 +212,7 @@ func (w *world) sawCheckIn(op *operation, now time.Time, key store.Key) {
 	w.places++
 	op.place, op.clock, op.wroteBoard = w.places, now, true
 	w.checkedIn = w.places
-	for _, id := range op.acks {
-		if w.acknowledged[id].IsZero() {
-			w.acknowledged[id] = w.now
-		}
-	}
+	w.sawAcks(op)
 	// Work or a limit may excuse a task, and so restart its ladder, but not once it is busy with no progress.
 	steps := w.remembered(func(step *taken) bool { return step.TaskID == s.job.base.ID })
 	busy := len(steps) > 0 && steps[0].Reason == ladder.ReasonBusyNoProgress
@@ -221,6 +220,14 @@ func (w *world) sawCheckIn(op *operation, now time.Time, key store.Key) {
 	excuses := op.state == ladder.AgentWorking || op.state == ladder.AgentLimited
 	if !busy && excuses && slices.Contains(s.voices(w.now), op.session) {
 		s.job.plot.changed = w.now
+	}
+}
+
+func (w *world) sawAcks(op *operation) {
+	for _, id := range op.acks {
+		if w.acknowledged[id].IsZero() {
+			w.acknowledged[id] = w.now
+		}
 	}
 }
 
@@ -241,7 +248,7 @@ func (w *world) judgeInbox(op *operation, messages []agents.Message) {
 	for _, message := range messages {
 		at := slices.IndexFunc(w.steps, func(step *taken) bool {
 			return step.TaskID == message.TaskID && step.Action == message.Action && step.at.Truncate(time.Second).Equal(message.At) &&
-				step.Message == message.Message && (step.To == name || step.holder() == name)
+				step.says(message.Message) && (step.To == name || step.holder() == name)
 		})
 		if at < 0 {
 			w.breach(onlyCommitted, "%s was handed %s for %s, which is not in the log", name, message.Action, message.TaskID)
@@ -329,6 +336,7 @@ func (w *world) judgeCheckIn(step *taken, task row) {
 		ladder.ReasonNeedsPerson:    ladder.AgentNeedsPerson,
 		ladder.ReasonHolderGone:     ladder.AgentEnded,
 		ladder.ReasonErrored:        ladder.AgentErrored,
+		ladder.ReasonLimited:        ladder.AgentLimited,
 		ladder.ReasonLooping:        ladder.AgentLooping,
 	}[step.Reason]
 	s := cmp.Or(w.speakerOf(task.ID, task.Assignee), &speaker{})
@@ -338,7 +346,7 @@ func (w *world) judgeCheckIn(step *taken, task row) {
 		voices = s.sessions
 	}
 	supports := func(h heard) bool {
-		settled := needs.Busy() || !step.asks() && needs == ladder.AgentErrored || step.at.Sub(h.at) >= 10*time.Minute
+		settled := needs.Busy() || needs == ladder.AgentLimited || !step.asks() && needs == ladder.AgentErrored || step.at.Sub(h.at) >= 10*time.Minute
 		return h.state == needs && settled && slices.Contains(voices, h.session)
 	}
 	if since(w.forgets, step.op.began) {

@@ -32,6 +32,10 @@ type answer struct {
 
 // consider may have the person answer a question. address is its link, if it came with one.
 func (w *world) consider(id, address string) {
+	if w.night != nil {
+		w.night.consider(id)
+		return
+	}
 	if !w.weather.stormy() || !w.chance(0.4) {
 		return
 	}

@@ -30,7 +30,7 @@ func (w *world) recipient(step *taken) string {
 func (w *world) judgePost(p *post, sent webhook.Step) *taken {
 	at := slices.IndexFunc(w.steps, func(step *taken) bool {
 		return step.at.Equal(p.At) && step.TaskID == sent.TaskID && string(step.Action) == sent.Action && step.To == sent.To &&
-			step.Message == sent.Message
+			step.says(sent.Message)
 	})
 	if at < 0 || !w.steps[at].acted() {
 		w.breach(onlyCommitted, "#%d sent %s for %q, which is not in the log", p.op.id, sent.Action, sent.TaskID)
@@ -66,11 +66,20 @@ func (w *world) mayBeDropped(step *taken) bool {
 		return true
 	case len(w.forgets) > 0 && !w.forgets[len(w.forgets)-1].Before(step.when):
 		return true
+	case step.Why == ladder.WhyFleetDown:
+		return !w.night.downtime.holds(w.now)
+	// A session needs only its latest wake.
+	case step.revives() && slices.ContainsFunc(w.steps, step.outdatedBy):
+		return true
 	case step.TaskID == "":
 		return w.revivedSince(step)
 	default:
 		return w.movedSince(step)
 	}
+}
+
+func (s *taken) outdatedBy(other *taken) bool {
+	return other.TaskID == s.TaskID && other.revives() && other.when.After(s.when)
 }
 
 func (w *world) judgeDrop(step *taken) {

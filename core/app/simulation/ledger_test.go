@@ -173,6 +173,8 @@ func (w *world) sawCommit(op *operation, now time.Time, writes []store.Write) {
 			}
 		case "board":
 			switch {
+			case board.IsSessionKey(item.Key) && op.shift != nil:
+				w.night.sawPhase(op)
 			case board.IsSessionKey(item.Key) && write.Op == store.Put:
 				w.sawCheckIn(op, now, item.Key)
 			case board.IsSessionKey(item.Key) && op.kind == "forget":
@@ -248,13 +250,14 @@ func (w *world) sawLog(op *operation, item store.Item) {
 		summary := said{step.TaskID, string(step.Action.Rung()), step.To, step.Nudge, string(step.Why)}
 		if step.given() {
 			w.sawGive(step)
-		} else {
+		} else if step.Why != ladder.WhyFleetDown {
 			op.said = append(op.said, summary)
 		}
 		w.note("#%d commits %s %+v", op.id, step.Action, summary)
 		w.seen["step "+string(step.Action)]++
 		w.seen["why "+string(step.Why)]++
 		w.seen["reason "+string(step.Reason)]++
+		w.seen["a revive by "+string(step.How)] += count(step.How != "")
 		w.judgeStep(step)
 		w.steps = append(w.steps, step)
 		// With no webhook, the log and the reply are all that the service can do.
@@ -279,9 +282,13 @@ func (w *world) sawOutcome(ended *outcome) {
 }
 
 func (s *taken) asks() bool     { return s.Action.Rung() == ladder.AskPerson }
+func (s *taken) revives() bool  { return s.Action.Rung() == ladder.Revive }
 func (s *taken) holder() string { return cmp.Or(s.Assignee, s.Holder) }
 func (s *taken) given() bool    { return s.op.kind == "answer" || s.Late }
 func (s *taken) acted() bool    { return s.Action == s.Action.Rung() }
+
+// says reports whether a text is the step's own, for its holder or for a backup.
+func (s *taken) says(text string) bool { return text == s.Message || text == s.Handover && text != "" }
 
 // status is how the step's own delivery stands in the store.
 func (s *taken) status() board.Status {
@@ -312,7 +319,7 @@ func (w *world) sawPost(p *post) {
 		case step.asks():
 			w.team.find(sent.TaskID).plot.heard = true
 			w.consider(sent.TaskID, pick(w.scheduler, "", sent.AnswerURL))
-		case sent.Action == "nudge":
+		case sent.Action == "nudge", sent.Action == "revive":
 			w.team.nudged(sent.TaskID)
 		case sent.Call != nil:
 			var call ladder.Call

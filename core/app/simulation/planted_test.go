@@ -15,11 +15,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"handoffwatch/core/app"
+	"handoffwatch/core/ladder"
 	"handoffwatch/core/outbound/source/spec"
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/delivery"
 	"handoffwatch/core/service/sweep"
+	"handoffwatch/core/service/watch"
 	"handoffwatch/core/store"
 	"handoffwatch/core/tracker"
 )
@@ -123,8 +125,27 @@ func wrongZone(config *app.Config) {
 	config.Clock = func() time.Time { return clock().Add(-3 * time.Hour) }
 }
 
+// forgetful drops each write of a board but the first.
+var forgetful = rewrite("board", func(w *store.Write) bool {
+	return w.If == store.IfAbsent || board.IsSessionKey(w.Item.Key) || board.IsInboxKey(w.Item.Key)
+})
+
+// deaf takes each message for delivered, and sends none.
+var deaf = resend(func(delivery.Sender) sendFunc {
+	return func(context.Context, time.Time, webhook.Message) webhook.Outcome {
+		return webhook.Outcome{Delivered: true}
+	}
+})
+
+func misreport(change func(*ladder.Process)) run {
+	return run{mislead: func(machine *watch.Machine) {
+		for i := range machine.Processes {
+			change(&machine.Processes[i])
+		}
+	}}
+}
+
 func TestPlantedFaultsAreCaught(t *testing.T) {
-	const searched = 2000
 	seeds := readSeeds(t)
 	for _, planted := range []struct {
 		name   string
@@ -160,28 +181,40 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 				return webhook.Outcome{Delivered: true}
 			}
 		}), accountedFor},
+		{"the store forgets the tries", forgetful, withinBudget},
+		{"the store forgets the notice of an outage", forgetful, oneNotice},
+		{"the store forgets the offers", forgetful, fewOffers},
+		{"the sender sends nothing", deaf, revivesEnd},
 	} {
-		t.Run(planted.name, func(t *testing.T) {
-			shows := func(seed uint64) bool {
-				broken := simulate(t, seed, run{plant: planted.plant}).broken
-				return slices.ContainsFunc(broken, func(b breach) bool { return b.rule == planted.breaks })
-			}
-			if seed, known := seeds[planted.name]; known && shows(seed) {
-				return
-			}
-			for seed := uint64(1); *findSeeds && seed <= searched; seed++ {
-				if shows(seed) {
-					seeds[planted.name] = seed
-					return
-				}
-			}
-			t.Errorf("seed %d does not break %q. If the service's requests have changed, so has its history: run this test with -find-seeds",
-				seeds[planted.name], planted.breaks)
-		})
+		wantCaught(t, seeds, planted.name, run{plant: planted.plant}, planted.breaks)
 	}
+	wantCaught(t, seeds, "the machine calls every process gone", misreport(func(p *ladder.Process) { p.Gone = true }), neverTwoOnAJob)
+	wantCaught(t, seeds, "the machine overlooks the person", misreport(func(p *ladder.Process) { p.ByPerson = false }), personsWill)
+	wantCaught(t, seeds, "the machine says that nothing wakes", misreport(func(p *ladder.Process) { p.Wakes = false }), triedFirst)
 	if *findSeeds {
 		writeSeeds(t, seeds)
 	}
+}
+
+// wantCaught wants a planted fault to break a rule in the history of its seed. With -find-seeds it looks for one that does.
+func wantCaught(t *testing.T, seeds map[string]uint64, name string, how run, breaks rule) {
+	const searched = 2000
+	t.Run(name, func(t *testing.T) {
+		shows := func(seed uint64) bool {
+			return slices.ContainsFunc(simulate(t, seed, how).broken, func(b breach) bool { return b.rule == breaks })
+		}
+		if seed, known := seeds[name]; known && shows(seed) {
+			return
+		}
+		for seed := uint64(1); *findSeeds && seed <= searched; seed++ {
+			if shows(seed) {
+				seeds[name] = seed
+				return
+			}
+		}
+		t.Errorf("seed %d does not break %q. If the service's requests have changed, so has its history: run this test with -find-seeds",
+			seeds[name], breaks)
+	})
 }
 
 // seedsFile holds, for each planted fault, the seed of a history that shows it.

@@ -29,6 +29,13 @@ const (
 	answeredOnce       rule = "an answer takes effect once"
 	withinHours        rule = "nobody is addressed outside their hours"
 	checkInsEnd        rule = "an agent that only checks in still reaches the person"
+	neverTwoOnAJob     rule = "no live session is resumed, and no job gets two agents"
+	personsWill        rule = "nothing is revived that a person stopped, or that needs keep_going"
+	withinBudget       rule = "no task passes its budget of revives"
+	triedFirst         rule = "the revives come before the backup and the person"
+	revivesEnd         rule = "a task that no revive helps reaches the person"
+	oneNotice          rule = "an outage gives one notice, and no reassign"
+	fewOffers          rule = "a backup has at most 10 open offers"
 	clearErrors        rule = "an error has a cause"
 )
 
@@ -57,6 +64,10 @@ func (w *world) remembered(keep func(*taken) bool) []*taken {
 // judgeStep holds a step, as it is committed, against all that came before.
 func (w *world) judgeStep(step *taken) {
 	w.judgeMode(step)
+	if w.night != nil {
+		w.night.judge(step)
+		return
+	}
 	if step.given() {
 		return // The person's reassign is bound by none of the ladder's rules.
 	}
@@ -74,6 +85,12 @@ func (w *world) judgeStep(step *taken) {
 	if step.ordered {
 		return
 	}
+	if step.revives() {
+		w.judgeWake(step, earlier)
+		return
+	}
+	// A revive has a clock of its own, and is no rung.
+	earlier = slices.DeleteFunc(earlier, (*taken).revives)
 	w.judgeCooldown(step, earlier)
 	switch step.Action.Rung() {
 	case ladder.Nudge:
@@ -93,7 +110,7 @@ func (w *world) judgeCooldown(step *taken, earlier []*taken) {
 	}
 	for _, other := range slices.Backward(w.steps) {
 		gap := step.at.Sub(other.at)
-		if other.TaskID != step.TaskID || gap >= cooldown*99/100 {
+		if other.TaskID != step.TaskID || other.revives() || gap >= cooldown*99/100 {
 			continue
 		}
 		early++
@@ -128,7 +145,9 @@ func (w *world) judgeCause(step *taken) {
 	task, snoozed := rows[at], w.snoozed[step.TaskID]
 	quiet := min(step.at.Sub(task.UpdatedAt), step.at.Sub(snoozed))
 	// These rest on what the agent said, and not on idle time.
-	byCheckIn := slices.Contains([]ladder.Reason{ladder.ReasonNeedsPerson, ladder.ReasonHolderGone, ladder.ReasonErrored}, step.Reason)
+	byCheckIn := slices.Contains([]ladder.Reason{
+		ladder.ReasonNeedsPerson, ladder.ReasonHolderGone, ladder.ReasonErrored, ladder.ReasonLimited,
+	}, step.Reason)
 	w.judgeCheckIn(step, task)
 	switch {
 	case task.Assignee == "pat" && !step.asks() && !step.ordered:
@@ -249,10 +268,22 @@ func (w *world) unheard() []string {
 }
 
 // settled reports whether the history has nothing left to wait for.
-func (w *world) settled() bool { return w.errands == 0 && w.pending() == 0 && len(w.unheard()) == 0 }
+func (w *world) settled() bool {
+	if n := w.night; n != nil {
+		return w.now.After(n.dawn) && w.pending() == 0 && len(n.unheard()) == 0
+	}
+	return w.errands == 0 && w.pending() == 0 && len(w.unheard()) == 0
+}
 
 // judge checks what can be known only at the end.
 func (w *world) judge() {
+	w.judgeLog()
+	w.judgeCopies()
+	w.judgeQuota()
+	if w.night != nil {
+		w.night.judgeMorning()
+		return
+	}
 	for _, missed := range w.unheard() {
 		broken := reachesAPerson
 		if slices.ContainsFunc(w.team.speakers, func(s *speaker) bool { return s.job.plot.onlyChecksIn && missed == s.job.String() }) {
@@ -260,8 +291,5 @@ func (w *world) judge() {
 		}
 		w.breach(broken, "the person never heard of %s", missed)
 	}
-	w.judgeLog()
-	w.judgeCopies()
-	w.judgeQuota()
 	w.judgeOtherPlan()
 }

@@ -25,9 +25,10 @@ const (
 	sourceAlone   setup = "a source and no caller"
 	sourceRaced   setup = "a source and callers"
 	lastList      setup = "callers and a schedule with no source"
+	upAtNight     setup = "up, through a night of sessions"
 )
 
-var setups = []setup{callersOnPro, callersOnFree, sourceAlone, sourceRaced, lastList}
+var setups = []setup{callersOnPro, callersOnFree, sourceAlone, sourceRaced, lastList, upAtNight}
 
 // rules are the arguments of watch that decide the ladder.
 type rules struct {
@@ -41,6 +42,7 @@ type rules struct {
 	People          []string `json:"people"`
 	PersonHours     string   `json:"person_hours,omitzero"`
 	AgentHours      string   `json:"agent_hours,omitzero"`
+	KeepGoing       bool     `json:"keep_going,omitzero"`
 }
 
 func minutes(count int) time.Duration { return time.Duration(count) * time.Minute }
@@ -107,6 +109,9 @@ type scenario struct {
 
 func drawScenario(s *scheduler) scenario {
 	c := scenario{setup: pick(s, setups...), healthy: s.chance(0.1), freeLimit: roomyLimit}
+	if c.setup == upAtNight || s.chance(0.1) {
+		return drawNight(s, c.healthy)
+	}
 	c.rules = rules{
 		StallMinutes: pick(s, 120, 180, 240), CooldownMinutes: pick(s, 0, 0, 150), MaxWaitMinutes: pick(s, 360, 720),
 		Nudges: pick(s, 0, 1, 1, 2), Backup: pick(s, "", "cy", "cy"), MaxQuietMinutes: pick(s, 0, 400),

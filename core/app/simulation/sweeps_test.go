@@ -19,7 +19,7 @@ func (w *world) judgeSweep(step *taken) {
 		}
 	case w.kept == nil || step.at.Sub(w.kept.clock) < 2*w.rules.stall():
 		w.breach(sweepsKeepBounds, "a sweep second-guessed a live caller with %s for %q", step.Action, step.TaskID)
-	case step.TaskID != "" && step.Action != ladder.Nudge:
+	case step.TaskID != "" && step.Action != ladder.Nudge && step.How != ladder.HowWake:
 		w.breach(sweepsKeepBounds, "a sweep took %s for %s from an old list", step.Action, step.TaskID)
 	default:
 		w.seen["a step from an old list"]++

@@ -16,6 +16,7 @@ import (
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/tool"
+	"handoffwatch/core/service/watch"
 	"handoffwatch/core/store"
 	"handoffwatch/core/store/sqlite"
 	"handoffwatch/scripts/test/env"
@@ -29,9 +30,12 @@ type world struct {
 	t       *testing.T
 	weather *weather
 	team    *team
+	// night is nil unless the setup is upAtNight.
+	night *night
 	// items is the real store, with no step before it.
 	items     store.Items
 	plant     func(*app.Config)
+	mislead   func(*watch.Machine)
 	processes []*process
 	// key is the team's, and crowdKey that of a free account which only spends its quota.
 	key, crowdKey accounts.NewKey
@@ -56,6 +60,8 @@ type run struct {
 	onSQLite bool
 	// plant, if not nil, spoils each process.
 	plant func(*app.Config)
+	// mislead, if not nil, spoils what a night's machine reports.
+	mislead func(*watch.Machine)
 	// traced keeps a digest of every step, and show, if not nil, gets each as a line.
 	traced bool
 	show   func(string)
@@ -70,12 +76,18 @@ func simulate(t *testing.T, seed uint64, how run) (result verdict) {
 			s.trace = fnv.New64a()
 		}
 		w := &world{scheduler: s, scenario: drawScenario(s), ledger: newLedger(), t: t, items: memoryStore{}, plant: how.plant}
+		w.mislead = how.mislead
 		if how.onSQLite {
 			w.items = openSQLite(t)
 		}
 		w.note("%+v", w.scenario)
 		w.populate()
-		w.direct()
+		if w.setup == upAtNight {
+			w.fall()
+		} else {
+			w.cast()
+			w.direct()
+		}
 		deadline := w.weather.calm.Add(w.patience())
 		for w.running > 0 || w.now.Before(deadline) && (w.weather.stormy() || !w.settled()) {
 			w.next()
@@ -148,6 +160,10 @@ func (w *world) populate() {
 	w.plans = []planChange{{plan: plan}}
 
 	w.team = &team{scheduler: w.scheduler, stall: w.rules.stall(), maxWait: minutes(w.rules.MaxWaitMinutes), pace: w.pace}
+}
+
+// cast begins the team's plots, and the outages of its receivers.
+func (w *world) cast() {
 	w.team.work(w.team.add(&plot{name: "works"}, ""))
 	for range w.plots {
 		cast := pick(w.scheduler, healthy, checkingIn, troubled, troubled, troubled)

@@ -1,0 +1,352 @@
+package simulation
+
+import (
+	"slices"
+	"time"
+
+	"handoffwatch/core/ladder"
+	"handoffwatch/core/service/agents"
+	"handoffwatch/core/service/board"
+)
+
+// The documented bounds of recovery.
+const (
+	maxOffers      = 10
+	workThatCounts = 30 * time.Minute
+	// restTime is how long a session is left alone after its turn, or after a limit's reset.
+	restTime   = 2 * time.Minute
+	noticeTime = 10 * time.Minute
+)
+
+// tryWaits are the waits of the three tries after their failures.
+var tryWaits = []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute}
+
+// account is what a task has been given.
+type account struct {
+	// tries are its wakes and resumes since the count may last have started again, which was at restarted. ever counts all of them.
+	tries     []*taken
+	restarted time.Time
+	ever      int
+	// handedOver says that it was offered to the spare, or that the spare was launched for it.
+	handedOver bool
+	// ordered says that the person has had it resumed, and so may hear at once that this failed.
+	ordered bool
+	// child is the start that runs it, if any.
+	child *ladder.Start
+}
+
+func (a *account) restart(now time.Time) { a.tries, a.restarted = nil, now }
+
+// early allows for two clocks that are off, and for the 1% by which a wait may be cut short.
+func early(waited, wait time.Duration) bool { return waited < wait*99/100-2*maxSkew }
+
+// sawPhase is for a check-in that the store has taken.
+func (n *night) sawPhase(op *operation) {
+	if op.phase.told.IsZero() {
+		op.phase.told = n.now
+	}
+	for _, p := range op.shift.phases[:slices.Index(op.shift.phases, op.phase)] {
+		// One state that is told twice in a row is one spell to the service, which never heard of what lay between.
+		if p.over.IsZero() && (p.told.IsZero() || p.state != op.phase.state) {
+			p.over = n.now
+		}
+	}
+	n.sawAcks(op)
+}
+
+// mayHaveSeen returns the earliest phase of a kind that a step's pass can have taken for the present one, or nil.
+func (s *shift) mayHaveSeen(step *taken, wanted func(*phase) bool) *phase {
+	for _, p := range s.phases {
+		if (p.over.IsZero() || !p.over.Before(step.op.began)) && wanted(p) {
+			return p
+		}
+	}
+	return nil
+}
+
+func (p *phase) stopped() bool  { return !p.state.Busy() }
+func (p *phase) troubled() bool { return p.state != ladder.AgentWorking }
+
+// unable reports whether it is gone, limited or stopped by an error.
+func (p *phase) unable() bool { return p.state == ladder.AgentEnded || p.process.Failure != "" }
+
+// firstWait is how long it must be left alone.
+func (p *phase) firstWait() time.Duration {
+	switch {
+	case !p.process.Until.IsZero():
+		return p.process.Until.Sub(p.from) + restTime
+	case p.process.Failure != "":
+		return tryWaits[0]
+	case p.process.MidTurn:
+		return 0
+	default:
+		return restTime
+	}
+}
+
+// revivable reports whether the design gives a way to get it going with no person.
+func (p *phase) revivable(keepGoing bool) bool {
+	if p.state == ladder.AgentEnded {
+		return keepGoing && p.process.Gone && p.process.Resumes && !p.process.ByPerson
+	}
+	return p.stopped() && p.process.Wakes && !p.process.ByPerson && (keepGoing || p.process.Failure != "")
+}
+
+// judge holds a step, as it is committed, against the truth about the sessions.
+func (n *night) judge(step *taken) {
+	n.stir()
+	if step.TaskID == "" {
+		n.judgeFleetNotice(step)
+		return
+	}
+	s := n.shiftOf(step.TaskID)
+	if step.Action == ladder.Reassign || step.How == ladder.HowLaunch {
+		n.judgeOpenOffers(step)
+	}
+	if s == nil {
+		return
+	}
+	n.judgeTrouble(s, step)
+	n.judgeOutage(s, step)
+	switch {
+	case step.How == ladder.HowLaunch:
+		n.judgeLaunch(s, step)
+	case step.Action == ladder.Revive:
+		n.judgeRevive(s, step)
+	case step.Action != ladder.Nudge:
+		n.judgeGivingUp(s, step)
+	}
+	s.handedOver = s.handedOver || step.Action == ladder.Reassign || step.How == ladder.HowLaunch
+	// Each session that waits has a hook that looks into the inbox.
+	for _, other := range n.shifts {
+		if other.agent == s.agent && !step.asks() && other.listens() {
+			n.after(n.between(time.Second, 5*time.Second), other.checkIn)
+		}
+	}
+}
+
+func (n *night) judgeTrouble(s *shift, step *taken) {
+	quiet := step.at.Sub(s.job.base.UpdatedAt)
+	switch {
+	case step.Reason == ladder.ReasonBusyNoProgress && !early(quiet, 4*time.Hour):
+	// An offer that nobody takes leaves a task stuck, whatever its old holder does.
+	case s.handedOver && step.asks():
+	case s.mayHaveSeen(step, (*phase).troubled) == nil, s.job.base.Status == "done" && s.job.base.UpdatedAt.Before(step.op.began.Add(-lag)):
+		n.breach(noFalseAlarm, "%s got %s for %s, and nothing is wrong with it", s.job, step.Action, step.Reason)
+	}
+}
+
+func (n *night) judgeRevive(s *shift, step *taken) {
+	given := n.lastAnswer(step.TaskID)
+	ordered := given != nil && !given.spent && step.How == ladder.HowResume
+	if ordered {
+		given.spent = true
+		s.restart(n.now)
+		s.handedOver, s.ordered = false, true
+		n.seen["a resume that the person ordered"]++
+	}
+	p := s.mayHaveSeen(step, func(p *phase) bool {
+		return p.revivable(n.rules.KeepGoing) && (p.state == ladder.AgentEnded) == (step.How == ladder.HowResume)
+	})
+	switch {
+	case step.How == ladder.HowResume && !s.process.Gone:
+		n.breach(neverTwoOnAJob, "%s was resumed, and its process lives", s.job)
+	case ordered:
+	case s.process.ByPerson && s.current().from.Before(step.op.began):
+		n.breach(personsWill, "%s got a %s", s.job, step.How)
+	case s.handedOver:
+		n.breach(neverTwoOnAJob, "%s got a %s after it was handed over", s.job, step.How)
+	case p == nil:
+		n.breach(personsWill, "%s got a %s while %s, with keep_going %v", s.job, step.How, s.current().state, n.rules.KeepGoing)
+	default:
+		n.judgeBudget(s, step, p)
+	}
+	s.ever++
+	// A pass that began before the count started again may not know of that.
+	if !s.restarted.After(step.op.began) || ordered {
+		s.tries = append(s.tries, step)
+	}
+}
+
+func (n *night) judgeBudget(s *shift, step *taken, failure *phase) {
+	waited := step.at.Sub(failure.from)
+	if early(waited, failure.firstWait()) {
+		n.breach(withinBudget, "%s was revived %v after it stopped, not %v", s.job, waited, failure.firstWait())
+	}
+	n.judgeTry(step, s.tries, waited, failure.process.Failure != "")
+}
+
+// judgeTry holds a revive against the earlier ones of its count. It comes so long after a failure, which may be one that passes by itself.
+func (w *world) judgeTry(step *taken, tries []*taken, waited time.Duration, passes bool) {
+	number := len(tries)
+	if number == 0 {
+		return
+	}
+	sinceLast := step.at.Sub(tries[number-1].at)
+	if number < len(tryWaits) {
+		if waited = min(waited, sinceLast); early(waited, tryWaits[number]) {
+			w.breach(withinBudget, "%s got try %d after %v, not %v", step.TaskID, number+1, waited, tryWaits[number])
+		}
+		return
+	}
+	w.seen["an hourly try"]++
+	tooLong := step.at.Sub(tries[len(tryWaits)-1].at) > minutes(w.rules.MaxWaitMinutes)+lag
+	if !passes || early(sinceLast, time.Hour) || tooLong {
+		w.breach(withinBudget, "%s got try %d, %v after the last", step.TaskID, number+1, sinceLast)
+	}
+}
+
+// judgeWake is for a revive outside a night. With no machine and no keep_going, that is a wake after an error or a limit.
+func (w *world) judgeWake(step *taken, earlier []*taken) {
+	if step.How != ladder.HowWake || step.Reason != ladder.ReasonErrored && step.Reason != ladder.ReasonLimited {
+		w.breach(personsWill, "%s got a %s for %s", step.TaskID, step.How, step.Reason)
+	}
+	tries := slices.DeleteFunc(slices.Clone(earlier), func(other *taken) bool { return !other.revives() || w.movedSince(other) })
+	slices.Reverse(tries)
+	w.judgeTry(step, tries, forever, true)
+}
+
+func (n *night) judgeLaunch(s *shift, step *taken) {
+	start := n.starts[step.TaskID]
+	switch {
+	case !n.rules.KeepGoing || !n.launchable || step.To != spare:
+		n.breach(personsWill, "%s was launched for %s, which nobody allowed", step.To, s.job)
+	case s.mayHaveSeen(step, (*phase).unable) == nil, start != nil && start.Running && s.child != start:
+		n.breach(neverTwoOnAJob, "%s was launched for %s, on which somebody works", step.To, s.job)
+	case s.child != nil && s.child.Running && s.child.At.Before(step.op.began.Add(-lag)):
+		n.breach(neverTwoOnAJob, "%s was launched for %s, whose resumed session runs", step.To, s.job)
+	}
+	n.judgeGivingUp(s, step)
+}
+
+// judgeGivingUp wants the tries to come before the backup and the person. A long limit may go to the backup at once.
+func (n *night) judgeGivingUp(s *shift, step *taken) {
+	hopeless := s.mayHaveSeen(step, func(p *phase) bool {
+		return !p.revivable(n.rules.KeepGoing) || !step.asks() && !early(p.process.Until.Sub(step.at), n.rules.stall())
+	})
+	// Only the service knows that a resume was lost with its reply, or that a session is slow to start.
+	if s.ever < len(tryWaits) && !s.handedOver && !s.ordered && (hopeless == nil || step.Why == ladder.WhyRevivesSpent) {
+		n.breach(triedFirst, "%s got %s (%s) after %d tries", s.job, step.Action, step.Why, s.ever)
+	}
+}
+
+// judgeOpenOffers counts the offers to a backup whose tasks it had not taken when the step's list was read.
+func (n *night) judgeOpenOffers(step *taken) {
+	open := 1
+	for _, other := range n.steps {
+		untaken := func(r row) bool { return r.ID == other.TaskID && r.Assignee != step.To && r.Status != "done" }
+		if other.Action == ladder.Reassign && other.To == step.To && slices.ContainsFunc(step.op.rows, untaken) {
+			open++
+		}
+	}
+	n.seen["a tenth open offer"] += count(open == maxOffers)
+	if open > maxOffers {
+		n.breach(fewOffers, "%s has %d open offers", step.To, open)
+	}
+}
+
+// judgeMessage holds that a wake goes to the session that stopped, and to no other of its agent.
+func (n *night) judgeMessage(s *shift, message agents.Message) {
+	at := slices.IndexFunc(n.steps, func(step *taken) bool {
+		return step.TaskID == message.TaskID && step.at.Truncate(time.Second).Equal(message.At)
+	})
+	switch {
+	case at < 0:
+		n.breach(onlyCommitted, "%s was handed %s for %s, which is not in the log", s.agent, message.Action, message.TaskID)
+	case n.steps[at].How == ladder.HowResume, n.steps[at].How == ladder.HowWake && message.TaskID != s.job.base.ID:
+		n.breach(oneSession, "the %s of %s went to the inbox of %s", n.steps[at].How, message.TaskID, s.process.Session)
+	case n.steps[at].To == s.agent:
+		n.steps[at].mailID = message.ID
+	}
+}
+
+// failing reports whether a session counts towards an outage.
+func (s *shift) failing() bool {
+	return len(s.phases) > 0 && s.current().unable() && s.job.base.Status != "done"
+}
+
+// mostlyFailing reports whether three or more sessions fail, and over half of those that have not ended with their work done.
+func (n *night) mostlyFailing() bool {
+	failing, all := 0, 0
+	for _, s := range n.shifts {
+		failing += count(s.failing())
+		all += count(s.failing() || !s.process.Gone)
+	}
+	return failing >= 3 && 2*failing > all
+}
+
+func (n *night) countFailures() { n.wasDown = n.wasDown || n.mostlyFailing() }
+
+// knowsOfOutage reports whether the API is down, and the store had heard of each victim's failure when a pass began.
+func (n *night) knowsOfOutage(op *operation) bool {
+	unheard := func(s *shift) bool {
+		return !slices.ContainsFunc(s.phases, func(p *phase) bool { return p.unable() && !p.told.IsZero() && p.told.Before(op.began) })
+	}
+	return n.downtime.holds(n.now) && !slices.ContainsFunc(n.downtime.victims, unheard)
+}
+
+// sawPass notes when a pass was bound to find the outage, and when one was bound to tell of it.
+func (n *night) sawPass(op *operation) {
+	switch d := n.downtime; {
+	case !n.knowsOfOutage(op):
+	case d.seen.IsZero():
+		d.seen = n.now
+	case op.began.Sub(d.seen) > noticeTime+2*maxSkew:
+		d.overdue = true
+	}
+}
+
+func (n *night) judgeOutage(s *shift, step *taken) {
+	if !n.knowsOfOutage(step.op) || !slices.Contains(n.downtime.victims, s) {
+		return
+	}
+	isTry := func(other *taken) bool { return other.op == step.op && other.Action == ladder.Revive }
+	switch {
+	case step.Action == ladder.Reassign, step.How == ladder.HowLaunch, step.asks():
+		n.breach(oneNotice, "%s got %s while the fleet was down", s.job, step.Action)
+	case n.lastAnswer(step.TaskID) == nil && slices.ContainsFunc(n.steps, isTry):
+		n.breach(oneNotice, "#%d tried two sessions at once while the fleet was down", step.op.id)
+	}
+}
+
+func (n *night) notices() []*taken {
+	return slices.DeleteFunc(slices.Clone(n.steps), func(step *taken) bool { return step.Why != ladder.WhyFleetDown })
+}
+
+func (n *night) judgeFleetNotice(step *taken) {
+	arrived := func(other *taken) bool { return other.status() != board.Failed }
+	switch d := n.downtime; {
+	case step.Why != ladder.WhyFleetDown || !n.wasDown:
+		n.breach(noFalseAlarm, "the person was told of %s, and the fleet has not been down", step.Why)
+	case d == nil:
+	case early(step.at.Sub(d.from), noticeTime):
+		n.breach(noFalseAlarm, "the person was told of an outage after %v", step.at.Sub(d.from))
+	case slices.ContainsFunc(n.notices(), arrived):
+		n.breach(oneNotice, "the person was told of one outage twice")
+	}
+}
+
+// unheard names the tasks that are stuck, and of which the person knows nothing. The notice of an outage serves while that lasts.
+func (n *night) unheard() (stuck []string) {
+	notified := !n.noticed.IsZero() || n.hooks.Person == "" && len(n.notices()) > 0
+	for _, j := range n.team.jobs {
+		s := n.shiftOf(j.base.ID)
+		switch {
+		case j.plot.heard || j.base.Status == "done" || s != nil && s.mishap == nil:
+		case s != nil && s.failing() && notified && n.mostlyFailing():
+		default:
+			stuck = append(stuck, j.String())
+		}
+	}
+	return stuck
+}
+
+// judgeMorning checks what can be known only at the end.
+func (n *night) judgeMorning() {
+	for _, missed := range n.unheard() {
+		n.breach(revivesEnd, "the person never heard of %s", missed)
+	}
+	if n.downtime != nil && n.downtime.overdue && len(n.notices()) == 0 {
+		n.breach(oneNotice, "the person was not told of an outage that lasted %v", n.downtime.until.Sub(n.downtime.from))
+	}
+}
