@@ -88,17 +88,6 @@ func (w *world) judgeDrop(step *taken) {
 	}
 }
 
-func (w *world) pending() (count int) {
-	for _, deliveries := range w.entries {
-		for _, delivery := range deliveries {
-			if delivery.status == board.Retrying {
-				count++
-			}
-		}
-	}
-	return count
-}
-
 // shown reads the whole log as its owner would.
 func (w *world) shown() []history.Action {
 	reader := w.bystander(new(w.now.Add(maxSkew)))

@@ -108,6 +108,8 @@ type ledger struct {
 	posts   map[string][]*post
 	reads   []reading
 	entries map[string]map[int]*outcome
+	// pending counts the deliveries that have not ended.
+	pending int
 	due     map[store.Key]time.Time
 	places  int
 	answers []*answer
@@ -232,6 +234,8 @@ func (w *world) sawLog(op *operation, item store.Item) {
 	if number > 0 {
 		var delivery board.Delivery
 		w.open(item, &delivery)
+		last := w.entries[id][number]
+		w.pending += count(delivery.Status == board.Retrying) - count(last != nil && last.status == board.Retrying)
 		w.entries[id][number] = &outcome{delivery.Status}
 		w.sawOutcome(w.entries[id][number])
 		return

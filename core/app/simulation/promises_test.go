@@ -270,9 +270,9 @@ func (w *world) unheard() []string {
 // settled reports whether the history has nothing left to wait for.
 func (w *world) settled() bool {
 	if n := w.night; n != nil {
-		return w.now.After(n.dawn) && w.pending() == 0 && len(n.unheard()) == 0
+		return w.now.After(n.dawn) && w.pending == 0 && len(n.unheard()) == 0
 	}
-	return w.errands == 0 && w.pending() == 0 && len(w.unheard()) == 0
+	return w.errands == 0 && w.pending == 0 && len(w.unheard()) == 0
 }
 
 // judge checks what can be known only at the end.

@@ -13,6 +13,9 @@ import (
 const (
 	maxOffers      = 10
 	workThatCounts = 30 * time.Minute
+	// However often a task is touched, it gets maxInARow tries at most with no spell of briefWork and no rung between them.
+	maxInARow = 13
+	briefWork = 5 * time.Minute
 	// restTime is how long a session is left alone after its turn, or after a limit's reset.
 	restTime   = 2 * time.Minute
 	noticeTime = 10 * time.Minute
@@ -27,6 +30,8 @@ type account struct {
 	tries     []*taken
 	restarted time.Time
 	ever      int
+	// inARow counts those since its last rung or spell of work.
+	inARow int
 	// handedOver says that it was offered to the spare, or that the spare was launched for it.
 	handedOver bool
 	// ordered says that the person has had it resumed, and so may hear at once that this failed.
@@ -36,6 +41,16 @@ type account struct {
 }
 
 func (a *account) restart(now time.Time) { a.tries, a.restarted = nil, now }
+
+// worked is for a spell of work that has just ended. Its check-ins may have been late, and so made it look longer.
+func (a *account) worked(spell time.Duration, now time.Time) {
+	if spell >= workThatCounts-lag {
+		a.restart(now)
+	}
+	if spell >= briefWork-lag {
+		a.inARow = 0
+	}
+}
 
 // early allows for two clocks that are off, and for the 1% by which a wait may be cut short.
 func early(waited, wait time.Duration) bool { return waited < wait*99/100-2*maxSkew }
@@ -108,6 +123,9 @@ func (n *night) judge(step *taken) {
 	}
 	n.judgeTrouble(s, step)
 	n.judgeOutage(s, step)
+	if !step.revives() {
+		s.inARow = 0
+	}
 	switch {
 	case step.How == ladder.HowLaunch:
 		n.judgeLaunch(s, step)
@@ -172,6 +190,13 @@ func (n *night) judgeBudget(s *shift, step *taken, failure *phase) {
 	waited := step.at.Sub(failure.from)
 	if early(waited, failure.firstWait()) {
 		n.breach(withinBudget, "%s was revived %v after it stopped, not %v", s.job, waited, failure.firstWait())
+	}
+	// An outage and the hourly tries have bounds of their own.
+	if !n.downtime.holds(n.now) && len(s.tries) < len(tryWaits) {
+		s.inARow++
+	}
+	if s.inARow > maxInARow {
+		n.breach(withinBudget, "%s got %d tries in a row", s.job, s.inARow)
 	}
 	n.judgeTry(step, s.tries, waited, failure.process.Failure != "")
 }

@@ -13,7 +13,7 @@ const (
 	sourceURL = "https://tracker.example/tasks"
 	// crowdLimit is the free plan's quota where a crowd presses on it. Elsewhere it is out of reach.
 	crowdLimit = 3
-	roomyLimit = 500
+	roomyLimit = 5000
 )
 
 // setup is who watches the board.

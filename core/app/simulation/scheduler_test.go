@@ -77,6 +77,9 @@ type scheduler struct {
 	trace hash.Hash64
 	print func(string)
 
+	// jobs reaches the goroutines whose operations have ended.
+	jobs chan func()
+
 	mutex   sync.Mutex
 	arrived []*step
 	ended   []func()
@@ -123,7 +126,7 @@ func (s *scheduler) start(op *operation, run func(context.Context) (any, error),
 	s.running++
 	s.seen["operation "+op.kind]++
 	s.note("#%d starts %s, clock off by %v", op.id, op.kind, op.process.skew)
-	go func() {
+	s.spawn(func() {
 		result, err := run(context.WithValue(context.Background(), operationKey{}, op))
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
@@ -135,8 +138,22 @@ func (s *scheduler) start(op *operation, run func(context.Context) (any, error),
 			s.note("#%d ends: %v", op.id, err)
 			then(result, err)
 		})
-	}()
+	})
 	s.settle()
+}
+
+// spawn runs a job on a goroutine of its own. It takes one that is idle if it can, since growing a new stack is a large part of a call.
+func (s *scheduler) spawn(job func()) {
+	select {
+	case s.jobs <- job:
+	default:
+		go func() {
+			job()
+			for next := range s.jobs {
+				next()
+			}
+		}()
+	}
 }
 
 // wait parks the calling goroutine until the scheduler has made its request, or broken it.

@@ -85,6 +85,9 @@ var failingShifts = []shiftKind{
 		s.mishap, s.ownList, s.job.base.Status, s.job.base.Assignee = s.rests, true, "open", ""
 		s.onset = min(s.onset, 20*time.Minute)
 	}},
+	{"only touches its task each time", func(s *shift) {
+		s.mishap, s.relapses, s.progresses, s.spell = pick(s.n.scheduler, s.rests, s.errs), always, true, 20*time.Second
+	}},
 	{"goes round in a loop", func(s *shift) { s.mishap = func() { s.enter(ladder.AgentLooping) } }},
 	{"is closed by a person", func(s *shift) {
 		s.process.Headless = false
@@ -134,8 +137,8 @@ func (s *shift) move() {
 }
 
 func (s *shift) enter(state ladder.AgentState) {
-	if len(s.phases) > 0 && s.current().state.Busy() && s.n.now.Sub(s.current().from) >= workThatCounts-lag {
-		s.restart(s.n.now)
+	if len(s.phases) > 0 && s.current().state.Busy() {
+		s.worked(s.n.now.Sub(s.current().from), s.n.now)
 	}
 	entered := &phase{state: state, process: s.process, from: s.n.now}
 	s.phases = append(s.phases, entered)

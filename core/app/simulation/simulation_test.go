@@ -32,6 +32,8 @@ func expected() []string {
 		"post throttled", "post gone", "an event delivered twice", "a second copy", "a dry run", "a pending_call", "a call over the quota",
 		"a step from an old list", "a step compared with the free plan", "a step compared with the pro plan",
 		"an ordered nudge", "a give that waited for a pass", "a question about a further prompt",
+		"an outage of the fleet", "a tenth open offer", "an hourly try", "a resume that cannot start", "a resume that the person ordered",
+		"a session that was got going",
 	}
 	each := func(prefix string, endings ...string) {
 		for _, ending := range endings {
@@ -49,15 +51,19 @@ func expected() []string {
 	each("operation", "watch", "snooze", "schedule", "forget", "plan", "tick", "work", "run due", "check_in", "answer")
 	each("an answer", "of mine", "of give", "of nudge", "of snooze", "of ignore", "by link", "that was repeated")
 	each("a message shown as", "inbox", "delivered", "dropped")
-	each("reason", "busy_no_progress", "holder_gone", "errored", "looping")
+	each("reason", "busy_no_progress", "holder_gone", "errored", "looping", "limited", "work_left")
+	each("a revive by", "wake", "resume", "launch")
 	each("lost a race for a", "board", "timer", "log", "arrival")
-	each("step", "nudge", "reassign", "ask_person", "would_nudge", "would_reassign", "would_ask_person")
+	each("step", "nudge", "reassign", "ask_person", "revive", "would_nudge", "would_reassign", "would_ask_person", "would_revive")
 	each("why", "reminder", "not_picked_up", "no_assignee", "dependency_cycle", "dead_end", "review_overdue", "no_progress", "no_backup",
-		"unreachable", "source_down", "board_silent", "churning", "held_by_person", "needs_person")
+		"unreachable", "source_down", "board_silent", "churning", "held_by_person", "needs_person", "revives_spent", "fleet_down")
 	each("shown as", "delivered", "failed", "dropped", "caller")
 	each("a successor", "is done", "stalls", "is cancelled")
 	for _, c := range slices.Concat(healthy, troubled, checkingIn) {
 		each("a task", c.name)
+	}
+	for _, kind := range slices.Concat(soundShifts, failingShifts) {
+		each("a session", kind.name)
 	}
 	for _, kind := range setups {
 		names = append(names, string(kind))

@@ -72,11 +72,13 @@ func simulate(t *testing.T, seed uint64, how run) (result verdict) {
 	cryptotest.SetGlobalRandom(t, seed)
 	synctest.Test(t, func(t *testing.T) {
 		s := &scheduler{rng: rand.New(rand.NewPCG(seed, 0)), now: env.Start, seen: map[string]int{}, print: how.show}
+		s.jobs = make(chan func())
+		defer close(s.jobs)
 		if how.traced {
 			s.trace = fnv.New64a()
 		}
-		w := &world{scheduler: s, scenario: drawScenario(s), ledger: newLedger(), t: t, items: memoryStore{}, plant: how.plant}
-		w.mislead = how.mislead
+		w := &world{scheduler: s, scenario: drawScenario(s), ledger: newLedger(), t: t, items: &memoryStore{}}
+		w.plant, w.mislead = how.plant, how.mislead
 		if how.onSQLite {
 			w.items = openSQLite(t)
 		}
@@ -128,7 +130,7 @@ func (w *world) newProcess() *process {
 	config := app.Config{
 		Items: seams{w}, Sender: seams{w}, Source: seams{w}, Clock: func() time.Time { return w.now.Add(p.skew) },
 		PublicURL: publicURL,
-		Accounts:  accounts.Settings{Public: true, FreeLimit: new(w.freeLimit)},
+		Accounts:  accounts.Settings{Public: true, FreeLimit: new(w.freeLimit), ProLimit: new(roomyLimit)},
 	}
 	if w.plant != nil {
 		w.plant(&config)
