@@ -128,6 +128,7 @@ func (w *world) call(op *operation, key string, body []byte, then func(any, erro
 		if err != nil {
 			return nil, err
 		}
+		op.clock = op.process.app.Table.Now()
 		return op.process.app.Table.Call(ctx, caller, op.kind, body)
 	}, func(result any, err error) {
 		w.sawEnd(op, err)

@@ -112,12 +112,7 @@ func (n *night) goesOn(what string, target time.Duration, words ...string) {
 			n.t.Fatalf("no step after %v:\n%s", n.moved.Sub(n.since), n.handoffwatch("boards --json"))
 		}
 	}
-	var asked exchange
-	select {
-	case asked = <-n.exchanges:
-	case <-time.After(deadline.Sub(n.now()) + patience):
-		n.t.Fatalf("no request came, after the steps %q", n.steps())
-	}
+	asked := n.nextTurn(deadline.Sub(n.now()) + patience)
 	took := n.now().Sub(n.since)
 	if took < 0 {
 		n.t.Errorf("the request came %v before the reset", -took)
@@ -138,6 +133,21 @@ func (n *night) goesOn(what string, target time.Duration, words ...string) {
 		n.t.Errorf("one step was enough, and there were %q", steps)
 	}
 	asked.answer <- turn{}
+}
+
+// nextTurn waits for the agent's next request. Claude Code also asks for a session's title, with no tools, and that is no work.
+func (n *night) nextTurn(wait time.Duration) exchange {
+	for late := time.After(wait); ; {
+		select {
+		case asked := <-n.exchanges:
+			if !asked.holds(`"tools":[]`) {
+				return asked
+			}
+			asked.answer <- turn{}
+		case <-late:
+			n.t.Fatalf("no request came, after the steps %q", n.steps())
+		}
+	}
 }
 
 func (e exchange) holds(words string) bool { return strings.Contains(e.request, words) }
