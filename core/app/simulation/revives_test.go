@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 const (
 	maxOffers      = 10
 	workThatCounts = 30 * time.Minute
-	// However often a task is touched, it gets maxInARow tries at most with no spell of briefWork and no rung between them.
+	// However often a task is touched, it gets maxInARow tries at most, hourly ones aside, with no briefWork or rung between them.
 	maxInARow = 13
 	briefWork = 5 * time.Minute
 	// restTime is how long a session is left alone after its turn, or after a limit's reset.
@@ -30,8 +31,11 @@ type account struct {
 	tries     []*taken
 	restarted time.Time
 	ever      int
-	// inARow counts those since its last rung or spell of work.
+	// inARow counts those since its last rung or spell of work, and tried is the time of the last.
 	inARow int
+	tried  time.Time
+	// busySince is when the store heard that its session is at work, or zero if it has since heard otherwise.
+	busySince time.Time
 	// handedOver says that it was offered to the spare, or that the spare was launched for it.
 	handedOver bool
 	// ordered says that the person has had it resumed, and so may hear at once that this failed.
@@ -42,8 +46,14 @@ type account struct {
 
 func (a *account) restart(now time.Time) { a.tries, a.restarted = nil, now }
 
-// worked is for a spell of work that has just ended. Its check-ins may have been late, and so made it look longer.
-func (a *account) worked(spell time.Duration, now time.Time) {
+// timeWork measures a spell of work between its check-ins, since that is all that the service can know of it.
+func (a *account) timeWork(told ladder.AgentState, now time.Time) {
+	if told.Busy() {
+		a.busySince = cmp.Or(a.busySince, now)
+		return
+	}
+	spell := now.Sub(cmp.Or(a.busySince, now))
+	a.busySince = time.Time{}
 	if spell >= workThatCounts-lag {
 		a.restart(now)
 	}
@@ -66,6 +76,7 @@ func (n *night) sawPhase(op *operation) {
 			p.over = n.now
 		}
 	}
+	op.shift.timeWork(op.phase.state, n.now)
 	n.sawAcks(op)
 }
 
@@ -191,10 +202,8 @@ func (n *night) judgeBudget(s *shift, step *taken, failure *phase) {
 	if early(waited, failure.firstWait()) {
 		n.breach(withinBudget, "%s was revived %v after it stopped, not %v", s.job, waited, failure.firstWait())
 	}
-	// An outage and the hourly tries have bounds of their own.
-	if !n.downtime.holds(n.now) && len(s.tries) < len(tryWaits) {
-		s.inARow++
-	}
+	s.inARow += count(s.inARow == 0 || early(step.at.Sub(s.tried), time.Hour))
+	s.tried = step.at
 	if s.inARow > maxInARow {
 		n.breach(withinBudget, "%s got %d tries in a row", s.job, s.inARow)
 	}

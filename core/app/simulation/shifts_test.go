@@ -137,9 +137,6 @@ func (s *shift) move() {
 }
 
 func (s *shift) enter(state ladder.AgentState) {
-	if len(s.phases) > 0 && s.current().state.Busy() {
-		s.worked(s.n.now.Sub(s.current().from), s.n.now)
-	}
 	entered := &phase{state: state, process: s.process, from: s.n.now}
 	s.phases = append(s.phases, entered)
 	s.job.plot.changed = s.n.now
