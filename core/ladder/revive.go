@@ -294,7 +294,7 @@ func (m Memory) TryStands(id string, at time.Time) bool {
 
 // reviveMessage is what a session reads when it is woken or resumed.
 func (c *climber) reviveMessage(n *node, how How) string {
-	said, revival := Label(n.ID, n.Title)+" "+c.symptom(n)+"."+c.rateLimit(n), n.record.Revival
+	said, revival := Label(n.ID, n.Title)+" "+c.symptom(n)+"."+c.rateLimit(n)+c.listAge(), n.record.Revival
 	if !c.policy.acts() {
 		return said + " " + n.checkIn.Agent + " would be " + map[How]string{HowWake: "woken", HowResume: "resumed"}[how] + "."
 	}

@@ -122,6 +122,13 @@ func TestThreeTriesThenThePersonThenOneAnHourForADay(t *testing.T) {
 	same(t, m.night(25, 600, m.failsAgain(ladder.AgentErrored), a), []string{"83 A wake", "143 A wake", "203 A wake"})
 }
 
+func TestAWakeFromAnOldListSaysHowOldThatIs(t *testing.T) {
+	m := newTeam(t)
+	m.policy.Sweep = &ladder.Sweep{Reaches: func(string) bool { return true }, ListAge: at(180).Sub(start)}
+	m.say(0, "ada", ladder.AgentErrored)
+	contains(t, m.expect(1, "revive ada", job("A", since(-5))).Message, "from a task list that is 3 hours old")
+}
+
 func TestAQuestionOutlastsALateTryThatFails(t *testing.T) {
 	m, a := newTeam(t), job("A", since(-5))
 	m.say(0, "ada", ladder.AgentErrored)
