@@ -32,6 +32,7 @@ var benchmarks = []benchmark{
 	{"hook", benchHook},
 	{"sessions", benchSessions},
 	{"background", benchBackground},
+	{"night", benchNight},
 	{"uploads", benchUploads},
 	{"day", benchDay},
 	{"quiet", benchQuiet},

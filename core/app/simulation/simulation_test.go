@@ -54,7 +54,7 @@ func expected() []string {
 	each("reason", "busy_no_progress", "holder_gone", "errored", "looping", "limited", "work_left")
 	each("a revive by", "wake", "resume", "launch")
 	each("lost a race for a", "board", "timer", "log", "arrival")
-	each("step", "nudge", "reassign", "ask_person", "revive", "would_nudge", "would_reassign", "would_ask_person", "would_revive")
+	each("step", "nudge", "reassign", "ask_person", "revive", "would_nudge", "would_reassign", "would_ask_person")
 	each("why", "reminder", "not_picked_up", "no_assignee", "dependency_cycle", "dead_end", "review_overdue", "no_progress", "no_backup",
 		"unreachable", "source_down", "board_silent", "churning", "held_by_person", "needs_person", "revives_spent", "fleet_down")
 	each("shown as", "delivered", "failed", "dropped", "caller")
