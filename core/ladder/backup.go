@@ -103,13 +103,32 @@ func (c *climber) noteOffer(offer choice) {
 	known.launching[key] = known.launching[key] || offer.how == HowLaunch
 }
 
+// candidates names the agents that might take a task over, best first. Some names may be empty.
+func (r *rules) candidates(n *node) []string {
+	names := []string{n.Backup, r.policy.Backup}
+	if r.policy.KeepGoing && r.cannotGoOn(n) {
+		return append(names, r.policy.Launchable...)
+	}
+	return names
+}
+
+// cannotGoOn reports whether a task's session is gone, limited or errored, and not by a person's hand.
+func (r *rules) cannotGoOn(n *node) bool {
+	if n.checkIn == nil {
+		return false
+	}
+	p, state := r.processOf(n.checkIn), n.checkIn.State
+	stopped := state == AgentErrored || state == AgentLimited || state == AgentEnded && (p == nil || p.Gone)
+	return stopped && (p == nil || !p.ByPerson)
+}
+
 // offer returns the reassign of a task to a usable backup, or no step.
 func (c *climber) offer(n *node) choice {
 	// Unverified work is claimed to be done: what is missing is its check. And nobody else knows what a turn's session was asked to do.
 	if n.reason == ReasonUnverified || n.isTurn() || c.resumeRuns(n) {
 		return none("")
 	}
-	for _, name := range []string{n.Backup, c.policy.Backup} {
+	for _, name := range c.candidates(n) {
 		key := task.NameKey(name)
 		is := func(other string) bool { return task.NameKey(other) == key }
 		if key == "" || is(c.holderOf(n)) || slices.ContainsFunc(n.Others, is) || c.jobs.has(n.record.Job, key) {
@@ -128,7 +147,7 @@ func (c *climber) offer(n *node) choice {
 
 // fullBackup names a task's backup if that has all the open offers that it may, else "".
 func (c *climber) fullBackup(n *node) string {
-	for _, name := range []string{n.Backup, c.policy.Backup} {
+	for _, name := range c.candidates(n) {
 		if name != "" && c.knownBackups().open[task.NameKey(name)] >= maxOpenOffers {
 			return name
 		}
@@ -145,13 +164,11 @@ func (c *climber) waitsForLaunch(agent string) bool {
 
 // mayLaunch reports whether a backup can be started for a task. Its holder's session must be unable to go on, or two would be on one job.
 func (c *climber) mayLaunch(n *node, agent string) bool {
-	if !c.policy.KeepGoing || n.checkIn == nil || !c.waitsForLaunch(agent) || c.knownBackups().launching[task.NameKey(agent)] {
+	if !c.policy.KeepGoing || !c.cannotGoOn(n) || !c.waitsForLaunch(agent) || c.knownBackups().launching[task.NameKey(agent)] {
 		return false
 	}
 	outOfAllowance := func(s *CheckIn) bool { return c.asLimited(s) != nil && c.asLimited(s).Until.After(c.now) }
-	p, state := c.processOf(n.checkIn), n.checkIn.State
-	stopped := state == AgentErrored || state == AgentLimited || state == AgentEnded && (p == nil || p.Gone)
-	return stopped && (p == nil || !p.ByPerson) && !slices.ContainsFunc(c.checkIns.of(agent), outOfAllowance)
+	return !slices.ContainsFunc(c.checkIns.of(agent), outOfAllowance)
 }
 
 // launchOwed reports whether the person has given a task to an agent that has to be started for it.
