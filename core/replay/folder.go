@@ -17,6 +17,7 @@ import (
 
 // folder reads the versions of a folder that keeps a task a file, such as Backlog.md's. Each version of a file is read once.
 type folder struct {
+	path   string
 	ask    io.Writer
 	answer *bufio.Reader
 	// rows holds the rows of the last version, by their entries in git's tree.
@@ -24,9 +25,9 @@ type folder struct {
 }
 
 // openFolder starts a git process that lasts until ctx ends. wait releases it then.
-func openFolder(ctx context.Context, dir string) (f *folder, wait func() error, err error) {
+func openFolder(ctx context.Context, dir, path string) (f *folder, wait func() error, err error) {
 	command := git(ctx, dir, "cat-file", "--batch")
-	f = &folder{}
+	f = &folder{path: path}
 	if f.ask, err = command.StdinPipe(); err != nil {
 		return nil, nil, err
 	}
@@ -63,7 +64,8 @@ func (f *folder) read(tree blob) (list []byte, err error) {
 	}
 	f.rows = rows
 	if len(list) == 1 {
-		return nil, fault.New(fault.Invalid, "is a folder with no task in any file; name the board's one file, such as .beads/issues.jsonl")
+		return nil, fault.New(fault.Invalid,
+			"%s is a folder with no task in any file; name the board's one file, such as .beads/issues.jsonl", f.path)
 	}
 	return append(list[:len(list)-1], ']'), nil
 }

@@ -137,7 +137,7 @@ func (h *History) each(ctx context.Context, visit func(blob) error) error {
 	if err := command.Start(); err != nil {
 		return err
 	}
-	files, waitForFiles, err := openFolder(ctx, h.dir)
+	files, waitForFiles, err := openFolder(ctx, h.dir, h.Path)
 	if err == nil {
 		defer func() { _ = waitForFiles() }() // It is stopped below.
 		err = h.readBatch(bufio.NewReader(output), files, visit)
