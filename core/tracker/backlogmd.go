@@ -25,13 +25,19 @@ var backlogMD = format{
 	},
 	uses:         []string{"isready", "createdat", brokenKey},
 	listsHolders: true,
+	// Links keep the spelling that an id had then: in another case, or with the first prefix, as task-7 for BACK-7.
+	survey: func(r *reading, entries []entry) {
+		for _, row := range entries {
+			id := row.fields.find("id").word()
+			_, number, _ := strings.Cut(id, "-")
+			for _, spelling := range []string{strings.ToLower(id), strings.ToUpper(id), "task-" + number} {
+				put(&r.known, spelling, id)
+			}
+		}
+	},
 	finish: func(r *row) {
 		if cause := r.fields.find(brokenKey).word(); cause != "" {
 			r.fail(field{}, "%s", task.Cut(cause, 300))
-		}
-		// Its ids match in any case, and files from before they were capitals link to those from after.
-		if r.innerID = strings.ToLower(r.task.ID); r.innerID == r.task.ID {
-			r.innerID = strings.ToUpper(r.task.ID)
 		}
 		if r.task.UpdatedAt.IsZero() { // A task has no update until it is first edited.
 			r.takeActivity(cmp.Or(r.fields.find("createdat"), r.fields.find("createddate")))

@@ -51,6 +51,8 @@ func TestBacklogMDFiles(t *testing.T) {
 		`task-10 open "Mail @cy" @@cy idle=0`, "task-11 open idle=0 BAD")
 	wantWarnings(t, board, "tasks[3]")
 	wantTasks(t, read(t, second, Options{}), "backlog-md", "TASK-2 in_progress @@ada idle=90 on=task-1 parent=TASK-10 with=@bo")
+	wantTasks(t, read(t, `[{"id":"CART-1","assignees":[]},{"id":"CART-1.1","assignees":[],"parent_task_id":"task-1"}]`, Options{}),
+		"backlog-md", "CART-1 open", "CART-1.1 open parent=CART-1")
 	_, err = Files([]File{{Name: "notes.md", Data: []byte("# Notes")}})
 	wantRefusal(t, err, fault.Invalid, "no Markdown files with a task")
 }

@@ -48,9 +48,10 @@ func TestAChecklistHoweverItIsSaved(t *testing.T) {
 		"after an example":   "```md\n- [ ] Like this\n```\n" + cartPlan + "```sh\nmake\n```\n",
 		"copied from a page": strings.ReplaceAll(cartPlan, " ", "\u00a0"), "contents first": "[[_TOC_]]\n\n" + cartPlan,
 		"front matter with a holder": "---\nid: cart\nassignee: ada\n---\n" + cartPlan,
-		"folded":                     "<details>\n<summary>Plan</summary>\n" + cartPlan, "quoted": "> " + strings.ReplaceAll(cartPlan, "\n", "\n> "),
-		"beside JSON":    cartPlan + "```json\n[{\"id\":1}]\n```\n",
-		"beside a table": "| ID | Title |\n|--|--|\n| R1 | Fast |\n\n" + cartPlan,
+		"folded":                     "<details>\n<summary>Plan</summary>\n" + cartPlan,
+		"quoted":                     "> " + strings.ReplaceAll(cartPlan, "\n", "\n> "),
+		"beside JSON":                cartPlan + "```json\n[{\"id\":1}]\n```\n",
+		"beside a table":             "| ID | Title |\n|--|--|\n| R1 | Fast |\n\n" + cartPlan,
 	} {
 		t.Run(name, func(t *testing.T) {
 			board := read(t, input, Options{})

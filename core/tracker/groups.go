@@ -73,7 +73,8 @@ func (v value) parts() iter.Seq[value] {
 // Inner is what findList picked, and others are the plan's further lists of tasks.
 func groupsIn(plan object, inner field, others []value) value {
 	namesGroups := func(list value) bool { return isOneOf(list.name(), groupNames...) }
-	if inner.first().exists() && isOneOf(inner.name(), listKeys...) || slices.ContainsFunc(others, func(v value) bool { return !namesGroups(v) }) {
+	hasKnownList := inner.first().exists() && isOneOf(inner.name(), listKeys...)
+	if hasKnownList || slices.ContainsFunc(others, func(list value) bool { return !namesGroups(list) }) {
 		return value{}
 	}
 	var found []value

@@ -26,7 +26,8 @@ func TestAPlansTasksAreFoundHoweverTheyAreGrouped(t *testing.T) {
 func TestWhatIsNoGroupOfTasksIsSaid(t *testing.T) {
 	board := read(t, `{"phases":[{"tasks":[{"id":1,"status":"done"}]},{"tasks":["Add totals"]}]}`, Options{})
 	wantAdvice(t, board, `a group under "phases" whose rows have no status`)
-	for _, input := range []string{"tasks:\n  build:\n    cmds: [make]\n    status: [test -f out]\n", `{"features":{"dark":{"enabled":true}}}`} {
+	const taskfile = "tasks:\n  build:\n    cmds: [make]\n    status: [test -f out]\n"
+	for _, input := range []string{taskfile, `{"features":{"dark":{"enabled":true}}}`} {
 		_, err := Read([]byte(input), Options{})
 		wantRefusal(t, err, fault.Invalid, "holds no list")
 	}
