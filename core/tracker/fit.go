@@ -33,7 +33,7 @@ func Fit(tasks jsontext.Value, o Options, maxBytes, maxRows int) (fitted jsontex
 	const wrapping = 64 << 10 // Room for a header, or for Task Master's tags.
 	rows, size, count := make([][]byte, len(list.entries)), wrapping, r.rows
 	for i, entry := range list.entries {
-		rows[i] = list.slim(entry)
+		rows[i] = list.slim(entry, r.format)
 		size += list.sizeOf(rows[i])
 	}
 	for _, spare := range spareRows(r.board.Tasks, list.entries) {
@@ -142,7 +142,7 @@ var readNames = sync.OnceValue(func() map[string]bool {
 })
 
 // slim writes a row without the fields that nobody reads.
-func (l *listing) slim(row entry) []byte {
+func (l *listing) slim(row entry, f *format) []byte {
 	if l.header != nil {
 		if row.problem != "" {
 			return l.record(append(row.cells, "(more cells)"))
@@ -150,7 +150,7 @@ func (l *listing) slim(row entry) []byte {
 		return l.record(row.cells)
 	}
 	slim := appendSlim(nil, row.fields.value)
-	if words := wordsOf(row.fields); words.exists() && !readNames()[fold(words.name())] {
+	if words := wordsOf(row.fields); f.readsWords && words.exists() && !readNames()[fold(words.name())] {
 		member := appendRow(nil, words.name(), words.text())
 		if len(slim) > len("{}") {
 			member[0] = ','

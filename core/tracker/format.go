@@ -74,6 +74,8 @@ type format struct {
 	silentCaps []int
 	// derived says that we write its rows, from a file that has no columns to rename and no place for a time.
 	derived bool
+	// readsWords says that a row's title or id may come from its description or the like.
+	readsWords bool
 	// listsHolders says that the holder may come as a list, whose first name is the holder.
 	listsHolders bool
 	// commaDecimals says that "1.234" may well be over a thousand.

@@ -86,7 +86,7 @@ func appendFolded(folded []byte, word string) []byte {
 func fold(word string) string { return string(appendFolded(nil, word)) }
 
 // longer reports whether text has more than limit characters.
-func longer(text string, limit int) bool { //nolint:unparam // The limits of ids and names only happen to be equal.
+func longer(text string, limit int) bool {
 	return len(text) > limit && utf8.RuneCountInString(text) > limit
 }
 

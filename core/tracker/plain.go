@@ -38,7 +38,7 @@ func plainFormat(list *listing, keys uint64) *format {
 		f.paths[partID] = otherIDs
 	}
 	if !hasTitle {
-		f.paths[partTitle], f.finish = wordNames[:1], takeWords
+		f.finish, f.readsWords = takeWords, true
 	}
 	if hasOtherStatus {
 		f.paths[partStatus] = []string{otherStatus}
@@ -89,6 +89,7 @@ func withTextIDs(f *format, list *listing) *format {
 		!list.any(func(o object) bool { return looksLikeTask(o) || o.has(plainPaths[partHolder]...) }) {
 		return &named
 	}
+	named.readsWords = true
 	named.id = func(r *row) string { return r.textIDs[r.task.Row] }
 	named.survey = func(r *reading, entries []entry) {
 		var taken uniqueIDs

@@ -18,6 +18,7 @@ var prd = format{
 	omitsHolder: true,
 	status:      statusOrTicks,
 	finish:      takeWords,
+	readsWords:  true,
 }
 
 // ticks are the fields, true or false, by which a row with no status says how far it has come: done, or else begun.

@@ -151,5 +151,6 @@ func (m *memo) keep(f *format, rows []parsedRow) {
 
 // readsAs compares the formats of plain lists and tables, which are made anew for each version.
 func (f *format) readsAs(other *format) bool {
-	return f.name == other.name && slices.Equal(f.marks, other.marks) && slices.EqualFunc(f.paths[:], other.paths[:], slices.Equal)
+	return f.name == other.name && f.readsWords == other.readsWords && slices.Equal(f.marks, other.marks) &&
+		slices.EqualFunc(f.paths[:], other.paths[:], slices.Equal)
 }

@@ -51,8 +51,9 @@ func read(t *testing.T, input string, o Options) Board {
 		t.Fatal(err)
 	}
 	var rows [][]byte
+	format := recognise(&list)
 	for _, row := range list.entries {
-		rows = append(rows, list.slim(row))
+		rows = append(rows, list.slim(row, format))
 	}
 	if len(rows) > 0 {
 		slim, err := Read(list.join(rows), o)

@@ -113,7 +113,7 @@ func TestNoPlanSilencesTheTracker(t *testing.T) {
 			l.at(60).write(l.shop, each.file, each.content)
 			ran := l.at(70).Run("", "up", "--once", "--json", "--dry-run")
 			shell.MustContain(t, ran.Stderr, each.says)
-			if got := gist(shell.Decode[watch.Result](t, ran.Stdout)); got != "T silent nudge" || (ran.Status != 0) != each.fails {
+			if got := gist(shell.Decode[watch.Result](t, ran.Stdout)); got != "T silent would_nudge" || (ran.Status != 0) != each.fails {
 				t.Errorf("%s: got %q, and the exit status %d", each.says, got, ran.Status)
 			}
 			if err := os.Remove(filepath.Join(l.shop, each.file)); err != nil {
