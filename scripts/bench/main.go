@@ -28,6 +28,7 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{"post", benchPost},
 	{"scale", benchScale},
+	{"checklist", benchChecklist},
 	{"replay", benchReplay},
 	{"hook", benchHook},
 	{"sessions", benchSessions},
