@@ -50,6 +50,10 @@ func TestInChromium(t *testing.T) {
 		"answering from a link":                   answeringFromALink,
 		"a change of plan":                        aChangeOfPlan,
 		"signing in by link, and out of all tabs": signingInAndOut,
+		"signing out reaches every tab":           signingOutReachesEveryTab,
+		"holding keys":                            holdingKeys,
+		"new keys are not lost":                   newKeysAreNotLost,
+		"paying and coming back":                  payingAndComingBack,
 		"out of calls":                            outOfCalls,
 	} {
 		// Each has a server, and so an origin and a storage, of its own.

@@ -11,13 +11,16 @@ export const call = (name, key, body = {}) => request(`/v1/${name}`, key, body);
 /** Answers a permission request of this machine. That is no tool, since an agent could call one. */
 export const decide = (key, decision) => request("/up/decide", key, decision);
 
-async function request(path, key, body) {
+/** Lists the account's keys, makes one with these terms, or revokes the key or grant with this id. */
+export const ownKeys = (method, key, { terms, id } = {}) => request(`/v1/account/keys${id ? `/${id}` : ""}`, key, terms, method);
+
+async function request(path, key, body, method = body ? "POST" : "GET") {
   const headers = { "Content-Type": "application/json" };
   if (key) headers.Authorization = `Bearer ${key}`;
   let reply;
   try {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
-    reply = await fetch(path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal });
+    reply = await fetch(path, { method, headers, body: JSON.stringify(body), signal });
   } catch {
     const message = isLocal ? "The watcher did not answer." : "The service did not answer. Check your connection, then try again.";
     return { error: { code: "unreachable", message } };

@@ -14,14 +14,16 @@ const connector = (key, path = "mcp") => `${location.origin}/${path}/${key}`;
 
 const masked = (key) => `hw_••••${key.slice(-4)}`;
 
-/** A new key and its signing secret, until the person has saved them. */
-export function newKeyCard({ key, signing_secret: secret }, onSaved) {
-  const section = card("new-key", "Your free key", el("button", { id: "saved", type: "button", onclick: onSaved }, "I have saved these"),
-    el("p.notice", "Save the key and the signing secret now. Once you dismiss them, they cannot be shown again."),
-    copyable("new-connector", "connector URL", connector(key),
+/** A new key, and a new account's signing secret, until the person has saved them. place counts the cards above it. */
+export function newKeyCard({ key, account, signing_secret: secret }, place, onSaved) {
+  const id = (name) => (place === 0 ? name : `${name}-${place}`);
+  const done = el("button", { id: id("saved"), type: "button", onclick: () => onSaved(key) }, "I have saved these");
+  const section = card(id("new-key"), secret ? "Your free key" : "Your new key", done,
+    el("p.notice", `Save the key${secret ? " and the signing secret" : ""} now. Once you dismiss this card, it cannot be shown again.`),
+    copyable(id("new-connector"), "connector URL", connector(key),
       "Add it as a custom connector in Claude, ChatGPT or any MCP client. It holds your key, so keep it private."),
-    copyable("new-key-text", "key", key, "Opens this page, and goes in “Authorization: Bearer” for REST calls."),
-    copyable("new-secret", "signing secret", secret, "On Pro, your webhook receivers verify each nudge with it."));
+    copyable(id("new-key-text"), "key", key, `Opens the account ${account} on this page, and goes in “Authorization: Bearer” for REST calls.`),
+    secret && copyable(id("new-secret"), "signing secret", secret, "On Pro, your webhook receivers verify each nudge with it."));
   section.classList.add("accent");
   return section;
 }

@@ -4,9 +4,11 @@ import { isLocal } from "./api.js";
 import { boardsCard, inTrouble } from "./boards.js";
 import { connectCard, firstBoardCard, newKeyCard } from "./connect.js";
 import { card, el, withCode } from "./dom.js";
-import { savesBudget } from "./follow.js";
+import { isPaying, savesBudget } from "./follow.js";
+import { keysCard } from "./keys.js";
 import { needsCard, needsOf } from "./needs.js";
 import { planCard } from "./plan.js";
+import { newKeys } from "./saved-key.js";
 import { agentsCard, gatesCard, reportCard, weekCard } from "./week.js";
 import { count, forReader, moment } from "./words.js";
 
@@ -69,17 +71,17 @@ function boardsPart({ boards, key }, view) {
 
 /** session is that of follow.js. Its usage and report are replies of call, or empty while there has been none. */
 export function dashboard(session, needs, actions) {
-  const { key, made, days, answered, usage, boards, report, machine, lost } = session;
-  const newKey = made && newKeyCard(made, actions.keySaved);
+  const { key, keys, days, answered, usage, boards, report, machine, lost } = session;
+  const newKey = newKeys(session).map((made, place) => newKeyCard(made, place, actions.keySaved));
   if (!boards && !lost) return loading(newKey);
   const week = report.result;
   const now = session.now();
-  const view = { ...actions, now, days, machine, live: boards?.live, mayAnswer: usage.result?.role !== "worker" };
+  const view = { ...actions, now, days, machine, live: boards?.live, isPaying: isPaying(session), mayAnswer: usage.result?.role !== "worker" };
   const warnings = new Set([boards, week].flatMap((result) => result?.warnings ?? []).map((w) => `Your ${w.path} ${w.message}.`));
   const [title, detail] = headline(session, needs);
   const hasWeek = week && (boards?.boards.length !== 0 || week.boards.length + week.gates.passed + week.gates.stopped > 0);
   // Nothing is metered on the person's own machine.
-  const plan = !isLocal && (usage.error ? failed("plan", "Usage", usage, view.refresh) : usage.result && planCard(usage.result, now));
+  const plan = !isLocal && (usage.error ? failed("plan", "Usage", usage, view.refresh) : usage.result && planCard(usage.result, view));
   const spent = outOfCalls(report);
   return el("div.dashboard",
     el("div.headline.row.spread",
@@ -96,7 +98,8 @@ export function dashboard(session, needs, actions) {
         boardsPart(session, view),
         report.error && failed("week", "The report", report, view.refresh),
         hasWeek && [weekCard(week, view), gatesCard(week, view)]),
-      el("div", hasWeek && [reportCard(week, report.outdated), agentsCard(week)], !spent && plan, connectCard(key))),
+      el("div", hasWeek && [reportCard(week, report.outdated), agentsCard(week)], !spent && plan, connectCard(key),
+        (keys.result || keys.error) && keysCard(session, view))),
     // One with a task to copy is too tall to float over a phone's screen.
     answered && !answered.call && answeredCard(answered, view));
 }

@@ -85,6 +85,19 @@ export async function whileBusy(button, work) {
   }
 }
 
+/** Asks before something that cannot be undone, and resolves to whether the person agreed. */
+export function confirmed(question, loss, action) {
+  const choice = (id, text) => el("button", { id, type: "button", onclick: () => dialog.close(id) }, text);
+  const dialog = el("dialog.card", { "aria-labelledby": "confirm-title" },
+    el("div.stack", el("h2", { id: "confirm-title" }, question), el("p", loss), el("div.row", choice("cancel", "Cancel"), choice("confirm", action))));
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => {
+    dialog.remove();
+    resolve(dialog.returnValue === "confirm");
+  }));
+}
+
 /** The names of the folds that have been opened. */
 const unfolded = new Set();
 

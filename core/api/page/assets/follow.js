@@ -1,6 +1,8 @@
 // Keeping a signed-in session's data fresh. Only the report is one of the day's calls, so a deployment's is read only when asked for.
-import { call, isDown, isLocal, local } from "./api.js";
+import { call, isDown, isLocal, local, ownKeys } from "./api.js";
+import { holdsKeys } from "./keys.js";
 import { notifies } from "./notify.js";
+import { lastSignOut, savedPaying } from "./saved-key.js";
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
@@ -18,16 +20,23 @@ export function savesBudget(session) {
   return Boolean(budget?.limit) && budget.remaining <= budget.limit * AGENTS_SHARE * dayLeft;
 }
 
+/** Whether the person went to pay within the last hour, and Stripe has not said so yet. */
+export function isPaying({ usage }) {
+  const paying = savedPaying();
+  return usage.result?.plan === "free" && paying?.account === usage.result.account && Date.now() - paying.at < 60 * MINUTE;
+}
+
 /** How long it is until the next reading, or null if there is to be none until the tab is looked at. */
 export function pause(session) {
   if (isLocal) return document.hidden ? 4 * SECOND : 1.5 * SECOND;
   if (document.hidden) return notifies() ? 2 * MINUTE : null;
+  if (isPaying(session) && Date.now() - session.cameBack < MINUTE) return 3 * SECOND;
   return session.lost?.code === "unreachable" ? 15 * SECOND : 50 * SECOND;
 }
 
 export function newSession(key, made) {
   return {
-    key, made, days: 7, usage: {}, report: {},
+    key, made, days: 7, usage: {}, report: {}, keys: {}, signedOut: lastSignOut(), cameBack: Date.now(),
     /** boards is the last good reply, lost why there has been none since, and misses how many readings have failed in a row. */
     boards: null, lost: null, misses: 0,
     /** When the machine last woke, by the service's clock. */
@@ -65,10 +74,13 @@ export async function read(session, asked) {
   const [boards, report] = await Promise.all([boardsDue && call("boards", key, { live: true }), reportDue && call("report", key, { days })]);
   const prompting = new Set(boards.result?.live.needs_person.filter((need) => need.prompt).map((need) => need.board));
   // Usage comes last, so that its count includes the report.
-  const usageDue = asked || reportDue || Boolean(session.lost) || older("usage", isLocal ? MINUTE : 5 * MINUTE);
+  const usageDue = asked || reportDue || isPaying(session) || Boolean(session.lost) || older("usage", isLocal ? MINUTE : 5 * MINUTE);
   const [usage, down, machine] = await Promise.all([usageDue && call("usage", key), usageDue && isDown(), local(key, prompting)]);
+  const keysDue = asked || (!session.keys.result && Boolean(usage));
+  const keys = keysDue && holdsKeys(usage.result) && (await ownKeys("GET", key));
   return () => {
     const at = Date.now();
+    if (keys) session.keys = keys;
     if (boards) Object.assign(session, { lost: boards.error ?? null, misses: boards.error ? session.misses + 1 : 0 });
     if (boards.result) takeBoards(session, boards.result, machine);
     // What was known stays while the service is away, and is read again once it is back.

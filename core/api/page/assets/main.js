@@ -1,14 +1,13 @@
-// Signing in and out, answering, and drawing the dashboard as its data changes.
+// A session from signing in to signing out: answering, and drawing the dashboard as its data changes.
 import { mistake } from "./answer.js";
-import { call, decide, isLocal } from "./api.js";
+import { call, decide } from "./api.js";
 import { dashboard, hasStopped, needsIn } from "./dashboard.js";
-import { announce, byId, whileBusy } from "./dom.js";
-import { newSession, pause, read } from "./follow.js";
+import { announce, byId, confirmed, whileBusy } from "./dom.js";
+import { isPaying, newSession, pause, read } from "./follow.js";
 import { notify } from "./notify.js";
 import { redraw } from "./redraw.js";
 import * as saved from "./saved-key.js";
-
-const isPublic = document.documentElement.dataset.deployment === "public";
+import { onSignIn, refuseKey, takeLinkedKey, wordsFor } from "./sign-in.js";
 
 /** A watcher that restarts misses a reading or two, which is not worth a notification. */
 const MISSES_OF_A_STOP = 5;
@@ -23,14 +22,9 @@ let session = null;
 let loads = 0;
 let nextLoad;
 
-function refuseKey(message) {
-  byId("sign-in-error").textContent = message;
-  byId("key").ariaInvalid = String(message !== "");
-  if (message) byId("key").focus();
-}
-
 function welcome(message = "") {
   session = null;
+  document.querySelector("dialog")?.close();
   document.title = "Handoff Watch";
   byId("view").replaceChildren();
   byId("view").hidden = true;
@@ -45,9 +39,6 @@ function signOutFor(refusal) {
   welcome(wordsFor(refusal));
 }
 
-const wordsFor = (refusal) =>
-  (isLocal && refusal.code === "unauthorized" ? "That link no longer works. Open the one that the watcher printed last." : refusal.message);
-
 const staysStopped = () => hasStopped(session) && session.misses >= MISSES_OF_A_STOP;
 
 function draw() {
@@ -55,7 +46,7 @@ function draw() {
   const order = needs.map((need) => need.request?.id ?? need.question ?? need.title).join();
   if (session.order && !order.startsWith(session.order)) session.moved = performance.now();
   session.order = order;
-  redraw(byId("view"), [dashboard(session, needs, { refresh, answer, undo, dismiss, chooseDays, keySaved })]);
+  redraw(byId("view"), [dashboard(session, needs, { refresh, answer, undo, dismiss, chooseDays, keySaved, reload: load, paying })]);
   const headline = byId("view").querySelector("h1").textContent;
   const title = `${needs.length > 0 && !session.lost ? `(${needs.length}) ` : ""}${headline} · Handoff Watch`;
   if (document.title !== title) announce(headline);
@@ -68,12 +59,15 @@ function draw() {
 function gist() {
   const { boards, machine, usage, report, lost, down, answered } = session;
   const live = { ...boards?.live, now: Math.floor(session.now() / 60_000) };
-  return JSON.stringify([{ ...boards, live }, machine, usage, report, lost, down, answered, staysStopped()]);
+  return JSON.stringify([{ ...boards, live }, machine, usage, report, lost, down, answered, staysStopped(), isPaying(session)]);
 }
 
 /** Reads and draws, and then waits to do so again. asked says that the person wants it, and not the clock. */
 async function load(asked = true) {
   const mine = session;
+  if (!mine) return;
+  // A tab that was elsewhere, and that the browser has kept whole, has heard no event.
+  if (mine.signedOut !== saved.lastSignOut()) return signOutHere();
   const number = ++loads;
   clearTimeout(nextLoad);
   const apply = await read(mine, asked);
@@ -81,7 +75,7 @@ async function load(asked = true) {
   const refusal = apply();
   if (refusal) return signOutFor(refusal);
   const wait = pause(mine);
-  if (wait) nextLoad = setTimeout(() => session && load(false), wait);
+  if (wait) nextLoad = setTimeout(() => load(false), wait);
   const drawn = mine.drawn;
   mine.drawn = gist();
   if (asked || drawn !== mine.drawn) draw();
@@ -104,11 +98,17 @@ function dismiss() {
   draw();
 }
 
-function keySaved() {
-  saved.dismissNewKey();
+function keySaved(key) {
+  saved.dismissNewKey(key);
   saved.saveKey(session.key, false);
-  session.made = null;
+  session.made = session.made.filter((made) => made.key !== key);
   draw();
+}
+
+/** Notes that the person has gone to pay, or says that they did not. */
+function paying(hasGone) {
+  saved.savePaying(hasGone ? session.usage.result.account : null);
+  load(false);
 }
 
 /** Shows what came of an answer, and resolves to its refusal if the form is to say that. */
@@ -139,10 +139,10 @@ function answer({ board, task_id, question, request }, form, onTaken) {
 
 const undo = ({ board, task_id }) => settle(call("answer", session.key, { board, task_id, choice: "undo", by: saved.savedName() }));
 
-/** isNew says that the account has nothing to report on, so that asking would only spend one of its calls. */
-function begin(key, { made = saved.savedNewKey(), isNew = false } = {}) {
-  session = newSession(key, made?.key === key ? made : null);
-  if (isNew) session.read.report = Date.now();
+/** made is what a sign-up gave. That account has nothing to report on, so asking would only spend one of its calls. */
+function begin(key, made) {
+  session = newSession(key, made ? [made] : []);
+  if (made) session.read.report = Date.now();
   byId("welcome").hidden = true;
   byId("view").hidden = false;
   byId("session").hidden = false;
@@ -152,60 +152,37 @@ function begin(key, { made = saved.savedNewKey(), isNew = false } = {}) {
   return load();
 }
 
-/** People paste the whole connector URL, or the header's value, as often as the key. */
-const keyIn = (text) => text.match(/hw_[\w-]+/)?.[0];
-
-async function signIn() {
-  const key = keyIn(byId("key").value);
-  if (!key) return refuseKey("Paste your key. It starts with hw_.");
-  const usage = await call("usage", key);
-  if (usage.error) return refuseKey(wordsFor(usage.error));
-  refuseKey("");
+function signOutHere() {
+  saved.signOutOfTab();
   byId("key").value = "";
-  saved.saveKey(key, byId("remember").checked);
-  await begin(key);
-}
-
-async function signUp() {
-  const { result, error } = await call("keys");
-  byId("sign-up-error").textContent = error?.message ?? "";
-  if (error) return;
-  saved.saveKey(result.key, byId("remember").checked);
-  saved.saveNewKey(result);
-  await begin(result.key, { made: result, isNew: true });
-}
-
-/** Takes the key of a link such as /#key=hw_…, and removes it from the address and the tab's history. */
-function takeLinkedKey() {
-  if (!location.hash.startsWith("#key=")) return;
-  const key = keyIn(location.hash);
-  history.replaceState(null, "", location.pathname);
-  if (key) saved.saveKey(key, false);
-  return key;
-}
-
-byId("offer").hidden = !isPublic;
-byId("private-note").hidden = isPublic || isLocal;
-byId("local-note").hidden = !isLocal;
-byId("sign-up").addEventListener("click", () => whileBusy(byId("sign-up"), signUp));
-byId("sign-in").addEventListener("submit", (event) => {
-  event.preventDefault();
-  whileBusy(byId("open"), signIn);
-});
-byId("refresh").addEventListener("click", refresh);
-byId("sign-out").addEventListener("click", () => {
-  saved.signOutEverywhere();
   welcome();
-  byId("key").focus();
   announce("Signed out.");
-});
-saved.onSignOutElsewhere(() => welcome());
+}
+
+async function signOut() {
+  const loss = "You have not said that you saved your new key. Signing out removes it from this browser, and it cannot be shown again.";
+  if (saved.newKeys(session).length > 0 && !(await confirmed("Sign out without saving your key?", loss, "Sign out"))) return;
+  saved.signOutEverywhere();
+  signOutHere();
+  byId("key").focus();
+}
+
+/** Whoever comes back may have paid meanwhile, and must not be offered Pro again. */
+function comeBack() {
+  if (!session || document.hidden) return;
+  session.cameBack = Date.now();
+  if (session.usage.result?.plan === "free") session.read.usage = 0;
+  load(false);
+}
+
+onSignIn(begin);
+byId("refresh").addEventListener("click", refresh);
+byId("sign-out").addEventListener("click", signOut);
+saved.onSignOutElsewhere(signOutHere);
 addEventListener("unfolded", () => session && draw());
-document.addEventListener("visibilitychange", () => session && !document.hidden && load(false));
-addEventListener("hashchange", () => {
-  const linked = takeLinkedKey();
-  if (linked) begin(linked);
-});
+addEventListener("pageshow", (event) => event.persisted && load(false));
+addEventListener("focus", () => session && isPaying(session) && comeBack());
+document.addEventListener("visibilitychange", comeBack);
 
 const key = takeLinkedKey() ?? saved.savedKey();
 if (key) begin(key);
