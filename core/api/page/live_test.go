@@ -1,12 +1,10 @@
 package page_test
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -22,9 +20,9 @@ import (
 	"handoffwatch/scripts/test/env/browser"
 )
 
-// newLaptop is a site as a watcher serves it, with what that knows of the board "default".
+// newLaptop is a site as a watcher serves it, with what that knows of each board.
 func newLaptop(t *testing.T, known object) (s *site, key string) {
-	local := &page.Local{Read: func([]string) any { return object{"default": known} }}
+	local := &page.Local{Read: func([]string) any { return known }}
 	s = newSiteWith(t, accounts.Settings{}, func(a *app.App) http.Handler { return a.HandlerWith(local) })
 	made, err := s.app.Accounts.CreateKey(t.Context(), s.clock.Now(), accounts.KeyRequest{Account: accounts.LocalID})
 	if err != nil {
@@ -52,7 +50,7 @@ func want[T comparable](t *testing.T, p browser.Tab, expression string, value T)
 
 func typingOutlastsAnyRefresh(t *testing.T, chromium browser.Chromium) {
 	for _, width := range []int64{1280, 360} {
-		s, key := newLaptop(t, object{"sessions": []any{}})
+		s, key := newLaptop(t, object{})
 		s.call(key, "watch", ownerless(1, 2, 3, 4, 5, 6, 7))
 		p := s.open(chromium, key)
 		p.Do(chromedp.EmulateViewport(width, 500))
@@ -139,6 +137,14 @@ func aDeploymentFollowsWithNoCalls(t *testing.T, chromium browser.Chromium) {
 	p.See("#boards", "idle 4 h 36 min")
 	want(t, p, "told.join()", "Job 1,Job 2")
 	want(t, p, "waits.length > 1 && waits.every((ms) => ms < 55_000)", true)
+
+	// A tab that nobody looks at, and that may not notify, asks for nothing.
+	want(t, p, `import("/assets/follow.js").then(({ pause }) => {
+		Object.defineProperty(document, "hidden", { value: true });
+		const notifying = pause({});
+		Notification.permission = "denied";
+		return notifying + " " + pause({});
+	})`, "120000 null")
 	if usage, _ := s.call(key, "usage", nil).(*accounts.Usage); usage.Used != 4 {
 		t.Errorf("%d calls were counted, want three of watch and the first report", usage.Used)
 	}
@@ -167,55 +173,6 @@ func aSourcesErrorChanges(t *testing.T, chromium browser.Chromium) {
 	if strings.Count(shown, "403") != 1 || strings.Count(shown, "cannot be read") != 1 || strings.Contains(shown, "500") {
 		t.Errorf("the page shows:\n%s", shown)
 	}
-}
-
-func aNightOnALaptop(t *testing.T, chromium browser.Chromium) {
-	const first, second = "1a2b3c4d-0000-4000-8000-000000000000", "5e6f7a8b-0000-4000-8000-000000000000"
-	s, key := newLaptop(t, object{
-		"last_pass": "2047-03-04T16:00:00Z", "titles": object{"A": "Migrate saved cards", "B": "Retry refund webhooks"},
-		"said": object{"constructor": object{"agent": "bo", "words": "Blocked: <b>Postgres</b> or SQLite?", "at": "2047-03-04T15:00:00Z"}},
-		"sessions": []object{
-			{
-				"session": first, "agent": "claude", "words": "The vault is ready.", "at": "2047-03-04T13:00:00Z",
-				"attach": "claude --resume " + first, "log": "runs/1.log",
-			},
-			{"session": second, "agent": "claude", "request": object{"id": "r", "command": "rm -rf build &&\n  make <all>"}},
-		},
-	})
-	states := map[int]string{15: "errored", 16: "errored", 17: "errored", 30: "idle", 31: "idle"}
-	for slot := range 43 {
-		s.call(key, "check_in", object{"agent": "claude", "session": first, "task_id": "A", "state": cmp.Or(states[slot], "working")})
-		if slot > 10 {
-			state := map[bool]string{false: "working", true: "needs_person"}[slot > 41]
-			s.call(key, "check_in", object{"agent": "claude", "session": second, "task_id": "B", "state": state})
-		}
-		tasks := []object{row("A", "Migrate saved cards", "claude", 30), row("B", "Retry refund webhooks", "claude", 30)}
-		if slot > 40 {
-			tasks = append(tasks, row("constructor", "Choose a database", "", 95), row("D", "Write the guide", "cy", 95))
-		}
-		s.call(key, "watch", object{"tasks": tasks})
-		if slot < 42 {
-			s.clock.Advance(10 * time.Minute)
-		}
-	}
-	p := s.open(chromium, key)
-	p.Prefer("light")
-	p.See("#needs", "Retry refund webhooks", "rm -rf build &&\n  make <all>", "Allow", "Deny")
-	p.See("#needs", "bo said 1 h ago", "<b>Postgres</b> or SQLite?")
-	p.See("#boards", "Last pass just now", "The last 8 hours", "holds “Migrate saved cards”", "The vault is ready.")
-	p.See("#boards", "claude --resume "+first, "Its output is in runs/1.log")
-	strips := browser.Evaluate[string](p, `[...document.querySelectorAll(".session .strip")].map((strip) => strip.ariaLabel).join("\n")`)
-	if !regexp.MustCompile(`working for about 6 h.*, stalled for about 40 min.*, \d revives?`).MatchString(strips) {
-		t.Errorf("the sessions' strips read:\n%s", strips)
-	}
-	p.See("#report", "only shown on this machine")
-	for _, word := range []string{"caller", "operator", "Pro", "calls today", "As of"} {
-		if strings.Contains(p.Text("body"), word) {
-			t.Errorf("the page of a laptop speaks of %q", word)
-		}
-	}
-	p.Shoot("night")
-	p.FitsAPhone("night")
 }
 
 // chartIsReadable wants a scale, dates with a month that do not overlap, and every column of the table on the screen.

@@ -33,9 +33,14 @@ func TestThePageOfUpFollowsItsSessionsUntilItStops(t *testing.T) {
 	l.fire("a", "PostToolUse", `"tool_name": "Bash", "tool_input": {"command": "rm -rf cache"}`)
 	p.See(".headline", "Nothing needs you")
 
+	browser.Evaluate[bool](p, `window.Notification = class {
+		static permission = "granted";
+		constructor(title) { document.querySelector("footer").append("Told: " + title); }
+	}, true`)
 	up.stop()
 	p.See(".headline", "The watcher has stopped")
 	p.See(".stale", "Nothing is being watched")
+	p.See("footer", "Told: The watcher has stopped")
 	p.Shoot("stopped")
 	p.FitsAPhone("stopped")
 }
