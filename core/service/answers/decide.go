@@ -79,16 +79,19 @@ func (s *Service) Decide(ctx context.Context, now time.Time, name string, d Deci
 
 // consult adds what this machine knows of a link's question. One about a prompt is withdrawn once its session has gone on.
 func (q *Question) consult(desk delivery.Desk, b *board.Board, now time.Time) {
-	if desk == nil || q.State != ladder.QuestionOpen || b.Caller.Account != accounts.LocalID {
+	if desk == nil || q.State == ladder.QuestionAnswered || b.Caller.Account != accounts.LocalID {
 		return
 	}
-	if open := delivery.Asked(b.Questions(&b.Agents, now), &q.Step, q.AskedAt); open != nil {
-		// The step's own message says to go to the session.
-		if q.Local = desk.Know(b.Name, open); q.Local.Request != "" {
-			q.Step.Message = open.Message
+	open := delivery.Asked(b.Questions(&b.Agents, now), &q.Step, q.AskedAt)
+	if open == nil {
+		if q.Step.Reason == ladder.ReasonNeedsPerson {
+			q.State = ladder.QuestionRestarted
 		}
-	} else if q.Step.Reason == ladder.ReasonNeedsPerson {
-		q.State = ladder.QuestionRestarted
+		return
+	}
+	// An edit of the task restarts its ladder, but the agent waits all the same, and is not asked about again.
+	if q.Local = desk.Know(b.Name, open); q.Local.Request != "" {
+		q.State, q.Step.Message = ladder.QuestionOpen, open.AsRequest()
 	}
 }
 

@@ -85,9 +85,8 @@ func (phones) send(ctx context.Context, s *Service, p *parcel) error {
 		if message.Phone, err = s.forPhone(ctx, p, question); err != nil {
 			return err
 		}
-		// The step's own message says to go to the session.
 		if message.Phone.Request != "" {
-			message.Steps[0].Message = question.Message
+			message.Steps[0].Message = question.AsRequest()
 		}
 	}
 	return s.record(ctx, p, s.Phone.Send(ctx, p.now, message))

@@ -288,6 +288,23 @@ func TestEachPromptOfOneTaskIsAskedAndSoonOnceThePersonIsKnownToBeAway(t *testin
 	}
 }
 
+func TestARequestIsStillAllowedAfterSomebodyHasEditedItsTask(t *testing.T) {
+	a := newAway(t)
+	a.begin("a")
+	a.fire("a", "UserPromptSubmit")
+	output := a.request("a", "make")
+	a.wake(11)
+	question := a.ntfy.Await(a.topics.Questions, 1)
+	a.at(12).task(sessionID("a"), "1", "in_progress")
+	a.wake(13)
+	a.ntfy.Press(question.Buttons[0])
+	a.wake(14)
+	if a.answers() != 1 {
+		a.fire("a", "SessionEnd")
+	}
+	shell.MustContain(t, <-output, `"behavior":"allow"`)
+}
+
 func TestACommandTooLongForThePhoneCanOnlyBeDeniedThere(t *testing.T) {
 	a := newAway(t)
 	fits := "echo " + strings.Repeat("é", 790)
