@@ -137,10 +137,12 @@ func readClaudeCall(event *Event, sent object) {
 		event.Claim.Drops = status != "" && !event.Claim.Takes
 		event.Claim.AsLead = event.Claim.Owner == "team-lead"
 	}
+	asked := newCall(tool, input, false).Digest
 	if tool == "Bash" {
 		delete(input, "description") // The model words it anew each time.
 	}
 	event.Call = newCall(tool, input, failed, sent["tool_response"], sent["error"])
+	event.Call.Asked = asked
 }
 
 // readClaudeWaits finds what a turn has left running. A teammate is listed as running while it is idle too.
@@ -167,7 +169,7 @@ func readClaudeRequest(event *Event, sent object, getenv func(string) string) {
 	event.Prompt = permissionPrompt(tool, input)
 	switch questions := input.list("questions"); {
 	case len(questions) > 0:
-		event.Prompt = Prompt{Note: questionNote, Command: questions[0].text("question")}
+		event.Prompt = Prompt{Note: questionNote, Command: text.Line(questions[0].text("question"))}
 	// The dialog of a subagent or a teammate opens only once every hook has ended. That of a plan takes more than a yes.
 	case event.Subagent == "" && event.Name == "" && tool != "ExitPlanMode":
 		event.Request = wholeRequest(tool, input)
@@ -238,7 +240,7 @@ func lookAtClaude(at Whereabouts, session string) Sighting {
 		return Sighting{}
 	}
 	return Sighting{
-		Busy: status.text("status") == "busy", Idle: status.text("status") == "idle",
+		Busy: status.text("status") == "busy", Idle: status.text("status") == "idle", AtDialog: status.text("status") == "waiting",
 		Since: time.UnixMilli(status.number("statusUpdatedAt")),
 	}
 }

@@ -104,6 +104,8 @@ type Call struct {
 	// Digest is the same for the same tool, input and result. It is "" if the event names no tool.
 	Digest string
 	Failed bool
+	// Asked is the Digest of a Prompt about this call, where the harness may have several open at once.
+	Asked string
 }
 
 // Claim is a change to a task of the harness's own list.
@@ -147,6 +149,8 @@ const (
 // Sighting is what a session was seen to do between two events. The zero value says that nothing is known.
 type Sighting struct {
 	Busy, Idle bool
+	// AtDialog says that at least one is open.
+	AtDialog bool
 	// Failure has ended its turn.
 	Failure Failure
 	Since   time.Time

@@ -40,7 +40,7 @@ func (s *Session) hear(event harness.Event, now time.Time) (loops bool) {
 	case harness.Continued:
 		return false
 	}
-	s.Prompts = slices.DeleteFunc(s.Prompts, func(p openPrompt) bool { return p.Subagent == event.Subagent })
+	s.closePrompts(event, now)
 
 	switch {
 	case event.Subagent == "":
@@ -121,39 +121,6 @@ func (s *Session) admit(event harness.Event) *Member {
 		s.Teammates = append(s.Teammates, Teammate{Name: event.Teammate, Member: Member{Doing: ladder.AgentWorking}})
 	}
 	return s.member(event.Teammate)
-}
-
-// ask opens a prompt. A notice names no subagent, so it is taken for that of a request which has had none.
-func (s *Session) ask(event harness.Event, now time.Time) {
-	if s.Doing == ladder.AgentEnded {
-		return
-	}
-	announced := event.Kind == harness.Announced
-	if i := slices.IndexFunc(s.Prompts, func(p openPrompt) bool { return !p.Announced }); announced && i >= 0 {
-		s.Prompts[i].Announced = true
-		return
-	}
-	// Two hooks hear of one request, in either order.
-	if i := s.promptFrom(event); i >= 0 && !announced {
-		p := &s.Prompts[i]
-		if !p.Noted && !event.Decides || p.Request == nil && event.Decides && now.Sub(p.Since) < noticeTime {
-			p.Noted = true
-			return
-		}
-	}
-	// A refusal has no event, so one who asks again is past the last prompt.
-	s.Prompts = slices.DeleteFunc(s.Prompts, func(p openPrompt) bool { return p.Subagent == event.Subagent })
-	s.Asked++
-	event.Prompt.Command = task.Cut(event.Prompt.Command, maxCommand)
-	s.Prompts = last(append(s.Prompts, openPrompt{
-		Prompt: event.Prompt, Number: s.Asked, Since: now, Subagent: event.Subagent, Teammate: event.Teammate,
-		Announced: announced, Noted: !event.Decides,
-	}), maxPrompts)
-}
-
-// promptFrom finds the open prompt that asks just what an event does, or is -1.
-func (s *Session) promptFrom(event harness.Event) int {
-	return slices.IndexFunc(s.Prompts, func(p openPrompt) bool { return p.Subagent == event.Subagent && p.Digest == event.Prompt.Digest })
 }
 
 // hearOwn takes an event of the session's own conversation.

@@ -12,9 +12,6 @@ import (
 	"handoffwatch/core/machine/project"
 )
 
-// noticeTime is how long a harness may take to show a request to the person and send its notice.
-const noticeTime = 10 * time.Second
-
 // Review is Sessions, after it has checked in for what no event tells: a process that has gone, a turn that a person
 // has stopped, or a prompt that has been answered. An error comes with the sessions, and the next review tries again.
 func Review(ctx context.Context, boards *project.Boards, board string, now time.Time) ([]Session, error) {
@@ -95,15 +92,7 @@ func (s *Session) look(h *harness.Harness, now time.Time) (changed bool) {
 		return false
 	}
 	open := len(s.Prompts)
-	s.Prompts = slices.DeleteFunc(slices.Clone(s.Prompts), func(p openPrompt) bool {
-		if p.Announced {
-			return seen.Since.After(p.Since)
-		}
-		// The status is the lead's, which may change before a subagent's dialog opens.
-		answered := p.Subagent == "" && seen.Since.After(p.Since)
-		// A request that never had a notice was settled with no person, as by another hook.
-		return answered || now.Sub(p.Since) >= noticeTime
-	})
+	s.Prompts = slices.DeleteFunc(slices.Clone(s.Prompts), func(p openPrompt) bool { return p.over(seen, now) })
 	// A turn that has ended with no event was stopped by the person.
 	stopped := seen.Idle && !s.Began.IsZero() && seen.Since.After(s.Began) && s.Failure.State == ""
 	if stopped {

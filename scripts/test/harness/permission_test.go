@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +24,9 @@ type pocket struct {
 	*env.Ntfy
 	tm           *team
 	flags, topic string
+	// ahead is how far the watcher's clock is put forward.
+	ahead   time.Duration
+	pressed []env.Button
 }
 
 // startWithPhone runs start --phone, and subscribes to the topic that it shows.
@@ -34,24 +38,52 @@ func startWithPhone(tm *team) *pocket {
 	return p
 }
 
-// press taps a button of the question about a command. That is sent after 10 minutes, so the watcher is started again with a later clock.
+// press taps a button of the question about a command.
 func (p *pocket) press(command, label string) {
-	t := p.tm.t
 	p.tm.awaitRecord(`"command":"` + command + `","since"`)
+	wantSome(p.tm.t, p.pressNext(label), "\n"+command+"\n")
+}
+
+// pressNext taps a button of the next question, and returns its text. That is sent after 10 minutes, so the watcher is started with a later clock.
+func (p *pocket) pressNext(label string) string {
 	p.tm.awaitState("needs_person")
-	p.tm.handoffwatch("start --addr 127.0.0.1:0 " + p.flags + " --now " + time.Now().Add(11*time.Minute).UTC().Format(time.RFC3339))
-	// It may come before that start's test message, or after it.
-	question := p.Await(p.topic, 2)
-	if len(question.Buttons) == 0 {
-		question = p.Await(p.topic, 3)
-	}
-	wantSome(t, question.Message, "\n"+command+"\n")
-	wantTimes(t, question.Labels(), "Allow, Deny", 1)
-	for _, button := range question.Buttons {
-		if button.Label == label {
-			p.Press(button)
+	var moved time.Time
+	for deadline := time.Now().Add(2 * patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		// If it was that watcher which first heard of the prompt, its clock must move once more.
+		if time.Since(moved) > 20*time.Second {
+			p.ahead += 11 * time.Minute
+			p.tm.handoffwatch("start --addr 127.0.0.1:0 " + p.flags + " --now " + time.Now().Add(p.ahead).UTC().Format(time.RFC3339))
+			moved = time.Now()
+		}
+		for _, question := range p.Read(p.topic) {
+			i := slices.IndexFunc(question.Buttons, func(b env.Button) bool { return b.Label == label && !slices.Contains(p.pressed, b) })
+			if i >= 0 {
+				wantTimes(p.tm.t, question.Labels(), "Allow, Deny", 1)
+				p.pressed = append(p.pressed, question.Buttons[i])
+				p.Press(question.Buttons[i])
+				return question.Message
+			}
 		}
 	}
+	p.tm.t.Fatalf("no question with %s came: %+v", label, p.Read(p.topic))
+	return ""
+}
+
+// awaitRequests waits until so many hooks wait for a decision.
+func (tm *team) awaitRequests(count int) {
+	tm.t.Helper()
+	var record []byte
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		files, err := filepath.Glob(filepath.Join(tm.home, ".local/state/handoffwatch/hooks/*.json"))
+		must(tm.t, err)
+		for _, file := range files {
+			// It may be replaced just now.
+			if record, _ = os.ReadFile(file); strings.Count(string(record), `"request":`) == count {
+				return
+			}
+		}
+	}
+	tm.t.Fatalf("there were never %d requests in %s", count, record)
 }
 
 func (tm *team) wantMade(file string, want bool) {
@@ -78,6 +110,29 @@ func TestAPromptOfClaudeCodeIsAnsweredFromThePhone(t *testing.T) {
 				t.Errorf("the agent was told of a refusal: %t", told)
 			}
 		})
+	}
+}
+
+// Claude Code runs the reads of one answer side by side. Two ask at once, and the third ends while their dialogs are open.
+func TestEachOfSeveralPromptsAtOnceIsAnsweredFromThePhone(t *testing.T) {
+	tm, program := claudeOfUser(t)
+	phone := startWithPhone(tm)
+	read := func(folder, name string) turn {
+		tm.write(filepath.Join(folder, name), "Text of "+name)
+		return turn{tool: "Read", input: object{"file_path": filepath.Join(folder, name)}}
+	}
+	reads := read(t.TempDir(), "a")
+	reads.beside = []turn{read(t.TempDir(), "b"), read(tm.project, "c")}
+	startTerminal(tm, program, "Work.")
+	tm.next().answer <- reads
+	tm.awaitDialog()
+	for left := 2; left > 0; left-- {
+		tm.awaitRequests(left)
+		wantSome(t, phone.pressNext("Allow"), "\nRead\nfile_path: ")
+	}
+	afterwards := tm.next().request
+	for _, name := range []string{"a", "b", "c"} {
+		wantSome(t, afterwards, "Text of "+name)
 	}
 }
 

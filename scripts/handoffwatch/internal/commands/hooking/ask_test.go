@@ -97,17 +97,16 @@ func TestARequestIsDecidedOnce(t *testing.T) {
 	}
 }
 
+// setStatus writes the status that Claude Code keeps of its process.
+func setStatus(sh *shell.Shell, status string, since time.Time) {
+	shell.Write(sh.T, filepath.Join(sh.Env["HOME"], ".claude", "sessions"), sh.Env["CLAUDE_PID"]+".json",
+		fmt.Sprintf(`{"sessionId": "aaaaaaaa-1", "status": %q, "statusUpdatedAt": %d}`, status, since.UnixMilli()))
+}
+
 func TestARequestIsWithdrawnWhenItsSessionGoesOn(t *testing.T) {
-	approved := func(sh *shell.Shell) {
-		status := filepath.Join(sh.Env["HOME"], ".claude", "sessions", sh.Env["CLAUDE_PID"]+".json")
-		busy := fmt.Sprintf(`{"sessionId": "aaaaaaaa-1", "status": "busy", "statusUpdatedAt": %d}`, env.Start.UnixMilli()+1)
-		if os.MkdirAll(filepath.Dir(status), 0o700) != nil || os.WriteFile(status, []byte(busy), 0o600) != nil {
-			t.Fatal("the status was not written")
-		}
-	}
 	for name, goOn := range map[string]func(*shell.Shell){
 		"its command has run":    func(sh *shell.Shell) { fire(sh, event("PostToolUse", inA)) },
-		"its command still runs": approved,
+		"its command still runs": func(sh *shell.Shell) { setStatus(sh, "busy", env.Start.Add(time.Millisecond)) },
 		"the person has typed":   func(sh *shell.Shell) { fire(sh, event("UserPromptSubmit", inA)) },
 	} {
 		sh := attended(t)
@@ -119,6 +118,35 @@ func TestARequestIsWithdrawnWhenItsSessionGoesOn(t *testing.T) {
 		}
 		if got := <-ended; got != (shell.Outcome{}) || shown(sh) != "ada/a working" {
 			t.Errorf("%s, and the hook gives %+v: %s", name, got, shown(sh))
+		}
+	}
+}
+
+func TestAPromptOutlastsOtherCallsOnlyWhileItsDialogIsOpen(t *testing.T) {
+	for _, c := range []struct {
+		status string
+		// since is how long after the prompt the status began.
+		since time.Duration
+		next  string
+		open  int
+	}{
+		{"busy", -time.Second, event("PostToolUse", inA, bash("ls")), 1},
+		{"waiting", time.Second, event("PostToolUse", inA, bash("ls")), 1},
+		{"waiting", time.Second, event("PermissionRequest", inA, bash("ls")), 2},
+		{"waiting", time.Second, event("PostToolUse", inA, bash("make")), 0},
+		{"waiting", time.Second, event("UserPromptSubmit", inA), 0},
+		{"busy", time.Second, event("PostToolUse", inA, bash("ls")), 0},
+		// The first was refused, which has no event.
+		{"waiting", time.Minute, event("PermissionRequest", inA, bash("ls")), 1},
+		{"unknown", 0, event("PostToolUse", inA, bash("ls")), 0},
+	} {
+		sh := watched(t)
+		sh.Env["CLAUDE_PID"] = fmt.Sprint(os.Getpid())
+		fire(sh, event("PermissionRequest", inA, bash("make")))
+		setStatus(sh, c.status, env.Start.Add(c.since))
+		fire(sh, c.next)
+		if got := recorded(sh)[0].Prompts; len(got) != c.open {
+			t.Errorf("%+v leaves %+v", c, got)
 		}
 	}
 }
