@@ -172,6 +172,10 @@ func (r *rules) speakingFor(n *node, c checkIns) *CheckIn {
 			}
 		}
 	}
+	// A holder's prompt lasts until it goes on, whoever edits the task meanwhile.
+	if found != nil && found == n.heldBy && found.Session != "" && found.State == AgentNeedsPerson {
+		return found
+	}
 	if found == nil || found.At.Before(n.own) || found.forOneTask() && found.TaskID != n.ID {
 		return nil
 	}

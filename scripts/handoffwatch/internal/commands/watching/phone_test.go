@@ -288,19 +288,21 @@ func TestEachPromptOfOneTaskIsAskedAndSoonOnceThePersonIsKnownToBeAway(t *testin
 	}
 }
 
-func TestARequestIsStillAllowedAfterSomebodyHasEditedItsTask(t *testing.T) {
+func TestARequestIsAskedOnceAndAllowedWhileOthersEditItsTask(t *testing.T) {
 	a := newAway(t)
 	a.begin("a")
 	a.fire("a", "UserPromptSubmit")
 	output := a.request("a", "make")
-	a.wake(11)
-	question := a.ntfy.Await(a.topics.Questions, 1)
-	a.at(12).task(sessionID("a"), "1", "in_progress")
-	a.wake(13)
-	a.ntfy.Press(question.Buttons[0])
-	a.wake(14)
-	if a.answers() != 1 {
-		a.fire("a", "SessionEnd")
+	for _, minute := range []int{5, 12, 100, 200} {
+		a.at(minute).task(sessionID("a"), "1", "in_progress")
+		a.wake(minute + 6)
+	}
+	if asked := strings.Count(a.OK("", "actions", "--json"), `"action":`); asked != 1 {
+		t.Fatalf("want one question, got %s", a.OK("", "actions"))
+	}
+	a.ntfy.Press(a.ntfy.Await(a.topics.Questions, 1).Buttons[0])
+	if a.wake(207); a.answers() != 1 {
+		t.Fatal("the tap was ignored")
 	}
 	shell.MustContain(t, <-output, `"behavior":"allow"`)
 }
