@@ -150,6 +150,38 @@ func aDeploymentFollowsWithNoCalls(t *testing.T, chromium browser.Chromium) {
 	}
 }
 
+func theBudgetIsLeftToTheAgents(t *testing.T, chromium browser.Chromium) {
+	const limit = 1000
+	s := newSite(t, accounts.Settings{FreeBudget: new(limit)})
+	key := s.newKey(tool.Free)
+	// At nine in the morning the agents' share is half of the day's budget.
+	for n := 0; ; n++ {
+		if usage, _ := s.call(key, "usage", nil).(*accounts.Usage); usage.Budget.Remaining < limit/2 {
+			break
+		}
+		s.call(key, "watch", object{"tasks": []object{row(fmt.Sprint("T-", n), "Going well", "ada", 1)}})
+	}
+	p := s.open(chromium, key)
+	p.See(".headline", "Nothing needed you at the last look")
+	p.See(".stale", "This page has paused")
+
+	s.call(key, "watch", ownerless(1))
+	const readings = `new Promise((resolve) => {
+		const [asked, send] = [[], fetch];
+		window.fetch = (path, ...rest) => (asked.push(path), send(path, ...rest));
+		document.dispatchEvent(new Event("visibilitychange"));
+		setTimeout(() => resolve(asked.includes("/v1/boards")));
+	})`
+	want(t, p, readings, false)
+	p.Click("#refresh")
+	p.See(".headline", "1 thing needs you")
+
+	s.clock.Advance(15 * time.Hour)
+	p.Click("#refresh")
+	p.See(".headline", "Updates each minute")
+	want(t, p, readings, true)
+}
+
 func aSourcesErrorChanges(t *testing.T, chromium browser.Chromium) {
 	var status atomic.Int32
 	status.Store(http.StatusOK)

@@ -43,6 +43,7 @@ func TestInChromium(t *testing.T) {
 		"typing outlasts any refresh":             typingOutlastsAnyRefresh,
 		"undoing, and mistakes":                   undoingAndMistakes,
 		"a deployment follows with no calls":      aDeploymentFollowsWithNoCalls,
+		"the budget is left to the agents":        theBudgetIsLeftToTheAgents,
 		"a source's error changes":                aSourcesErrorChanges,
 		"a caller stops":                          aCallerStops,
 		"a question never arrives":                aQuestionNeverArrives,

@@ -94,7 +94,7 @@ func snoozeCommand(s *frame.Session) *cobra.Command {
 func answerCommand(s *frame.Session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "answer TASK_ID CHOICE",
-		Short: "Answer a question: mine, give, nudge, snooze or ignore",
+		Short: "Answer a question: mine, give, nudge, resume, snooze, ignore or undo",
 		Example: `  handoffwatch answer T-1 mine
   handoffwatch answer T-1 give --to cy
   handoffwatch answer T-1 nudge --note "Use the staging database."`,
