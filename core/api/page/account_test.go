@@ -31,6 +31,8 @@ func holdingKeys(t *testing.T, chromium browser.Chromium) {
 	first := listed()[0]
 	p := s.open(chromium, key)
 	p.See("#keys", first.ID, "This page", first.Grants[0].ClientName+" signed in")
+	p.Click("#another-key")
+	p.See("#keys", "What it is for")
 	p.FitsAPhone("keys")
 	p.Click("#revoke-" + first.Grants[0].ID)
 	p.See("#status", "Revoked")
@@ -38,8 +40,6 @@ func holdingKeys(t *testing.T, chromium browser.Chromium) {
 		t.Fatalf("after its grant was revoked: %+v", keys)
 	}
 
-	p.Click("#another-key")
-	p.See("#keys", "What it is for")
 	p.Fill("#key-label", markup)
 	p.Fill("#key-agent", "ada")
 	p.Click("#make-key")
