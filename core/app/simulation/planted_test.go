@@ -137,12 +137,12 @@ var deaf = resend(func(delivery.Sender) sendFunc {
 	}
 })
 
-func misreport(change func(*ladder.Process)) run {
-	return run{mislead: func(machine *watch.Machine) {
+func misreport(change func(*ladder.Process)) func(*watch.Machine) {
+	return func(machine *watch.Machine) {
 		for i := range machine.Processes {
 			change(&machine.Processes[i])
 		}
-	}}
+	}
 }
 
 func TestPlantedFaultsAreCaught(t *testing.T) {
@@ -181,28 +181,31 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 				return webhook.Outcome{Delivered: true}
 			}
 		}), accountedFor},
-		{"the store forgets the tries", forgetful, withinBudget},
-		{"the store forgets the notice of an outage", forgetful, oneNotice},
-		{"the store forgets the offers", forgetful, fewOffers},
-		{"the sender sends nothing", deaf, revivesEnd},
 	} {
-		wantCaught(t, seeds, planted.name, run{plant: planted.plant}, planted.breaks)
+		wantCaught(t, seeds, planted.name, run{plant: planted.plant, until: planted.breaks})
 	}
-	wantCaught(t, seeds, "the machine calls every process gone", misreport(func(p *ladder.Process) { p.Gone = true }), neverTwoOnAJob)
-	wantCaught(t, seeds, "the machine overlooks the person", misreport(func(p *ladder.Process) { p.ByPerson = false }), personsWill)
-	wantCaught(t, seeds, "the machine says that nothing wakes", misreport(func(p *ladder.Process) { p.Wakes = false }), triedFirst)
+	for name, how := range map[string]run{
+		"the store forgets the tries":               {plant: forgetful, until: withinBudget},
+		"the store forgets the notice of an outage": {plant: forgetful, until: oneNotice},
+		"the store forgets the offers":              {plant: forgetful, until: fewOffers},
+		"the sender sends nothing":                  {plant: deaf, until: revivesEnd},
+		"the machine calls every process gone":      {mislead: misreport(func(p *ladder.Process) { p.Gone = true }), until: neverTwoOnAJob},
+		"the machine overlooks the person":          {mislead: misreport(func(p *ladder.Process) { p.ByPerson = false }), until: personsWill},
+		"the machine says that nothing wakes":       {mislead: misreport(func(p *ladder.Process) { p.Wakes = false }), until: triedFirst},
+	} {
+		how.onlyNights = true
+		wantCaught(t, seeds, name, how)
+	}
 	if *findSeeds {
 		writeSeeds(t, seeds)
 	}
 }
 
-// wantCaught wants a planted fault to break a rule in the history of its seed. With -find-seeds it looks for one that does.
-func wantCaught(t *testing.T, seeds map[string]uint64, name string, how run, breaks rule) {
+// wantCaught wants a planted fault to break the rule how.until in the history of its seed. With -find-seeds it looks for one that does.
+func wantCaught(t *testing.T, seeds map[string]uint64, name string, how run) {
 	const searched = 2000
 	t.Run(name, func(t *testing.T) {
-		shows := func(seed uint64) bool {
-			return slices.ContainsFunc(simulate(t, seed, how).broken, func(b breach) bool { return b.rule == breaks })
-		}
+		shows := func(seed uint64) bool { return breaks(simulate(t, seed, how).broken, how.until) }
 		if seed, known := seeds[name]; known && shows(seed) {
 			return
 		}
@@ -213,7 +216,7 @@ func wantCaught(t *testing.T, seeds map[string]uint64, name string, how run, bre
 			}
 		}
 		t.Errorf("seed %d does not break %q. If the service's requests have changed, so has its history: run this test with -find-seeds",
-			seeds[name], breaks)
+			seeds[name], how.until)
 	})
 }
 

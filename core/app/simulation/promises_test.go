@@ -36,6 +36,7 @@ const (
 	revivesEnd         rule = "a task that no revive helps reaches the person"
 	oneNotice          rule = "an outage gives one notice, and no reassign"
 	fewOffers          rule = "a backup has at most 10 open offers"
+	comesToRest        rule = "a history comes to rest"
 	clearErrors        rule = "an error has a cause"
 )
 

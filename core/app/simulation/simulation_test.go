@@ -14,10 +14,11 @@ import (
 const shortRun = 400
 
 var (
-	histories = flag.Int("histories", shortRun, "how many histories to run")
-	firstSeed = flag.Uint64("first", 1, "the seed of the first history")
-	oneSeed   = flag.Uint64("seed", 0, "replay only this seed, and print each of its steps")
-	onSQLite  = flag.Bool("sqlite", false, "run on SQLite, which takes several times as long")
+	histories  = flag.Int("histories", shortRun, "how many histories to run")
+	firstSeed  = flag.Uint64("first", 1, "the seed of the first history")
+	oneSeed    = flag.Uint64("seed", 0, "replay only this seed, and print each of its steps")
+	onlyNights = flag.Bool("nights", false, "of those histories, run only the nights")
+	onSQLite   = flag.Bool("sqlite", false, "run on SQLite, which takes several times as long")
 )
 
 func TestMain(m *testing.M) {
@@ -72,7 +73,7 @@ func expected() []string {
 }
 
 func TestHistories(t *testing.T) {
-	first, count, how := *firstSeed, *histories, run{onSQLite: *onSQLite}
+	first, count, how := *firstSeed, *histories, run{onSQLite: *onSQLite, onlyNights: *onlyNights}
 	if *oneSeed != 0 {
 		first, count = *oneSeed, 1
 		how.traced, how.show = true, func(line string) { fmt.Println(line) }
@@ -94,7 +95,7 @@ func TestHistories(t *testing.T) {
 		t.Logf("%9d %s", seen[name], name)
 	}
 	for _, name := range expected() {
-		if seen[name] == 0 && count >= shortRun {
+		if seen[name] == 0 && count >= shortRun && !*onlyNights {
 			t.Errorf("no history had this: %s", name)
 		}
 	}

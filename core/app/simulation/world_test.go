@@ -22,6 +22,9 @@ import (
 	"handoffwatch/scripts/test/env"
 )
 
+// maxOperations is far more than any sound history has. It ends one that a fault has sent round in circles.
+const maxOperations = 4000
+
 // world is one history: the service, all that is around it, and the record of what happened.
 type world struct {
 	*scheduler
@@ -58,6 +61,10 @@ type verdict struct {
 type run struct {
 	// onSQLite uses the real store, and not memoryStore.
 	onSQLite bool
+	// onlyNights leaves out each history of another setup.
+	onlyNights bool
+	// until, if not empty, ends the history once that rule is broken.
+	until rule
 	// plant, if not nil, spoils each process.
 	plant func(*app.Config)
 	// mislead, if not nil, spoils what a night's machine reports.
@@ -79,6 +86,9 @@ func simulate(t *testing.T, seed uint64, how run) (result verdict) {
 		}
 		w := &world{scheduler: s, scenario: drawScenario(s), ledger: newLedger(), t: t, items: &memoryStore{}}
 		w.plant, w.mislead = how.plant, how.mislead
+		if how.onlyNights && w.setup != upAtNight {
+			return
+		}
 		if how.onSQLite {
 			w.items = openSQLite(t)
 		}
@@ -91,8 +101,14 @@ func simulate(t *testing.T, seed uint64, how run) (result verdict) {
 			w.direct()
 		}
 		deadline := w.weather.calm.Add(w.patience())
-		for w.running > 0 || w.now.Before(deadline) && (w.weather.stormy() || !w.settled()) {
+		cutOff := func() bool {
+			return len(w.operations) >= maxOperations || how.until != "" && breaks(w.broken, how.until)
+		}
+		for w.running > 0 || w.now.Before(deadline) && !cutOff() && (w.weather.stormy() || !w.settled()) {
 			w.next()
+		}
+		if len(w.operations) >= maxOperations {
+			w.breach(comesToRest, "it was cut off after %d operations", len(w.operations))
 		}
 		w.judge()
 		result = verdict{broken: w.broken, seen: w.seen, span: w.now.Sub(env.Start)}
@@ -205,6 +221,10 @@ func (w *world) addOutage(target string, span time.Duration, trouble mishap) {
 type breach struct {
 	rule   rule
 	detail string
+}
+
+func breaks(broken []breach, wanted rule) bool {
+	return slices.ContainsFunc(broken, func(b breach) bool { return b.rule == wanted })
 }
 
 func (w *world) breach(broken rule, format string, values ...any) {
