@@ -52,9 +52,9 @@ func (f *fleet) failureOf(c *CheckIn) (failure, bool) {
 		return failure{c.Since, "a rate limit" + inBrackets(limited.Cause)}, limited.Until.IsZero()
 	case c.State == AgentErrored, c.State == AgentNeedsPerson && c.Cause != "":
 		return failure{c.Since, "an error" + inBrackets(c.Cause)}, true
-	case f.brokeOff(c) && f.processOf(c).Failure != "":
-		return failure{c.Since, "an error" + inBrackets(f.processOf(c).Cause)}, true
-	case f.brokeOff(c):
+	case f.endedMidWork(c) && f.processOf(c).Failure != "":
+		return failure{c.Since, "an error" + inBrackets(f.processOf(c).Cause)}, f.brokeOff(c) || f.processOf(c).Until.IsZero()
+	case f.endedMidWork(c):
 		return failure{c.Since, "a crash"}, true
 	default:
 		// When the first is silent for a stall time, the others that stopped with it are up to a window short of that.

@@ -63,6 +63,20 @@ func TestASessionThatOnlyRetriesDoesNotEndTheOutage(t *testing.T) {
 	same(t, others, []string{"fleet_down"})
 }
 
+func TestAResumeThatHasYetToCheckInLiftsNoOutage(t *testing.T) {
+	processes := []ladder.Process{killed("a"), killed("b"), killed("c")}
+	m := newTeam(t, keepGoing, onMachine(processes...))
+	var rows []task.Task
+	for _, p := range processes {
+		m.stops(-5, 0, p.Session, ladder.AgentEnded, p.Session)
+		rows = append(rows, job(p.Session, since(-5)))
+	}
+	same(t, m.night(0, 0, nil, rows...), []string{"0 a resume"})
+	processes[0].Gone = false
+	m.policy.Starts = []ladder.Start{{TaskID: "a", At: at(0), Running: true}}
+	same(t, m.night(1, 4, nil, rows...), nil)
+}
+
 func TestATryThatHasOnlyJustBegunLiftsNoOutage(t *testing.T) {
 	m := newTeam(t)
 	rows := fleetOf(m, ladder.AgentErrored)[:3]

@@ -33,9 +33,12 @@ func (r *rules) processOf(c *CheckIn) *Process {
 }
 
 // brokeOff reports whether a session is known to have ended in the middle of its work, and not by a person's hand.
-func (r *rules) brokeOff(c *CheckIn) bool {
+func (r *rules) brokeOff(c *CheckIn) bool { return r.endedMidWork(c) && r.processOf(c).Gone }
+
+// endedMidWork is brokeOff for a session whose process may live, as one does that has been resumed and has yet to check in.
+func (r *rules) endedMidWork(c *CheckIn) bool {
 	p := r.processOf(c)
-	return p != nil && c.State == AgentEnded && p.Gone && !p.ByPerson && (p.MidTurn || p.Headless && p.Failure != "")
+	return p != nil && c.State == AgentEnded && !p.ByPerson && (p.MidTurn || p.Headless && p.Failure != "")
 }
 
 // resumable reports whether a session can be started again with no risk of a second copy. One that a person closed never is.
