@@ -29,6 +29,8 @@ type night struct {
 	program string
 	// flags are those that up has beside --keep-going.
 	flags []string
+	// refusal, if not nil, is the answer to each further request of Claude Code. It may make one only because it was told to stop.
+	refusal *turn
 	// fell is when the first pass ended and the failure came. The story's figure counts from since, which is the same unless a limit resets.
 	fell, since time.Time
 	// moved is the time of the last pass on the moved clock.
@@ -117,10 +119,10 @@ func (n *night) goesOn(what string, target time.Duration, words ...string) {
 	if took < 0 {
 		n.t.Errorf("the request came %v before the reset", -took)
 	}
-	n.report(what, took.Seconds(), target.Seconds(), "s")
 	for _, word := range words {
 		wantSome(n.t, asked.request, word)
 	}
+	n.report(what, took.Seconds(), target.Seconds(), "s")
 
 	for dawn := n.fell.Add(shortestNight); n.now().Before(dawn); {
 		if *realTime {
@@ -140,10 +142,15 @@ func (n *night) nextTurn(wait time.Duration) exchange {
 	for late := time.After(wait); ; {
 		select {
 		case asked := <-n.exchanges:
-			if !asked.holds(`"tools":[]`) {
+			switch {
+			case asked.holds(`"tools":[]`):
+				asked.answer <- turn{}
+			case n.refusal != nil && !asked.holds(codexTool):
+				wantSome(n.t, asked.request, "please stop")
+				asked.answer <- *n.refusal
+			default:
 				return asked
 			}
-			asked.answer <- turn{}
 		case <-late:
 			n.t.Fatalf("no request came, after the steps %q", n.steps())
 		}

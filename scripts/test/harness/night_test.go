@@ -150,7 +150,8 @@ func isHandedOverToCodex(n *night) {
 	n.write(filepath.Join(n.project, "login.go"), "package shop\n")
 	last := n.atWork(subscription)
 	n.falls()
-	last.answer <- limitedUntil(n.since.Add(5 * time.Hour))
+	n.refusal = new(limitedUntil(n.since.Add(5 * time.Hour)))
+	last.answer <- *n.refusal
 	n.awaitSession(troubled, "limited")
 	n.goesOn("A limit of five hours: handed over to Codex", 90*time.Second, codexTool, job, "login-fix", "login.go")
 }
