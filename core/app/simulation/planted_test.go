@@ -125,10 +125,44 @@ func wrongZone(config *app.Config) {
 	config.Clock = func() time.Time { return clock().Add(-3 * time.Hour) }
 }
 
-// forgetful drops each write of a board but the first.
-var forgetful = rewrite("board", func(w *store.Write) bool {
-	return w.If == store.IfAbsent || board.IsSessionKey(w.Item.Key) || board.IsInboxKey(w.Item.Key)
-})
+// forgets takes something out of a board's memory each time that it is written.
+func forgets(t *testing.T, erase func(*ladder.Memory)) func(*app.Config) {
+	return rewrite("board", func(w *store.Write) bool {
+		if w.Op != store.Put || board.IsSessionKey(w.Item.Key) || board.IsInboxKey(w.Item.Key) {
+			return true
+		}
+		var record board.Record
+		_, openErr := store.Records{}.Open(t.Context(), time.Time{}, w.Item, &record)
+		erase(&record.Memory)
+		body, err := json.Marshal(&record, json.Deterministic(true))
+		if err = errors.Join(openErr, err); err != nil {
+			t.Error(err)
+		}
+		w.Item.Value = append([]byte{store.Format, 0, 'j'}, body...)
+		return true
+	})
+}
+
+func eraseTries(memory *ladder.Memory) {
+	for id, record := range memory.Tasks {
+		record.Revival = nil
+		memory.Tasks[id] = record
+	}
+}
+
+func eraseOffers(memory *ladder.Memory) {
+	for _, record := range memory.Tasks {
+		if record.Ladder != nil {
+			record.Ladder.Offered = ladder.NewTask{}
+		}
+	}
+}
+
+func eraseNotice(memory *ladder.Memory) {
+	if memory.Outage != nil {
+		memory.Outage.Told = time.Time{}
+	}
+}
 
 // deaf takes each message for delivered, and sends none.
 var deaf = resend(func(delivery.Sender) sendFunc {
@@ -185,9 +219,9 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 		wantCaught(t, seeds, planted.name, run{plant: planted.plant, until: planted.breaks})
 	}
 	for name, how := range map[string]run{
-		"the store forgets the tries":               {plant: forgetful, until: withinBudget},
-		"the store forgets the notice of an outage": {plant: forgetful, until: oneNotice},
-		"the store forgets the offers":              {plant: forgetful, until: fewOffers},
+		"the store forgets the tries":               {plant: forgets(t, eraseTries), until: withinBudget},
+		"the store forgets the notice of an outage": {plant: forgets(t, eraseNotice), until: oneNotice},
+		"the store forgets the offers":              {plant: forgets(t, eraseOffers), until: fewOffers},
 		"the sender sends nothing":                  {plant: deaf, until: revivesEnd},
 		"the machine calls every process gone":      {mislead: misreport(func(p *ladder.Process) { p.Gone = true }), until: neverTwoOnAJob},
 		"the machine overlooks the person":          {mislead: misreport(func(p *ladder.Process) { p.ByPerson = false }), until: personsWill},

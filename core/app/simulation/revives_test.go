@@ -7,7 +7,6 @@ import (
 
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/agents"
-	"handoffwatch/core/service/board"
 )
 
 // The documented bounds of recovery.
@@ -18,8 +17,7 @@ const (
 	maxInARow = 13
 	briefWork = 5 * time.Minute
 	// restTime is how long a session is left alone after its turn, or after a limit's reset.
-	restTime   = 2 * time.Minute
-	noticeTime = 10 * time.Minute
+	restTime = 2 * time.Minute
 )
 
 // tryWaits are the waits of the three tries after their failures.
@@ -34,7 +32,7 @@ type account struct {
 	// inARow counts those since its last rung or spell of work, and tried is the time of the last.
 	inARow int
 	tried  time.Time
-	// busySince is when the store heard that its session is at work, or zero if it has since heard otherwise.
+	// busySince is when its session told the store that it is at work, or zero if it has since said otherwise.
 	busySince time.Time
 	// handedOver says that it was offered to the spare, or that the spare was launched for it.
 	handedOver bool
@@ -47,9 +45,9 @@ type account struct {
 func (a *account) restart(now time.Time) { a.tries, a.restarted = nil, now }
 
 // timeWork measures a spell of work between its check-ins, since that is all that the service can know of it.
-func (a *account) timeWork(told ladder.AgentState, now time.Time) {
-	if told.Busy() {
-		a.busySince = cmp.Or(a.busySince, now)
+func (a *account) timeWork(checkIn *operation, now time.Time) {
+	if checkIn.phase.state.Busy() {
+		a.busySince = cmp.Or(a.busySince, checkIn.began)
 		return
 	}
 	spell := now.Sub(cmp.Or(a.busySince, now))
@@ -76,7 +74,9 @@ func (n *night) sawPhase(op *operation) {
 			p.over = n.now
 		}
 	}
-	op.shift.timeWork(op.phase.state, n.now)
+	n.noteSeemingWork()
+	op.shift.heard = op.phase
+	op.shift.timeWork(op, n.now)
 	n.sawAcks(op)
 }
 
@@ -177,6 +177,9 @@ func (n *night) judgeRevive(s *shift, step *taken) {
 	p := s.mayHaveSeen(step, func(p *phase) bool {
 		return p.revivable(n.rules.KeepGoing) && (p.state == ladder.AgentEnded) == (step.How == ladder.HowResume)
 	})
+	// An outage keeps a task's last try for when it is over. Until then it is tried by the hour.
+	probes := len(s.tries) == len(tryWaits)-1 && n.mayBeDown() && !early(step.at.Sub(s.tried), time.Hour)
+	n.seen["an hourly try in an outage"] += count(probes)
 	switch {
 	case step.How == ladder.HowResume && !s.process.Gone:
 		n.breach(neverTwoOnAJob, "%s was resumed, and its process lives", s.job)
@@ -190,9 +193,9 @@ func (n *night) judgeRevive(s *shift, step *taken) {
 	default:
 		n.judgeBudget(s, step, p)
 	}
-	s.ever++
+	s.ever, s.tried = s.ever+1, step.at
 	// A pass that began before the count started again may not know of that.
-	if !s.restarted.After(step.op.began) || ordered {
+	if !s.restarted.After(step.op.began) && !probes || ordered {
 		s.tries = append(s.tries, step)
 	}
 }
@@ -203,7 +206,6 @@ func (n *night) judgeBudget(s *shift, step *taken, failure *phase) {
 		n.breach(withinBudget, "%s was revived %v after it stopped, not %v", s.job, waited, failure.firstWait())
 	}
 	s.inARow += count(s.inARow == 0 || early(step.at.Sub(s.tried), time.Hour))
-	s.tried = step.at
 	if s.inARow > maxInARow {
 		n.breach(withinBudget, "%s got %d tries in a row", s.job, s.inARow)
 	}
@@ -291,72 +293,6 @@ func (n *night) judgeMessage(s *shift, message agents.Message) {
 		n.breach(oneSession, "the %s of %s went to the inbox of %s", n.steps[at].How, message.TaskID, s.process.Session)
 	case n.steps[at].To == s.agent:
 		n.steps[at].mailID = message.ID
-	}
-}
-
-// failing reports whether a session counts towards an outage.
-func (s *shift) failing() bool {
-	return len(s.phases) > 0 && s.current().unable() && s.job.base.Status != "done"
-}
-
-// mostlyFailing reports whether three or more sessions fail, and over half of those that have not ended with their work done.
-func (n *night) mostlyFailing() bool {
-	failing, all := 0, 0
-	for _, s := range n.shifts {
-		failing += count(s.failing())
-		all += count(s.failing() || !s.process.Gone)
-	}
-	return failing >= 3 && 2*failing > all
-}
-
-func (n *night) countFailures() { n.wasDown = n.wasDown || n.mostlyFailing() }
-
-// knowsOfOutage reports whether the API is down, and the store had heard of each victim's failure when a pass began.
-func (n *night) knowsOfOutage(op *operation) bool {
-	unheard := func(s *shift) bool {
-		return !slices.ContainsFunc(s.phases, func(p *phase) bool { return p.unable() && !p.told.IsZero() && p.told.Before(op.began) })
-	}
-	return n.downtime.holds(n.now) && !slices.ContainsFunc(n.downtime.victims, unheard)
-}
-
-// sawPass notes when a pass was bound to find the outage, and when one was bound to tell of it.
-func (n *night) sawPass(op *operation) {
-	switch d := n.downtime; {
-	case !n.knowsOfOutage(op):
-	case d.seen.IsZero():
-		d.seen = n.now
-	case op.began.Sub(d.seen) > noticeTime+2*maxSkew:
-		d.overdue = true
-	}
-}
-
-func (n *night) judgeOutage(s *shift, step *taken) {
-	if !n.knowsOfOutage(step.op) || !slices.Contains(n.downtime.victims, s) {
-		return
-	}
-	isTry := func(other *taken) bool { return other.op == step.op && other.Action == ladder.Revive }
-	switch {
-	case step.Action == ladder.Reassign, step.How == ladder.HowLaunch, step.asks():
-		n.breach(oneNotice, "%s got %s while the fleet was down", s.job, step.Action)
-	case n.lastAnswer(step.TaskID) == nil && slices.ContainsFunc(n.steps, isTry):
-		n.breach(oneNotice, "#%d tried two sessions at once while the fleet was down", step.op.id)
-	}
-}
-
-func (n *night) notices() []*taken {
-	return slices.DeleteFunc(slices.Clone(n.steps), func(step *taken) bool { return step.Why != ladder.WhyFleetDown })
-}
-
-func (n *night) judgeFleetNotice(step *taken) {
-	arrived := func(other *taken) bool { return other.status() != board.Failed }
-	switch d := n.downtime; {
-	case step.Why != ladder.WhyFleetDown || !n.wasDown:
-		n.breach(noFalseAlarm, "the person was told of %s, and the fleet has not been down", step.Why)
-	case d == nil:
-	case early(step.at.Sub(d.from), noticeTime):
-		n.breach(noFalseAlarm, "the person was told of an outage after %v", step.at.Sub(d.from))
-	case slices.ContainsFunc(n.notices(), arrived):
-		n.breach(oneNotice, "the person was told of one outage twice")
 	}
 }
 

@@ -33,6 +33,8 @@ type shift struct {
 	progresses, cannotStart bool
 
 	phases []*phase
+	// heard is the phase of the last check-in that the store took.
+	heard *phase
 	// calling says that a check-in is under way, and again that another must follow it. Its hooks take turns.
 	calling, again bool
 	unacked        []string
