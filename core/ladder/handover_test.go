@@ -53,6 +53,12 @@ func TestAnOldHolderIsRevivedAgainOnceThePersonGivesItTheTaskBack(t *testing.T) 
 	m.expect(81, "revive ada", job("A", since(72)))
 }
 
+func TestAHandoverNamesTheGateThatFailed(t *testing.T) {
+	m := newTeam(t, withBackup, noNudges)
+	m.judged(-80, refusal)
+	contains(t, m.expect(0, "reassign cy", job("A")).Handover, `The last check found "new_failure: t1"`)
+}
+
 func TestATasksIDGoesIntoNoCommand(t *testing.T) {
 	m := newTeam(t, withBackup, noNudges)
 	m.policy.Tracker = "beads"
