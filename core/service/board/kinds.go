@@ -35,12 +35,12 @@ type Kind struct {
 	Taken, Thing string
 }
 
-// StepCounts counts steps by kind.
+// StepCounts counts steps by kind, in the order of Kinds.
 type StepCounts struct {
+	Revives   int `json:"revives"`
 	Nudges    int `json:"nudges"`
 	Reassigns int `json:"reassigns"`
 	Asked     int `json:"asked"`
-	Revives   int `json:"revives"`
 }
 
 // Kinds lists the kinds of step, in the ladder's order.
