@@ -55,7 +55,7 @@ func yamlToJSON(text []byte, maxRows int) ([]byte, error) {
 		case errors.Is(err, io.EOF):
 			return w.json, nil
 		case err != nil:
-			return nil, errYAML(err)
+			return nil, errYAML(err, text)
 		}
 		for _, root := range document.Content {
 			if root.Tag == "!!null" {
@@ -83,17 +83,28 @@ func mostYAMLValues(text []byte) (most int) {
 	return most
 }
 
-func errYAML(err error) error {
+func errYAML(err error, text []byte) error {
 	mistake, ok := errors.AsType[*yaml.LoadError](err)
 	switch {
 	case !ok:
 		return invalid("is not valid YAML")
 	case strings.Contains(mistake.Message, "max depth"):
 		return errTooDeep()
+	case isIndentedByTab(text, mistake.Mark.Line):
+		return invalid("is not valid YAML: line %d is indented with a tab, where YAML takes only spaces", mistake.Mark.Line)
 	case mistake.Mark.Line == 0:
 		return invalid("is not valid YAML: %s", task.Cut(mistake.Message, 100))
 	}
 	return invalid("is not valid YAML: at line %d, column %d: %s", mistake.Mark.Line, mistake.Mark.Column, task.Cut(mistake.Message, 100))
+}
+
+func isIndentedByTab(text []byte, number int) bool {
+	for line := range bytes.Lines(text) {
+		if number--; number == 0 {
+			return hasPrefix(bytes.TrimLeft(line, " "), "\t")
+		}
+	}
+	return false
 }
 
 // jsonWriter writes YAML's tree with its aliases filled in. The budget bounds the bytes and the steps that this takes.

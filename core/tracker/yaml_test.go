@@ -34,6 +34,7 @@ func TestYAMLThatIsNoBoardIsRefused(t *testing.T) {
 		"- name: Install\n  apt: {name: git}\n":             "no row has an id",
 		"tasks:\n  - id: 1\n   title: a\n":                  "not valid YAML: at line 3",
 		"tasks:\n  - id: 1\n    title: \"cut o":             "not valid YAML",
+		"tasks:\n\t- id: 1\n":                               "line 2 is indented with a tab",
 		"tasks:\n  - *gone\n":                               "unknown anchor",
 		"tasks: &a\n  - *a\n":                               "64 levels",
 		"tasks:\n  - &a {id: 1, <<: *a}\n":                  "64 levels",
