@@ -67,7 +67,7 @@ func (w *world) mayBeDropped(step *taken) bool {
 	case len(w.forgets) > 0 && !w.forgets[len(w.forgets)-1].Before(step.when):
 		return true
 	case step.Why == ladder.WhyFleetDown:
-		return !w.night.downtime.holds(w.now)
+		return !w.night.downSince(step.when)
 	// A session needs only its latest wake.
 	case step.revives() && slices.ContainsFunc(w.steps, step.outdatedBy):
 		return true

@@ -71,16 +71,32 @@ func (n *night) knowsOfOutage(op *operation) bool {
 	return n.allDown(op) || !d.seen.IsZero() && d.seen.Before(op.began)
 }
 
-// sawPass notes when a pass was bound to find the outage, and when one was bound to tell of it.
+// downSince reports whether nothing can have ended the outage since a moment.
+func (n *night) downSince(moment time.Time) bool {
+	n.noteSeemingWork()
+	return n.downtime.holds(n.now) && !n.downtime.seen.IsZero() && n.downtime.seen.Before(moment)
+}
+
+// sawPass notes when a pass was bound to find the outage.
 func (n *night) sawPass(op *operation) {
 	switch d := n.downtime; {
 	case !n.knowsOfOutage(op) || !n.allDown(op):
 	case d.seen.IsZero():
 		d.seen = n.now
 	case op.began.Sub(d.seen) > fleetWindow+2*maxSkew:
-		d.overdue = true
+		n.wantNotice(op)
 	}
 }
+
+// wantNotice is for a pass that was bound to tell of the outage. A notice that never arrived is given again after an hour.
+func (n *night) wantNotice(op *operation) {
+	serves := func(notice *taken) bool { return !notice.lost() || op.began.Sub(notice.when) < time.Hour+lag }
+	if !slices.ContainsFunc(n.notices(), serves) {
+		n.breach(oneNotice, "the person was not told of an outage that has lasted %v", n.now.Sub(n.downtime.from))
+	}
+}
+
+func (s *taken) lost() bool { return s.status() == board.Failed || s.status() == board.Dropped }
 
 func (n *night) judgeOutage(s *shift, step *taken) {
 	if !n.knowsOfOutage(step.op) || !slices.Contains(n.downtime.victims, s) {
@@ -100,7 +116,7 @@ func (n *night) notices() []*taken {
 }
 
 func (n *night) judgeFleetNotice(step *taken) {
-	arrived := func(other *taken) bool { return other.status() != board.Failed }
+	arrived := func(other *taken) bool { return !other.lost() }
 	switch d := n.downtime; {
 	case step.Why != ladder.WhyFleetDown || !n.wasDown:
 		n.breach(noFalseAlarm, "the person was told of %s, and the fleet has not been down", step.Why)

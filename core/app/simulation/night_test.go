@@ -38,9 +38,8 @@ type night struct {
 type downtime struct {
 	from, until time.Time
 	victims     []*shift
-	// seen is when the first pass committed or ended that knew of all victims, and overdue says that one came 10 minutes later.
-	seen    time.Time
-	overdue bool
+	// seen is when the first pass ended that knew of all victims, since any last seemed to work.
+	seen time.Time
 }
 
 // drawNight makes a scenario with the times of up, which are shorter than a cron's.

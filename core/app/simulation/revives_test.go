@@ -316,7 +316,4 @@ func (n *night) judgeMorning() {
 	for _, missed := range n.unheard() {
 		n.breach(revivesEnd, "the person never heard of %s", missed)
 	}
-	if n.downtime != nil && n.downtime.overdue && len(n.notices()) == 0 {
-		n.breach(oneNotice, "the person was not told of an outage that lasted %v", n.downtime.until.Sub(n.downtime.from))
-	}
 }

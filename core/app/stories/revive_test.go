@@ -151,6 +151,29 @@ func TestTheOldHolderHearsOfAHandoverHoweverLateItIsBack(t *testing.T) {
 	})
 }
 
+func TestANoticeThatIsDroppedInALullIsGivenAgainIfTheOutageGoesOn(t *testing.T) {
+	eachStore(t, func(t *testing.T, r *rig) {
+		w := newWorld(t)
+		var rows []object
+		for _, agent := range []string{"ada", "bo", "di"} {
+			r.checkIn(0, agent, "errored", object{"cause": "overloaded"})
+			rows = append(rows, job(agent, agent, -5))
+		}
+		w.answer("person", http.StatusServiceUnavailable)
+		same(t, r.watch(10, list(rows...), w.hooks()).Notices[0].Delivery, "retrying")
+		r.checkIn(10.1, "ada", "working")
+		r.watch(11, list(rows...), w.hooks())
+		same(t, r.sweep(12).Dropped, 1)
+
+		w.answer("person", http.StatusOK)
+		r.checkIn(13, "ada", "errored", object{"cause": "overloaded"})
+		r.watch(14, list(rows...), w.hooks())
+		notices := r.watch(71, list(rows...), w.hooks()).Notices
+		same(t, len(notices), 1)
+		same(t, notices[0].Delivery, "delivered")
+	})
+}
+
 func TestAnOutageIsOneNoticeThatIsSentAgainIfItIsLost(t *testing.T) {
 	eachStore(t, func(t *testing.T, r *rig) {
 		w := newWorld(t)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"handoffwatch/core/fault"
+	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/store"
@@ -33,6 +34,10 @@ func (s *Service) Retry(ctx context.Context, now time.Time, key store.Key) (boar
 		return board.Delivery{}, store.Damaged(key, errors.New("it names no channel that sends"))
 	case s.Command.has(key):
 		return board.Delivery{}, nil // An attempt is under way, which drops what is no longer wanted.
+	case b != nil && !p.stillWanted(b) && p.tellsOfOutage():
+		// An outage that comes back soon is the same one, so it must learn that its notice never arrived.
+		p.end(board.Dropped)
+		return p.Delivery, s.recordFailed(ctx, p)
 	case b == nil || !p.stillWanted(b):
 		p.end(board.Dropped)
 		if err := s.save(ctx, p); err != nil {
@@ -97,6 +102,10 @@ func (s *Service) subject(ctx context.Context, p *parcel) (*board.Board, error) 
 // stillWanted reports whether any step that has not arrived still matters.
 func (p *parcel) stillWanted(b *board.Board) bool {
 	return slices.ContainsFunc(p.Steps, func(index int) bool { return p.Owes(index) && b.Stands(&p.entry.Steps[index], p.entry.At) })
+}
+
+func (p *parcel) tellsOfOutage() bool {
+	return slices.ContainsFunc(p.Steps, func(index int) bool { return p.Owes(index) && p.entry.Steps[index].Why == ladder.WhyFleetDown })
 }
 
 // opens returns when a retry may be made: a question waits for the person's hours, as a new one would.
