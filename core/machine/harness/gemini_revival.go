@@ -38,7 +38,7 @@ func resumeGemini(past Past, prompt string) (Command, error) {
 			mode = "plan"
 		}
 		rest, _ := flagTable{kept: geminiOtherFlags, dropped: geminiModeFlags}.read(flags)
-		flags = append(rest.Flags, "--approval-mode", mode)
+		flags = slices.Concat(rest.Flags, []string{"--approval-mode", mode})
 	}
 	return Command{Words: append([]string{"--resume", past.ID, "-p", prompt}, flags...)}, nil
 }

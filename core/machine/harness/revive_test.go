@@ -28,7 +28,10 @@ func TestAResumedSessionHasNoMoreRightsThanItHad(t *testing.T) {
 		{Claude, "claude", "acceptEdits", claudeBegins + "acceptEdits"},
 		{Claude, "claude --dangerously-skip-permissions Work.", "plan", claudeBegins + "plan"},
 		{Claude, "claude --permission-mode=bypassPermissions -c", "default", claudeBegins + "default"},
-		{Claude, "claude -p Work. --disallowedTools Bash Edit --verbose --max-turns=3", "auto", claudeBegins + "auto --disallowedTools Bash Edit --max-turns=3"},
+		{
+			Claude, "claude -p Work. --disallowedTools Bash Edit --verbose --max-turns=3", "auto",
+			claudeBegins + "auto --disallowedTools Bash Edit --max-turns=3",
+		},
 		{Claude, "claude --resume --tools Read -- --add-dir /", "default", claudeBegins + "default --tools Read"},
 		{Claude, "node --no-warnings /lib/cli.js --restricted", "default", claudeBegins + "default --restricted"},
 		{Claude, "/versions/2.1.358 --settings narrow.json", "default", claudeBegins + "default --settings narrow.json"},
@@ -39,13 +42,19 @@ func TestAResumedSessionHasNoMoreRightsThanItHad(t *testing.T) {
 		{Claude, "claude", "", "its permission mode is not known"},
 		{Claude, "claude", "--dangerously-skip-permissions", "its permission mode is not known"},
 
-		{codex, "codex exec --yolo --ignore-user-config -m o9 Work.", "", "codex exec --ignore-user-config -m o9 --skip-git-repo-check resume ID TEXT"},
+		{
+			codex, "codex exec --yolo --ignore-user-config -m o9 Work.", "",
+			"codex exec --ignore-user-config -m o9 --skip-git-repo-check resume ID TEXT",
+		},
 		{codex, "codex exec -c sandbox_mode=read-only -", "", "codex exec -c sandbox_mode=read-only --skip-git-repo-check resume ID TEXT"},
 		{codex, "codex app-server --listen unix:// --managed-daemon", "", "codex exec --skip-git-repo-check resume ID TEXT"},
 		{codex, "codex -c sandbox_mode=danger-full-access", "", "its command line sets rights that the person may have narrowed since"},
 		{codex, "codex exec --ephemeral Work.", "", "it was started with --ephemeral" + wouldLack},
 
-		{gemini, "node --max-old-space-size=9 /bin/gemini --approval-mode auto_edit -p Work.", "", "gemini --resume ID -p TEXT --approval-mode auto_edit"},
+		{
+			gemini, "node --max-old-space-size=9 /bin/gemini --approval-mode auto_edit -p Work.", "",
+			"gemini --resume ID -p TEXT --approval-mode auto_edit",
+		},
 		{gemini, "node /bin/gemini --yolo --policy no.toml", "", "gemini --resume ID -p TEXT --policy no.toml --approval-mode default"},
 		{gemini, "gemini --approval-mode=plan", "", "gemini --resume ID -p TEXT --approval-mode plan"},
 		{gemini, "gemini --sandbox", "", "it was started with --sandbox" + wouldLack},

@@ -150,7 +150,8 @@ func (r *reviver) launch(ctx context.Context, step *ladder.Finding) (keeper.Run,
 	if holder != nil && holder.Project == r.Survey.Project.Root {
 		job.Folder = holder.Folder
 	}
-	job.Input = harness.AsPrompt(hook.Heading + "\n" + cmp.Or(step.Handover, step.Message) + "\n" + hook.Standing(ctx, job.Folder, holder) + "\n")
+	lines := []string{hook.Heading, cmp.Or(step.Handover, step.Message), hook.Standing(ctx, job.Folder, holder)}
+	job.Input = harness.AsPrompt(strings.Join(lines, "\n") + "\n")
 	return r.start(ctx, r.next(step, "", step.To), job, r.environ(step.To, nil))
 }
 

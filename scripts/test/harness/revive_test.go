@@ -23,7 +23,8 @@ const told = "has the following for you"
 // keepsGoing checks the steps of one pass under --keep-going, each as "ACTION" or "revive HOW". It returns what was printed.
 func (tm *team) keepsGoing(minutes int, want string, flags ...string) string {
 	tm.t.Helper()
-	printed, err := tm.command(env.Binary(tm.t), append([]string{"up", "--once", "--json", "--keep-going", "--now", tm.at(minutes)}, flags...)...).Output()
+	words := []string{"up", "--once", "--json", "--keep-going", "--now", tm.at(minutes)}
+	printed, err := tm.command(env.Binary(tm.t), append(words, flags...)...).Output()
 	must(tm.t, err)
 	var result struct {
 		Findings []struct{ Action, How string }
@@ -108,19 +109,20 @@ var headlessRuns = []headless{
 	},
 }
 
-// begin starts the run, and returns its second request.
-func (h headless) begin(t *testing.T) (*team, exchange) {
+// begin starts the run, and leaves it waiting for its second request.
+func (h headless) begin(t *testing.T) *team {
 	tm, program := h.setUp(t)
 	tm.installOnAClock(h.harness)
 	tm.startOneShot(program, h.words...)
 	tm.next().answer <- h.reads(tm.project)
-	return tm, tm.next()
+	tm.next()
+	return tm
 }
 
 func TestAKilledSessionGoesOnWithNoMoreRightsAndAgainAfterAnError(t *testing.T) {
 	for _, h := range headlessRuns {
 		t.Run(h.harness, func(t *testing.T) {
-			tm, _ := h.begin(t)
+			tm := h.begin(t)
 			tm.keepsGoing(0, "")
 			tm.kill()
 			tm.keepsGoing(1, "revive resume")
@@ -148,7 +150,7 @@ func TestAKilledSessionGoesOnWithNoMoreRightsAndAgainAfterAnError(t *testing.T) 
 func TestAHeadlessRunThatAPersonInterruptsStaysEnded(t *testing.T) {
 	for _, h := range headlessRuns {
 		t.Run(h.harness, func(t *testing.T) {
-			tm, _ := h.begin(t)
+			tm := h.begin(t)
 			must(t, tm.process.Signal(os.Interrupt))
 			_ = tm.end() // Its status differs by harness.
 			tm.awaitRecord(`"state":"ended"`)
@@ -159,7 +161,7 @@ func TestAHeadlessRunThatAPersonInterruptsStaysEnded(t *testing.T) {
 }
 
 func TestALapsedSignInReachesThePerson(t *testing.T) {
-	tm, _ := headlessRuns[0].begin(t)
+	tm := headlessRuns[0].begin(t)
 	tm.kill()
 	for _, minutes := range []int{1, 8, 25} {
 		tm.keepsGoing(minutes, "revive resume")
@@ -227,7 +229,7 @@ func (tm *team) killInTerminal() {
 	children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", tm.process.Pid))
 	must(tm.t, err)
 	must(tm.t, exec.Command("sh", "-c", "kill -9 "+string(children)).Run())
-	<-tm.ended
+	_ = tm.end() // That is the status of script.
 }
 
 func TestClaudeCodeInATerminalIsWokenAfterAnError(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"handoffwatch/core/machine/keeper"
-	"handoffwatch/core/machine/process"
 )
 
 // onPath lets the watcher find a harness by its name, and returns the program.
@@ -27,7 +26,7 @@ func (tm *team) started() []keeper.Run {
 // awaitStarted waits until all of that has ended, keepers too.
 func (tm *team) awaitStarted() {
 	tm.t.Helper()
-	lives := func(run keeper.Run) bool { return run.Running() || run.Keeper != (process.Process{}) && !run.Keeper.Gone() }
+	lives := func(run keeper.Run) bool { return run.Running() || run.Keeper.Lives() }
 	for deadline := time.Now().Add(patience); slices.ContainsFunc(tm.started(), lives); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			tm.t.Fatalf("what the watcher started has not ended: %+v", tm.started())
