@@ -43,8 +43,8 @@ func resumeGemini(past Past, prompt string) (Command, error) {
 	return Command{Words: append([]string{"--resume", past.ID, "-p", prompt}, flags...)}, nil
 }
 
-// geminiReportAge is the longest that Gemini CLI takes from writing the report of an error to the end of its session.
-const geminiReportAge = 5 * time.Second
+// geminiReportAge is the longest that Gemini CLI takes from writing the report of an error to the end of its session, on a busy machine.
+const geminiReportAge = 15 * time.Second
 
 var geminiStatus = text.Pattern(`"code\\*": ?(\d{3})\b`)
 

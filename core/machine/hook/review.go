@@ -52,11 +52,15 @@ func (b *Inbox) review(ctx context.Context, all []Session) error {
 // observe notes what has become of a session since its last event, and reports whether that is anything.
 func (s *Session) observe(now time.Time) (changed bool) {
 	h, err := harness.Named(s.Harness)
-	if err != nil || s.Doing == ladder.AgentEnded {
+	if err != nil {
 		return false
 	}
+	changed = s.findReset(h, now)
+	if s.Doing == ladder.AgentEnded {
+		return changed
+	}
 	// What it did last is looked at first: a turn that a person had stopped did not die with the process.
-	changed = s.look(h, now)
+	changed = s.look(h, now) || changed
 	if s.Process.Gone() && s.Beside != nil && s.Beside.Process.Lives() {
 		s.Whereabouts, s.Beside = *s.Beside, nil
 		return true
@@ -72,15 +76,21 @@ func (s *Session) observe(now time.Time) (changed bool) {
 	return changed
 }
 
+// findReset looks again for the end of a limit, since the hook may have run before the transcript had it.
+// A headless session has ended by then, and would be resumed into the same limit.
+func (s *Session) findReset(h *harness.Harness, now time.Time) (found bool) {
+	if s.Failure.State != ladder.AgentLimited || !s.Failure.Until.IsZero() {
+		return false
+	}
+	limit := h.Limit(s.Transcript)
+	if found = limit.Until.After(now); found {
+		s.Failure = limit
+	}
+	return found
+}
+
 // look notes what the harness's own files say of the session.
 func (s *Session) look(h *harness.Harness, now time.Time) (changed bool) {
-	// The hook may have run before the transcript had the limit's end.
-	if s.Failure.State == ladder.AgentLimited && s.Failure.Until.IsZero() {
-		if limit := h.Limit(s.Transcript); limit.Until.After(now) {
-			s.Failure = limit
-			return true
-		}
-	}
 	seen := h.Look(s.Whereabouts, s.ID)
 	if seen.Failure.State != "" && s.Doing == ladder.AgentWorking && !s.Began.IsZero() {
 		s.Prompts = nil

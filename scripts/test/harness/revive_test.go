@@ -198,14 +198,17 @@ func TestASessionFromATerminalKeepsItsTasksAndStillAsksThePerson(t *testing.T) {
 	tm.variables = slices.DeleteFunc(slices.Clone(tm.variables), func(v string) bool { return strings.Contains(v, "TODO_TOOLS") })
 	phone := startWithPhone(tm)
 	tm.handoffwatch("start --addr 127.0.0.1:0 --keep-going")
-	startTerminal(terminal, program, "--session-id "+sessionID("a")+" Work.")
+	startTerminal(terminal, program, "--session-id "+sessionID("a")+" Work. --disallowedTools Write")
 	const tools = `"name":"AskUserQuestion"`
 	terminal.nextOf(tools).answer <- turn{tool: "TaskCreate", input: object{"subject": "Fix the login", "description": "It fails."}}
 	terminal.nextOf(tools).answer <- turn{tool: "TaskUpdate", input: object{"taskId": "1", "status": "in_progress"}}
 	terminal.nextOf(tools)
 	terminal.killInTerminal()
 
-	tm.nextOf(told).answer <- turn{tool: "TaskUpdate", input: object{"taskId": "1", "description": "Half done."}}
+	asked := tm.nextOf(told)
+	wantTimes(t, asked.request, `"name":"Edit"`, 1)
+	wantTimes(t, asked.request, `"name":"Write"`, 0)
+	asked.answer <- turn{tool: "TaskUpdate", input: object{"taskId": "1", "description": "Half done."}}
 	tm.awaitFile(".claude/tasks/*/1.json", "Half done.")
 	tm.nextOf(told).answer <- turn{tool: "Bash", input: object{"command": "touch written"}}
 	tm.awaitSession("a", "needs_person")
@@ -229,7 +232,7 @@ func (tm *team) killInTerminal() {
 	children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", tm.process.Pid))
 	must(tm.t, err)
 	must(tm.t, exec.Command("sh", "-c", "kill -9 "+string(children)).Run())
-	_ = tm.end() // That is the status of script.
+	tm.t.Log("its terminal ended with", <-tm.ended)
 }
 
 func TestClaudeCodeInATerminalIsWokenAfterAnError(t *testing.T) {
@@ -287,7 +290,7 @@ func TestCodexCarriesOnWhenClaudeCodesAllowanceRunsOut(t *testing.T) {
 		"Anthropic-Ratelimit-Unified-Reset":                fmt.Sprint(time.Now().Add(3 * time.Hour).Unix()),
 	}}
 	tm.fails()
-	tm.awaitRecord(`"cause":"five_hour limit"`)
+	tm.awaitRecord(`"failure":{"state":"limited"`)
 
 	flags := []string{"--backup-agent", "codex", "--launch", "codex=codex exec --dangerously-bypass-hook-trust -"}
 	tm.keepsGoing(1, "revive launch", flags...)

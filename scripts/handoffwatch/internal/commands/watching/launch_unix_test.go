@@ -225,6 +225,25 @@ func TestASessionThatDiedWhileItWaitedForItsJobIsResumed(t *testing.T) {
 	n.onlyStart()
 }
 
+func TestAHeadlessRunIsResumedOnlyAfterAResetThatItsHookCameTooSoonToSee(t *testing.T) {
+	n := newNight(t, "")
+	n.Env["CLAUDE_CODE_SESSION_ATTENDED"] = "0"
+	kill := n.session("a")
+	transcript := filepath.Join(t.TempDir(), "transcript.jsonl")
+	n.fire("a", "StopFailure", fmt.Sprintf(`"error": "rate_limit", "transcript_path": %q`, transcript))
+	n.fire("a", "SessionEnd", `"reason": "other"`)
+	kill()
+	answer := fmt.Appendf(nil, `{"type":"assistant","quotaLimits":{"rateLimitType":"five_hour","resetsAt":%d}}`+"\n", minuteOf(200).Unix())
+	noError(t, os.WriteFile(transcript, answer, 0o600))
+	for _, minute := range []int{2, 30, 201} {
+		if steps := n.up(minute, "--keep-going"); len(steps) > 0 {
+			t.Fatalf("at minute %d: %+v", minute, steps)
+		}
+	}
+	n.up(203, "--keep-going")
+	n.onlyStart()
+}
+
 // looped starts a script that runs one command over and over. next ends the present run, and begins a session in the following one.
 func (n night) looped() (next func(letter string)) {
 	loop := exec.Command("/bin/sh", "-c", `while echo 'echo $$; read line <&3' | sh -; do :; done 3<&0`)
