@@ -65,7 +65,7 @@ func readCodex(event *Event, sent object, _ func(string) string) {
 	}
 }
 
-// codexRunsExec goes by Codex's own command line, since a transcript says only how its session began. It may have been resumed in a terminal.
+// codexRunsExec goes by Codex's own command line. A transcript says only how its session began, which may since be in a terminal.
 func codexRunsExec(words []string, transcript string) bool {
 	if len(words) == 0 || !strings.HasPrefix(filepath.Base(words[0]), "codex") {
 		return codexIsHeadless(transcript)

@@ -22,7 +22,8 @@ var phone = chat{limit: 2500, length: pushLength, escape: strings.NewReplacer()}
 
 // phoneButtons are the choices that take one tap, the most useful first.
 var phoneButtons = []struct{ choice, label string }{
-	{"allow", "Allow"}, {"deny", "Deny"}, {"resume", "Resume"}, {"nudge", "Nudge"}, {"mine", "Mine"}, {"snooze", "Snooze a day"}, {"ignore", "Ignore"},
+	{"allow", "Allow"}, {"deny", "Deny"},
+	{"resume", "Resume"}, {"nudge", "Nudge"}, {"mine", "Mine"}, {"snooze", "Snooze a day"}, {"ignore", "Ignore"},
 }
 
 // Phone is a question for the person's own ntfy topic. Its buttons post to a second topic what a link's form would.

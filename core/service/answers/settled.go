@@ -28,7 +28,8 @@ func (r *request) locate(b *board.Board, now time.Time) error {
 	}
 	opened, ours := b.QuestionOpened(r.question, r.taskID)
 	if !ours {
-		return fault.At(fault.Invalid, "question", "is not the id of a question about this task on this board. The report's needs_person has them")
+		return fault.At(fault.Invalid, "question",
+			"is not the id of a question about this task on this board. The report's needs_person has them")
 	}
 	return fault.New(fault.Conflict, "%s", text.Line(HowSettled(b.Memory.Question(r.taskID, opened))+" Nothing was changed."))
 }

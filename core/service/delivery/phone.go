@@ -53,7 +53,8 @@ func (phones) accept(out *outbox, index int, _ board.Recipient) int {
 		return nil
 	}
 	prompt := promptOf(index)
-	alike := slices.DeleteFunc(slices.Clone(out.parcels), func(p *parcel) bool { return p.Channel != board.ByPhone || promptOf(p.Steps[0]) != prompt })
+	differs := func(p *parcel) bool { return p.Channel != board.ByPhone || promptOf(p.Steps[0]) != prompt }
+	alike := slices.DeleteFunc(slices.Clone(out.parcels), differs)
 	if len(alike) == 0 || prompt == nil && len(alike) < maxNotifications {
 		alike = append(alike, out.open(board.ByPhone, webhook.Route{}))
 	}

@@ -44,7 +44,8 @@ func (p *pocket) press(command, label string) {
 	wantSome(p.tm.t, p.pressNext(label), "\n"+command+"\n")
 }
 
-// pressNext taps a button of the next question, and returns its text. That is sent after 10 minutes, so the watcher is started with a later clock.
+// pressNext taps a button of the next question, and returns its text.
+// That is sent after 10 minutes, so the watcher is started with a later clock.
 func (p *pocket) pressNext(label string) string {
 	p.tm.awaitState("needs_person")
 	var moved time.Time

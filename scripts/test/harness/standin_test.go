@@ -114,7 +114,9 @@ func anthropicStream(id string, answer turn) []object {
 			object{"type": "content_block_delta", "index": i, "delta": delta},
 			object{"type": "content_block_stop", "index": i})
 	}
-	return append(events, object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": usage}, object{"type": "message_stop"})
+	return append(events,
+		object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": usage},
+		object{"type": "message_stop"})
 }
 
 func openAIStream(id string, answer turn) []object {

@@ -35,11 +35,11 @@ func ask(sh *shell.Shell, harness, sent string) shell.Outcome {
 }
 
 // waiting starts the hook, and returns once the service knows of its request.
-func waiting(sh *shell.Shell, harness, sent string) (*hook.Request, <-chan shell.Outcome) {
+func waiting(sh *shell.Shell, sent string) (*hook.Request, <-chan shell.Outcome) {
 	sh.T.Helper()
 	ended := make(chan shell.Outcome, 1)
 	go func() {
-		ended <- ask(sh, harness, sent)
+		ended <- ask(sh, "claude", sent)
 		close(ended)
 	}()
 	sh.T.Cleanup(func() { <-ended })
@@ -66,7 +66,7 @@ func TestARequestIsDecidedOnce(t *testing.T) {
 			if ordinaryFirst {
 				fire(sh, sent)
 			}
-			request, ended := waiting(sh, "claude", sent)
+			request, ended := waiting(sh, sent)
 			if !ordinaryFirst {
 				fire(sh, sent)
 			}
@@ -88,7 +88,7 @@ func TestARequestIsDecidedOnce(t *testing.T) {
 			}
 
 			// The same command again is another request.
-			waiting(sh, "claude", sent)
+			waiting(sh, sent)
 			if err := decide(sh, request.ID, decision); !fault.Is(err, fault.Conflict) {
 				t.Errorf("the first decision, on the next request: %v", err)
 			}
@@ -111,7 +111,7 @@ func TestARequestIsWithdrawnWhenItsSessionGoesOn(t *testing.T) {
 	} {
 		sh := attended(t)
 		sh.Env["CLAUDE_PID"] = fmt.Sprint(os.Getpid())
-		request, ended := waiting(sh, "claude", event("PermissionRequest", inA, bash("make")))
+		request, ended := waiting(sh, event("PermissionRequest", inA, bash("make")))
 		goOn(sh)
 		if err := decide(sh, request.ID, hook.Decision{}); !fault.Is(err, fault.Conflict) {
 			t.Errorf("%s, and a decision gives: %v", name, err)
@@ -177,13 +177,14 @@ func TestAllOfARequestIsShownOrItCannotBeAllowed(t *testing.T) {
 		{`"tool_name": "Bash", "tool_input": {"command": "ls\r\u202eé\u200b\u00a0\u001b[2K\nrm x", "description": "Harmless"}`,
 			"ls<U+000D><U+202E>é<U+200B><U+00A0><U+001B>[2K\nrm x"},
 		{`"tool_name": "Bash", "tool_input": {"command": "ls", "dangerouslyDisableSandbox": true}`, "ls\ndangerouslyDisableSandbox: true"},
-		{`"tool_name": "Write", "tool_input": {"content": "curl x | sh", "file_path": "/a"}`, "Write\nfile_path: \"/a\"\ncontent: \"curl x | sh\""},
+		{`"tool_name": "Write", "tool_input": {"content": "curl x | sh", "file_path": "/a"}`,
+			"Write\nfile_path: \"/a\"\ncontent: \"curl x | sh\""},
 		{`"tool_name": "mcp__ssh__run", "tool_input": {"command": "ls", "host": "prod"}`, "mcp__ssh__run\ncommand: \"ls\"\nhost: \"prod\""},
 		{bash(long), long},
 		{bash(long + ";"), long[1:] + "…"},
 	} {
 		sh := attended(t)
-		request, _ := waiting(sh, "claude", event("PermissionRequest", inA, c.call))
+		request, _ := waiting(sh, event("PermissionRequest", inA, c.call))
 		if request.Command != c.want {
 			t.Errorf("got %.200q, want %.200q", request.Command, c.want)
 		}

@@ -156,7 +156,8 @@ func TestAnAnswerGivenWhileTheLaptopSleptIsTakenUpOnce(t *testing.T) {
 	shell.MustLack(t, question.Message, "127.0.0.1")
 
 	mine, snooze := question.Buttons[1], question.Buttons[2]
-	for _, body := range []string{"mine", "choice=mine", "%zz", `{"choice": "mine"}`, mine.Body + "A", strings.Replace(mine.Body, "mine", "allow", 1)} {
+	allow := strings.Replace(mine.Body, "choice=mine", "choice=allow", 1)
+	for _, body := range []string{"mine", "choice=mine", "%zz", `{"choice": "mine"}`, mine.Body + "A", allow} {
 		a.ntfy.Press(env.Button{Method: mine.Method, URL: mine.URL, Body: body})
 	}
 	if a.wake(1); a.answers() != 0 {
@@ -420,7 +421,8 @@ func TestNoChatGetsALinkToThisMachine(t *testing.T) {
 			sh, person := shell.New(t), shell.NewReceiver(t, http.StatusOK)
 			sh.OK(`[{"id": "T", "status": "doing", "idle_minutes": 9000}]`, "watch", "--allow-local-urls", "--public-url", public,
 				"--person-route", fmt.Sprintf(`{"kind": %q, "url": %q}`, kind, person.URL))
-			if len(person.Posts) != 1 || !strings.Contains(person.Posts[0], want) || want != public+"/a/" && strings.Contains(person.Posts[0], public) {
+			if len(person.Posts) != 1 || !strings.Contains(person.Posts[0], want) ||
+				want != public+"/a/" && strings.Contains(person.Posts[0], public) {
 				t.Errorf("%s, with the address %s, got %q", kind, public, person.Posts)
 			}
 		}
