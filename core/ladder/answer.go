@@ -275,7 +275,8 @@ func (m Memory) apply(id string, answer Answer, result *Answered, now time.Time)
 		offered := NewTask{Title: markedTitle(id, result.Title, marker), AssignedTo: answer.To, Notes: givenNotes(id, result.Holder, answer)}
 		ladder.Climb = Climb{Began: now, Nudges: nudges, Offered: offered}
 		ladder.Last = Step{At: now, Action: Reassign, To: answer.To}
-		record.Offers = append(record.Offers, Offer{Marker: marker, From: ladder.Holder, DefaultHolder: task.NameKey(ladder.DefaultHolder), At: now})
+		offer := Offer{Marker: marker, From: ladder.Holder, DefaultHolder: task.NameKey(ladder.DefaultHolder), At: now}
+		record.Offers = append(record.Offers, offer)
 		record.Job = cmp.Or(record.Job, fingerprint(id))
 		tried.own()
 		tried.add(record.Job, task.NameKey(answer.To))

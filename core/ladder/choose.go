@@ -84,7 +84,8 @@ func (c *climber) chooseRung(n *node, ladder *Ladder) choice {
 }
 
 // pause is the least time from a task's last step to its next. That is the cooldown, but for news which the last step cannot mend:
-// a new prompt, an error since, tries that are spent, or a backup that has quit. Those wait only so long that two calls at once take one step.
+// a new prompt, an error since, tries that are spent, or a backup that has quit.
+// Those wait only so long that two calls at once take one step.
 func (r *rules) pause(n *node, ladder *Ladder) time.Duration {
 	newError := n.reason == ReasonErrored && ladder.Last.Action != AskPerson && n.checkIn.Since.After(ladder.Last.At)
 	_, quit := r.launchEnded(n)

@@ -165,7 +165,8 @@ func (c *climber) take(n *node, ladder *Ladder, step choice) {
 func (c *climber) takeOffer(n *node, ladder *Ladder, step choice) {
 	if !ladder.reassigned() {
 		marker := newMarker(n.ID, step.to, c.now, func(marker string) bool { return c.offers[marker].record != nil })
-		n.record.Offers = append(n.record.Offers, Offer{Marker: marker, From: n.holder, DefaultHolder: task.NameKey(ladder.DefaultHolder), At: c.now})
+		offer := Offer{Marker: marker, From: n.holder, DefaultHolder: task.NameKey(ladder.DefaultHolder), At: c.now}
+		n.record.Offers = append(n.record.Offers, offer)
 		c.offers[marker] = offerOf{n.ID, &n.record, len(n.record.Offers) - 1}
 		c.jobs.add(n.record.Job, task.NameKey(step.to))
 		c.noteOffer(step)

@@ -58,7 +58,8 @@ func (f *fleet) failureOf(c *CheckIn) (failure, bool) {
 		return failure{c.Since, "a crash"}, true
 	default:
 		// When the first is silent for a stall time, the others that stopped with it are up to a window short of that.
-		return failure{c.At, "silence"}, c.State == AgentWorking && !f.lately(c.At, max(f.policy.Stall-fleetWindow, f.policy.Stall/2, time.Minute))
+		quiet := max(f.policy.Stall-fleetWindow, f.policy.Stall/2, time.Minute)
+		return failure{c.At, "silence"}, c.State == AgentWorking && !f.lately(c.At, quiet)
 	}
 }
 

@@ -20,18 +20,22 @@ func fleetOf(m *team, state ladder.AgentState) (rows []task.Task) {
 func TestAnOutageIsOneNoticeAndOneTryAtATime(t *testing.T) {
 	m := newTeam(t, withBackup)
 	rows := fleetOf(m, ladder.AgentErrored)
-	same(t, m.night(0, 40, m.failsAgain(ladder.AgentErrored), rows...),
+	same(t, m.night(0, 40, m.failsAgain, rows...),
 		[]string{"0 bo wake", "5 ada wake", "9 fleet_down", "20 di wake", "35 ed wake"})
 	contains(t, m.memory.Outage.Message, `4 sessions stopped together at 2047-03-04 08:57 UTC, by an error ("overloaded")`)
-	for _, step := range m.night(41, 600, m.failsAgain(ladder.AgentErrored), rows...) {
+	for _, step := range m.night(41, 600, m.failsAgain, rows...) {
 		contains(t, step, "wake")
 	}
 	m.sayIn(601, "bo", "one", ladder.AgentWorking)
-	same(t, len(m.night(602, 617, func(minute float64, step ladder.Finding) { m.sayIn(minute, step.To, "one", ladder.AgentWorking) }, rows...)), 3)
+	goesOn := func(minute float64, step ladder.Finding) { m.sayIn(minute, step.To, "one", ladder.AgentWorking) }
+	same(t, len(m.night(602, 617, goesOn, rows...)), 3)
 }
 
 func TestAnOutageLastsFromTheFailureThatBringsTheFleetDown(t *testing.T) {
-	for last, want := range map[float64][]string{9: {"19 fleet_down"}, 11: {"11 ada needs_person", "14 bo needs_person", "21 di needs_person"}} {
+	for last, want := range map[float64][]string{
+		9:  {"19 fleet_down"},
+		11: {"11 ada needs_person", "14 bo needs_person", "21 di needs_person"},
+	} {
 		m := newTeam(t)
 		var rows []task.Task
 		for agent, minute := range map[string]float64{"ada": 0, "bo": 4, "di": last} {

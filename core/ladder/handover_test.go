@@ -35,9 +35,11 @@ func TestAfterTheTriesComesTheBackupAndTheOldHolderIsLeftAlone(t *testing.T) {
 	m, a := newTeam(t, withBackup), job("A", since(-5))
 	m.policy.Tracker, m.policy.Criteria = "beads", map[string]string{"A": "The cart\nadds up."}
 	m.say(0, "ada", ladder.AgentErrored)
-	m.night(0, 23, m.failsAgain(ladder.AgentErrored), a)
+	m.night(0, 23, m.failsAgain, a)
 	handover := m.expect(24, "reassign cy", a).Handover
-	for _, part := range []string{`cy: please take over A "Job A" from ada`, "overloaded", "bd update A --assignee cy", `"The cart adds up."`} {
+	for _, part := range []string{
+		`cy: please take over A "Job A" from ada`, "overloaded", "bd update A --assignee cy", `"The cart adds up."`,
+	} {
 		contains(t, handover, part)
 	}
 	same(t, m.night(25, 600, nil, a), []string{"84 A not_picked_up"})

@@ -131,7 +131,8 @@ func (t *promptTies) isRunning(id string) bool {
 
 // judged lists the tasks that the last call found held up by a prompt. Two prompts may have begun at one instant.
 func (t *promptTies) judged(prompt *CheckIn) []string {
-	return slices.DeleteFunc(slices.Clone(t.prompted[prompt.Since.UnixMilli()]), func(id string) bool { return t.claim(id, prompt) == othersTask })
+	ids := slices.Clone(t.prompted[prompt.Since.UnixMilli()])
+	return slices.DeleteFunc(ids, func(id string) bool { return t.claim(id, prompt) == othersTask })
 }
 
 // likely lists the tasks that a call would find held up by a prompt: its session's own, else its agent's.

@@ -178,7 +178,8 @@ func (c *climber) reviveAt(n *node, ladder *Ladder) time.Time {
 	return due
 }
 
-// triesLate reports whether a task's tries come by the hour, and do not count. An outage leaves each task its last try, for when it is over.
+// triesLate reports whether a task's tries come by the hour, and do not count.
+// An outage leaves each task its last try, for when it is over.
 func (c *climber) triesLate(n *node) bool {
 	revival := n.record.Revival
 	return revival.spent() || revival != nil && revival.Tries == maxTries-1 && c.fleet.covers(n)
@@ -282,8 +283,8 @@ func (c *climber) charge(n *node, how How, with string) {
 	if last := len(steps) - 1; last >= 0 && steps[last].Action == Revive {
 		steps = steps[:last:last]
 	}
-	n.record.Earlier = append(steps, Step{At: c.now, Action: Revive, To: n.checkIn.Agent, How: how})
-	n.record.Earlier = n.record.Earlier[max(len(n.record.Earlier)-maxEarlier, 0):]
+	steps = append(steps, Step{At: c.now, Action: Revive, To: n.checkIn.Agent, How: how})
+	n.record.Earlier = steps[max(len(steps)-maxEarlier, 0):]
 }
 
 // TryStands reports whether a revive that was taken at a time is a task's latest, and its trouble has not ended since.

@@ -50,11 +50,9 @@ func (m *team) night(from, to float64, react func(minute float64, step ladder.Fi
 	return taken
 }
 
-func (m *team) failsAgain(state ladder.AgentState) func(float64, ladder.Finding) {
-	return func(minute float64, step ladder.Finding) {
-		m.sayIn(minute+0.1, step.To, step.Session, ladder.AgentWorking)
-		m.sayIn(minute+0.2, step.To, step.Session, state).Cause = "overloaded"
-	}
+func (m *team) failsAgain(minute float64, step ladder.Finding) {
+	m.sayIn(minute+0.1, step.To, step.Session, ladder.AgentWorking)
+	m.sayIn(minute+0.2, step.To, step.Session, ladder.AgentErrored).Cause = "overloaded"
 }
 
 func (m *team) order(minute float64, id string, answer ladder.Answer) (err error) {
@@ -70,7 +68,8 @@ func TestTheTableOfRevives(t *testing.T) {
 		}
 		return p
 	}
-	live := ladder.Process{Wakes: true}
+	live, dead := ladder.Process{Wakes: true}, ladder.Process{Gone: true, Resumes: true}
+	closed := ladder.Process{Gone: true, Resumes: true, ByPerson: true}
 	for _, c := range []struct {
 		name          string
 		state         ladder.AgentState
@@ -88,9 +87,9 @@ func TestTheTableOfRevives(t *testing.T) {
 		{"a rest", ladder.AgentIdle, 0, live, "work_left", "2 A wake", "55 A nudge"},
 		{"a headless end", ladder.AgentEnded, 0, headless("", 0), "work_left", "2 A resume", "10 A no_backup"},
 		{"an interrupt", ladder.AgentIdle, 0, ladder.Process{Wakes: true, ByPerson: true}, "silent", "55 A nudge", "55 A nudge"},
-		{"an exit", ladder.AgentEnded, 0, ladder.Process{Gone: true, Resumes: true, ByPerson: true}, "holder_gone", "10 A no_backup", "10 A no_backup"},
+		{"an exit", ladder.AgentEnded, 0, closed, "holder_gone", "10 A no_backup", "10 A no_backup"},
 		{"a doubt", ladder.AgentEnded, 0, ladder.Process{Resumes: true, MidTurn: true}, "holder_gone", "10 A no_backup", "10 A no_backup"},
-		{"a kill between turns", ladder.AgentEnded, 0, ladder.Process{Gone: true, Resumes: true}, "holder_gone", "10 A no_backup", "10 A no_backup"},
+		{"a kill between turns", ladder.AgentEnded, 0, dead, "holder_gone", "10 A no_backup", "10 A no_backup"},
 	} {
 		for keeps, want := range map[bool]string{true: c.want, false: c.without} {
 			t.Run(fmt.Sprint(c.name, " ", keeps), func(t *testing.T) {
@@ -115,11 +114,11 @@ func TestThreeTriesThenThePersonThenOneAnHourForADay(t *testing.T) {
 	m, a := newTeam(t), job("A", since(-5))
 	m.policy.MaxWait = at(200).Sub(start)
 	m.say(0, "ada", ladder.AgentErrored)
-	same(t, m.night(0, 23, m.failsAgain(ladder.AgentErrored), a), []string{"1 A wake", "7 A wake", "23 A wake"})
+	same(t, m.night(0, 23, m.failsAgain, a), []string{"1 A wake", "7 A wake", "23 A wake"})
 	told := m.expect(24, "ask_person revives_spent", a).Message
 	contains(t, told, `("overloaded")`)
 	contains(t, told, "woken 3 times, last 1 minute ago, and stopped again")
-	same(t, m.night(25, 600, m.failsAgain(ladder.AgentErrored), a), []string{"83 A wake", "143 A wake", "203 A wake"})
+	same(t, m.night(25, 600, m.failsAgain, a), []string{"83 A wake", "143 A wake", "203 A wake"})
 }
 
 func TestAWakeFromAnOldListSaysHowOldThatIs(t *testing.T) {
@@ -132,7 +131,7 @@ func TestAWakeFromAnOldListSaysHowOldThatIs(t *testing.T) {
 func TestAQuestionOutlastsALateTryThatFails(t *testing.T) {
 	m, a := newTeam(t), job("A", since(-5))
 	m.say(0, "ada", ladder.AgentErrored)
-	m.night(0, 82, m.failsAgain(ladder.AgentErrored), a)
+	m.night(0, 82, m.failsAgain, a)
 	m.expect(83, "revive ada", a)
 	m.say(83.5, "ada", ladder.AgentWorking)
 	m.expect(84, "", a)
@@ -159,7 +158,7 @@ func TestTheCountStartsAgainWhenTheTaskMovesOrTheSessionWorks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m := newTeam(t)
 			m.sayIn(0, "ada", "one", ladder.AgentErrored)
-			m.night(0, 23, m.failsAgain(ladder.AgentErrored), job("A", since(-5)))
+			m.night(0, 23, m.failsAgain, job("A", since(-5)))
 			m.stops(60-c.worked, 60, "one", ladder.AgentErrored)
 			m.expect(61, c.want, job("A", since(c.moved)))
 		})
@@ -204,7 +203,8 @@ func TestAResumeThatCannotStartIsAFailedTryWithItsCause(t *testing.T) {
 	m.night(0, 20, func(minute float64, _ ladder.Finding) {
 		m.policy.Starts = []ladder.Start{{TaskID: "A", At: at(minute), Failure: "claude is not on the PATH"}}
 	}, a)
-	contains(t, m.expect(21, "ask_person revives_spent", a).Message, `resumed 3 times, last 1 minute ago, but that failed: "claude is not on the PATH"`)
+	told := m.expect(21, "ask_person revives_spent", a).Message
+	contains(t, told, `resumed 3 times, last 1 minute ago, but that failed: "claude is not on the PATH"`)
 }
 
 func TestAResumedProcessThatRunsGetsNoRival(t *testing.T) {

@@ -229,7 +229,8 @@ func (r *rules) hearStop(n *node, checkIns checkIns) {
 		return
 	}
 	// A task may have stood still for hours while its session was stopped. That is not yet work that gets nowhere.
-	if v := n.record.Revival; n.reason == ReasonBusyNoProgress && v != nil && r.within(v.Last, day) && r.lately(n.checkIn.workBegan(), steadyWork) {
+	revived := n.record.Revival != nil && r.within(n.record.Revival.Last, day)
+	if n.reason == ReasonBusyNoProgress && revived && r.lately(n.checkIn.workBegan(), steadyWork) {
 		n.state, n.reason = OK, ""
 	}
 	// The trouble of a session that holds another task is that task's.
@@ -259,7 +260,8 @@ func (s *stop) counts(now time.Time) bool {
 	return s.reason == ReasonErrored || s.reason == ReasonHolderGone || !s.due.After(now)
 }
 
-// startedWorks reports whether a process that was started for a task is taken to be at work on it, although its holder's check-in does not say so.
+// startedWorks reports whether a process that was started for a task is taken to be at work on it,
+// although its holder's check-in does not say so.
 func (r *rules) startedWorks(n *node, checkIns checkIns) bool {
 	if offer := n.record.launched(); offer != nil {
 		works := r.startOf(n.ID, offer.Launched).Running

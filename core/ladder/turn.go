@@ -75,14 +75,7 @@ func dropSpokenFor(r *rules, l *list, checkIns checkIns) {
 			until = r.now
 		}
 		stopped := session.State == AgentEnded || session.State == AgentErrored || session.State == AgentLimited
-		rival, outspoken := speakers.began[task.NameKey(session.Agent)]
-		// One that has ended speaks for nothing while another lives, even if that other's word is older than the task's.
-		if agent := checkIns[task.NameKey(session.Agent)]; !outspoken && session.State == AgentEnded && agent.alive {
-			outspoken = !byAgent[task.NameKey(session.Agent)].IsZero()
-			for _, voice := range agent.voices {
-				rival = latest(rival, voice.workBegan())
-			}
-		}
+		rival, outspoken := speakers.rivalOf(session, checkIns, !byAgent[task.NameKey(session.Agent)].IsZero())
 		switch {
 		case checkIns.holdsWork(session):
 		// Another session speaks for the agent's task, so this one's trouble would be nobody's.
@@ -125,6 +118,20 @@ func speakersOf(l *list) speakers {
 		}
 	}
 	return found
+}
+
+// rivalOf reports whether some session speaks for the tasks of a session's agent, and when such a one last began work.
+func (s speakers) rivalOf(session *CheckIn, checkIns checkIns, hasTask bool) (began time.Time, speaks bool) {
+	name := task.NameKey(session.Agent)
+	began, speaks = s.began[name]
+	if speaks || session.State != AgentEnded || !checkIns[name].alive {
+		return began, speaks
+	}
+	// One that has ended speaks for nothing while another lives, even if that other's word is older than the task's.
+	for _, voice := range checkIns[name].voices {
+		began = latest(began, voice.workBegan())
+	}
+	return began, hasTask
 }
 
 // promptingSessions has the ids of the sessions in which a prompt holds up a task.

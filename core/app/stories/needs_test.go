@@ -53,7 +53,8 @@ func TestAQuestionThatIsHeldBackWaitsUnderOneID(t *testing.T) {
 	if again := r.waiting(301)["A"]; again == "" || again == held.Question {
 		t.Errorf("the second question has the id %q", again)
 	}
-	contains(t, r.refused(302, fault.Conflict, "answer", object{"task_id": "A", "question": held.Question, "choice": "mine"}).Message, "moved on")
+	late := object{"task_id": "A", "question": held.Question, "choice": "mine"}
+	contains(t, r.refused(302, fault.Conflict, "answer", late).Message, "moved on")
 }
 
 func TestEveryQuestionOfABoardThatStallsAtOnceWaits(t *testing.T) {
@@ -145,7 +146,8 @@ func TestWhateverIsSetAsideCanBeUndone(t *testing.T) {
 
 func TestAFinishedOrVanishedTaskIsGone(t *testing.T) {
 	for words, later := range map[string]object{
-		"is finished": list(job("A", "", -90, object{"status": "done"}), job("B", "", -90, object{"status": "done"})), "has left its list": list(),
+		"is finished":       list(job("A", "", -90, object{"status": "done"}), job("B", "", -90, object{"status": "done"})),
+		"has left its list": list(),
 	} {
 		r := onSQLite(t)
 		r.watch(0, list(job("A", "", -90), job("B", "", -90)))
@@ -165,7 +167,8 @@ func TestAFinishedOrVanishedTaskIsGone(t *testing.T) {
 
 func TestTheNightOfASessionAndOfItsBoard(t *testing.T) {
 	r := onSQLite(t)
-	for minute, state := range []string{0: "working", 25: "errored", 40: "working", 50: "idle", 70: "needs_person", 80: "working", 200: "ended"} {
+	night := []string{0: "working", 25: "errored", 40: "working", 50: "idle", 70: "needs_person", 80: "working", 200: "ended"}
+	for minute, state := range night {
 		if state != "" {
 			call[agents.Result](r, float64(minute), "check_in", object{"agent": "ada", "session": "one", "state": state})
 		}

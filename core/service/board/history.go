@@ -36,7 +36,8 @@ func (b *Board) noteRevives(entry *Entry) {
 	for i := range entry.Steps {
 		if step := &entry.Steps[i]; step.Action == ladder.Revive {
 			recent := slices.DeleteFunc(slices.Clone(b.History.Revives), func(r Revive) bool { return entry.At.Sub(r.At) > StripSlots*StripSlot })
-			b.History.Revives = append(recent[max(len(recent)-keptRevives+1, 0):], Revive{At: entry.At.Truncate(time.Second), Session: step.Session})
+			recent = append(recent, Revive{At: entry.At.Truncate(time.Second), Session: step.Session})
+			b.History.Revives = recent[max(len(recent)-keptRevives, 0):]
 		}
 	}
 }

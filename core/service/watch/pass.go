@@ -241,19 +241,20 @@ func withholdCalls(findings []ladder.Finding, memory *ladder.Memory, ways delive
 
 func loggedSteps(outcome *ladder.Outcome) []board.Step {
 	findings := outcome.Steps()
-	steps := make([]board.Step, len(findings))
+	steps := make([]board.Step, 0, len(findings)+len(outcome.Notices))
 	for i := range findings {
 		f := &findings[i]
-		steps[i] = board.Step{
+		step := board.Step{
 			TaskID: f.ID, Title: f.Title, Assignee: f.Assignee, State: f.State, Reason: f.Reason,
 			Action: f.Action, To: f.To, Nudge: f.Nudge, Why: f.Why, Message: f.Message, Call: f.Call, Session: f.Session,
 			How: f.How, Handover: f.Handover,
 		}
 		// A launch with no call carries out the person's give, of which the holder has heard.
-		steps[i].Skip.Holder = f.How == ladder.HowLaunch && f.Call == nil
+		step.Skip.Holder = f.How == ladder.HowLaunch && f.Call == nil
 		if f.Assignee == "" {
-			steps[i].Holder = f.Holder
+			step.Holder = f.Holder
 		}
+		steps = append(steps, step)
 	}
 	for _, notice := range outcome.Notices {
 		steps = append(steps, board.Step{Action: notice.Action, Why: notice.Why, Message: notice.Message})
