@@ -24,6 +24,8 @@ const (
 	// quietSpell holds two passes of each project.
 	quietSpell  = 2 * time.Minute
 	pageChanges = 10
+	// shownProjects get the changes. The page folds away all but its first few boards.
+	shownProjects = 4
 )
 
 // laptop is a home folder whose background watcher has some projects.
@@ -156,7 +158,7 @@ func (l *laptop) timePage(ctx context.Context, out *report) error {
 	timed := func(change func(c *checkout, text string) error) measurement {
 		return func() (float64, error) {
 			time.Sleep(rand.N(2 * time.Second)) //nolint:gosec // It only spreads the changes over the watcher's and the page's ticks.
-			c, text := l.projects[count%quietProjects], fmt.Sprintf("change-%02d", count)
+			c, text := l.projects[count%shownProjects], fmt.Sprintf("change-%02d", count)
 			count++
 			began := time.Now()
 			err := errors.Join(change(c, text), see(text))
@@ -165,10 +167,12 @@ func (l *laptop) timePage(ctx context.Context, out *report) error {
 	}
 	samples, err := inTurn(0, pageChanges,
 		timed(func(c *checkout, text string) error {
-			return c.list(listed{ID: "A-1", Title: text, Status: "in_progress", UpdatedAt: time.Now().Add(-3 * time.Hour)})
+			return c.list(listed{ID: text, Title: text, Status: "in_progress", UpdatedAt: time.Now().Add(-3 * time.Hour)})
 		}),
 		timed(func(c *checkout, text string) error {
-			return l.send(ctx, c, object{"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": object{"command": text}})
+			// A new turn ends the session's former prompt.
+			return errors.Join(l.send(ctx, c, object{"hook_event_name": "UserPromptSubmit"}),
+				l.send(ctx, c, object{"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": object{"command": text}}))
 		}))
 	if err != nil {
 		return err
