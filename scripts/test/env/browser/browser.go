@@ -174,13 +174,13 @@ func visibleText(selector string) string {
 	return fmt.Sprintf(`((node) => node?.checkVisibility() ? node.innerText : "")(document.querySelector(%q))`, selector)
 }
 
-// See waits until the first match shows each text, across a navigation too.
+// See waits until the first match shows each text, across a navigation too. A page that is still arriving shows nothing yet.
 func (p Tab) See(selector string, texts ...string) {
 	p.t.Helper()
 	deadline := time.Now().Add(30 * time.Second)
 	for _, text := range texts {
 		for {
-			shown, err := chromedp.Run(p.ctx, chromedp.Evaluate[string](visibleText(selector)))
+			shown, err := chromedp.Run(p.ctx, chromedp.Evaluate[string](`document.readyState === "loading" ? "" : `+visibleText(selector)))
 			if strings.Contains(shown, text) {
 				break
 			}
