@@ -4,16 +4,20 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // DynamoDB bills a consistent read by the 4 KB and a write by the KB. It stores 100 bytes of its own with each item.
 const readUnitBytes, writeUnitBytes, storedOverhead = 4 << 10, 1 << 10, 100
 
+// KeptFor is the time for which Use counts a byte as kept.
+const KeptFor = 35 * 24 * time.Hour
+
 // Use is what requests take on DynamoDB.
 type Use struct {
 	// HalfReads counts in half units, the price of an eventually consistent read.
 	HalfReads, Writes int
-	// KeptBytes is the size of the items written that expire. What is kept for good has a limit of its own.
+	// KeptBytes is what writes add to the items that expire. Putting an expiry off counts for that share of KeptFor.
 	KeptBytes int
 }
 
@@ -31,6 +35,7 @@ type Meter struct {
 type footprint struct {
 	bytes   int
 	indexed bool
+	expires time.Time
 }
 
 type meterKey struct{}
@@ -69,7 +74,7 @@ func (m *Meter) add(use Use, seen ...Item) {
 		m.mutex.Lock()
 		m.use = Use{m.use.HalfReads + use.HalfReads, m.use.Writes + use.Writes, m.use.KeptBytes + use.KeptBytes}
 		for _, item := range seen {
-			m.seen[item.Key] = footprint{billedBytes(item), !item.Due.IsZero()}
+			m.seen[item.Key] = footprint{billedBytes(item), !item.Due.IsZero(), item.Expires}
 		}
 		m.mutex.Unlock()
 	}
@@ -117,9 +122,32 @@ func (m *Meter) weigh(writes []Write) (use Use) {
 		use.Writes += cost
 		if !write.Item.Expires.IsZero() {
 			use.KeptBytes += max(size+storedOverhead-met.bytes, 0)
+			use.KeptBytes += keptFor(min(size, met.bytes), write.Item.Expires.Sub(met.expires))
 		}
 	}
 	return use
+}
+
+// keptFor is the KeptBytes of keeping so many bytes for a time, which counts up to KeptFor.
+func keptFor(bytes int, span time.Duration) int {
+	return int(float64(bytes) * float64(min(max(span, 0), KeptFor)) / float64(KeptFor))
+}
+
+// MeterKeeping counts the keeping, for a time, of the items that the context has met and that never expire.
+func MeterKeeping(ctx context.Context, span time.Duration) {
+	m := meterOf(ctx)
+	if m == nil {
+		return
+	}
+	bytes := 0
+	m.mutex.Lock()
+	for _, met := range m.seen {
+		if met.expires.IsZero() {
+			bytes += met.bytes
+		}
+	}
+	m.mutex.Unlock()
+	m.add(Use{KeptBytes: keptFor(bytes, span)})
 }
 
 // commit counts a commit whatever its outcome, since DynamoDB bills a failed condition too.

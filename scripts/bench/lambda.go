@@ -52,7 +52,8 @@ func (d *deployment) launch(ctx context.Context, binary, url string) (*emulator.
 		return nil, err
 	}
 	return emulator.Launch(ctx, dir, binary,
-		append(env.AWSEnvironment(url), "TABLE_NAME="+d.name, "AWS_LAMBDA_FUNCTION_NAME=HandoffWatch-watch")...)
+		append(env.AWSEnvironment(url), "TABLE_NAME="+d.name, "AWS_LAMBDA_FUNCTION_NAME=HandoffWatch-watch",
+			fmt.Sprint("AWS_LAMBDA_FUNCTION_MEMORY_SIZE=", memoryMB))...)
 }
 
 // event is the gateway's event for the usual board, whose busy tasks were last updated about then.

@@ -93,16 +93,35 @@ func TestAnUpgradeLiftsASpentBudgetAndLosingProLeavesNoDebt(t *testing.T) {
 	same(t, r.budget(midnight), accounts.Budget{Limit: 10_000, Remaining: 10_000})
 }
 
+// noisyJobs have ids of 600 bytes, which hardly compress.
+func noisyJobs(since float64) []object {
+	tasks := make([]object, 200)
+	for i := range tasks {
+		var id strings.Builder
+		for range 200 {
+			id.WriteRune(0x4E00 + rand.Int32N(20_000))
+		}
+		tasks[i] = job(id.String(), "ada", since)
+	}
+	return tasks
+}
+
+func TestASweepPaysForKeepingItsBoardAndList(t *testing.T) {
+	// Each takes about 100 KB, which costs about 45 units for 30 days.
+	costAfter := func(days float64) int64 {
+		r, w := onSQLite(t), newWorld(t)
+		r.schedule(0, w.hooks(), object{"every_minutes": 60})
+		r.watch(0, list(noisyJobs(-90)...))
+		r.sweep(0)
+		r.sweep(days * day)
+		return r.budget(days * day).Used
+	}
+	between(t, "29 more days", costAfter(30)-costAfter(1), 60, 140)
+}
+
 func TestLargeWorkThatDoesNotFitIsRefusedAndSmallWorkGoesOn(t *testing.T) {
 	eachStore(t, func(t *testing.T, r *rig) {
-		tasks := make([]object, 200)
-		for i := range tasks {
-			var id strings.Builder
-			for range 200 {
-				id.WriteRune(0x4E00 + rand.Int32N(20_000))
-			}
-			tasks[i] = job(id.String(), "ada", -90)
-		}
+		tasks := noisyJobs(-90)
 		r.spend(0, 239_800)
 		contains(t, r.refused(0, fault.QuotaExceeded, "watch", list(tasks...)).Message, "Nothing was stored")
 		same(t, len(r.actions(0)), 0)

@@ -83,6 +83,10 @@ func (r *run) takeTurn(ctx context.Context, held *claimed) (accounts.Ration, err
 	if err == nil && !ration.Skip {
 		r.config.Lookout.expect(b, nextSweep(r.now, &r.timer))
 		err = r.visit(ctx, b)
+		// A scheduled board and its list never expire, so no write has paid for keeping them.
+		if !held.lastSweep.IsZero() && !held.early {
+			store.MeterKeeping(ctx, r.now.Sub(held.lastSweep))
+		}
 	}
 	// If the payment fails, the bill's closing tries again.
 	if err == nil && ration.Wait == 0 && people.PaySweep(ctx, r.now, account) == nil {

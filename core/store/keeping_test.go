@@ -1,0 +1,27 @@
+package store
+
+import (
+	"testing"
+	"time"
+)
+
+func TestKeepingIsCountedForTheTimeThatItAdds(t *testing.T) {
+	const day = 24 * time.Hour
+	expires := time.Date(2047, 3, 4, 0, 0, 0, 0, time.UTC)
+	expiring := Item{Key: Key{"p", "expiring"}, Value: make([]byte, 35_000), Expires: expires}
+	forGood := Item{Key: Key{"p", "for good"}, Value: make([]byte, 70_000)}
+	ctx, meter := WithMeter(t.Context())
+	meter.read(false, expiring, forGood)
+	near := func(what string, got, want int) {
+		t.Helper()
+		if got < want || got > want+200 {
+			t.Errorf("%s: %d bytes, want %d and an item's own", what, got, want)
+		}
+	}
+	for later, want := range map[time.Duration]int{-day: 0, 0: 0, day: 1000, 30 * day: 30_000} {
+		expiring.Expires = expires.Add(later)
+		near("an expiry put off by "+later.String(), meter.weigh([]Write{{Item: expiring}}).KeptBytes, want)
+	}
+	MeterKeeping(ctx, 7*day)
+	near("a week of what never expires", meter.Use().KeptBytes, 14_000)
+}
