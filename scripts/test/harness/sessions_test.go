@@ -279,7 +279,8 @@ func TestAnAgentTeamOfClaudeCode(t *testing.T) {
 	asked = tm.nextOf(teammate)
 	wantTimes(t, asked.request, nudge, 1)
 	asked.answer <- turn{words: "Blocked: Postgres or SQLite?"}
-	told := tm.nextOf(lead, "idle_notification")
+	// Claude Code then gives it a turn about its own claim. The lead hears of the two turns' ends in one request, or in two.
+	told := tm.nextOf(lead, "Postgres or SQLite?", `\"result\":\"Done.\"`)
 	wantTimes(t, told.request, nudge, 0)
 	told.answer <- turn{}
 	tm.await(`"agent":"claude","state":"idle"`)
