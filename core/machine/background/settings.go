@@ -40,7 +40,9 @@ func (h Home) Settings() (all []Settings, err error) {
 }
 
 // is reports whether a path is this data folder, under any of its names.
-func (h Home) is(path string) bool { return path != "" && project.Real(path) == project.Real(string(h)) }
+func (h Home) is(path string) bool {
+	return path != "" && project.Real(path) == project.Real(string(h))
+}
 
 // Elsewhere is an error if the user's hooks serve a watcher that was started with another data folder.
 // Two watchers would each take every step, since neither has the other's ladders.

@@ -178,7 +178,9 @@ func TestADeletedProjectStopsAskingAndADeletedWorktreeDoesNotEndTheWatch(t *test
 	if now := l.awaitWatched("docs shop"); now.Projects[1].Folder != tree {
 		t.Fatalf("%+v", now)
 	}
-	asks := func() bool { return strings.Contains(l.ok("status", "--json", "--now", at(background.Missing)), `"task_id":"T-1"`) }
+	asks := func() bool {
+		return strings.Contains(l.ok("status", "--json", "--now", at(background.Missing)), `"task_id":"T-1"`)
+	}
 	l.await("it asks", asks)
 
 	must(t, errors.Join(os.RemoveAll(docs), os.RemoveAll(tree)))
