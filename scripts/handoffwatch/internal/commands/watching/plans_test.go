@@ -60,7 +60,7 @@ func TestAFileWithNoTimesIsAsOldAsItsLastChange(t *testing.T) {
 }
 
 func TestEachLivePlanIsWatchedAndNoOldOne(t *testing.T) {
-	onALaptop(t, func(t *testing.T, l laptop) {
+	onALaptop(t, func(_ *testing.T, l laptop) {
 		const left = "- [x] 1. Begun\n- [-] 2. Left\n"
 		l.at(-200*minutesInADay).write(l.shop, ".kiro/specs/cart/tasks.md", left)
 		l.write(l.shop, "docs/sprint-status.yaml", "broken: [")

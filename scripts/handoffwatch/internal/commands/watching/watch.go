@@ -58,9 +58,7 @@ Webhook retries that are due are sent first, so cron needs nothing else.`,
 			}
 			if err == nil && badFlags == nil {
 				keepList(list, options)
-				if list.Timeless() && name != "-" {
-					setFileTime(ctx, arguments, name)
-				}
+				setFileTime(ctx, arguments, name, list.Timeless())
 				if !cmd.Flags().Changed("board") {
 					if err := chooseBoard(ctx, s, arguments, name, list.Tasks); err != nil {
 						return err
@@ -77,7 +75,11 @@ Webhook retries that are due are sent first, so cron needs nothing else.`,
 	return cmd
 }
 
-func setFileTime(ctx context.Context, arguments *frame.Arguments, file string) {
+// setFileTime dates a list whose rows have no times by its file.
+func setFileTime(ctx context.Context, arguments *frame.Arguments, file string, timeless bool) {
+	if !timeless || file == "-" {
+		return
+	}
 	if at := boardfile.Time(ctx, file); !at.IsZero() {
 		arguments.Set("file_time", at)
 	}
