@@ -119,9 +119,11 @@ func (s *Service) prepare(ctx context.Context, call tool.Call, a *AnswerArgs) (t
 	call.Quota.Urgent = asked.Question != nil
 	_, _, err = first.Memory.Answer(asked.taskID, asked.Answer, call.Now)
 	if fault.Is(err, fault.NotFound) && !first.Memory.Knows(asked.taskID) {
-		refusal := fault.From(err)
-		refusal.Message = fmt.Sprintf("No task %q is stuck on the board %q, so there is nothing to answer. %s",
-			a.TaskID, a.Board, s.Boards.Hint(ctx, call.Now, call.Caller.Account))
+		// The command shows only the field's message, and the likeliest slip is the board.
+		hint := s.Boards.Hint(ctx, call.Now, call.Caller.Account)
+		refusal := fault.At(fault.NotFound, "task_id", "%q is not stuck on the board %q. %s", a.TaskID, a.Board, hint)
+		refusal.Message = fmt.Sprintf("No task %q is stuck on the board %q, so there is nothing to answer. %s", a.TaskID, a.Board, hint)
+		return nil, refusal
 	}
 	if err != nil {
 		return nil, err

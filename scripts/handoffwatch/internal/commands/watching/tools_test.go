@@ -24,7 +24,7 @@ func TestHistoryIsReadable(t *testing.T) {
 
 	shell.MustContain(t, shell.Squeezed(sh.OK("", "boards")), "ops: 1 stalled, 1 waiting", "T-1 Fix login ada")
 	report := shell.Decode[history.Report](t, sh.OK("", "report", "--json"))
-	shell.MustContain(t, shell.Squeezed(sh.OK("", "report")), shell.Squeezed(report.Text), "HELD STALLED", "ada 1 1 0 2 0 0 0")
+	shell.MustContain(t, shell.Squeezed(sh.OK("", "report")), shell.Squeezed(report.Text), "HELD STALLED", "ada 1 1 0 0 2 0 0 0")
 	shell.MustContain(t, sh.OK("", "usage"), "pro", "not metered")
 	shell.MustContain(t, sh.OK("", "actions", "other"), "No steps")
 

@@ -243,7 +243,7 @@ func TestAnOverlongIDStopsNoWatch(t *testing.T) {
 	l.OK(fmt.Sprintf(`{"hook_event_name": "StopFailure", "session_id": %q, "cwd": %q}`, long, l.shop), "hook")
 	l.fire("a", "PostToolUse", fmt.Sprintf(`"tool_name": "TaskUpdate", "tool_input": {"taskId": %q, "status": "in_progress"}`, long))
 	l.fire("a", "StopFailure")
-	l.at(11).want("session:aaaaaaaa errored ask_person, session:xxxxxxxx errored ask_person")
+	l.at(11).want("session:aaaaaaaa errored revive, session:xxxxxxxx errored revive")
 }
 
 func TestATeammatesPromptIsOneQuestionWhereverItsTaskIs(t *testing.T) {

@@ -30,7 +30,7 @@ func TestWatchShowsEachRungAndWhatToPassOn(t *testing.T) {
 	shell.MustContain(t, held, "1h 45m cooling down in 50m")
 	shell.MustLack(t, held, "To ada:")
 	shell.MustContain(t, watchAt(60), "nudge 2")
-	shell.MustContain(t, watchAt(120), "offer to cy", "To cy and ada:", `add_task {"title":"Fix login [hw:`)
+	shell.MustContain(t, watchAt(120), "offer to cy", "To cy: cy: please take over", "To ada:", `add_task {"title":"Fix login [hw:`)
 	shell.MustContain(t, watchAt(130), "unless you have already", "add_task")
 	shell.MustContain(t, watchAt(180), "ask you: not picked up", "To you:")
 }
