@@ -346,7 +346,8 @@ func (w *world) judgeCheckIn(step *taken, task row) {
 		voices = s.sessions
 	}
 	supports := func(h heard) bool {
-		settled := needs.Busy() || needs == ladder.AgentLimited || !step.asks() && needs == ladder.AgentErrored || step.at.Sub(h.at) >= 10*time.Minute
+		atOnce := needs.Busy() || needs == ladder.AgentLimited || !step.asks() && needs == ladder.AgentErrored
+		settled := atOnce || step.at.Sub(h.at) >= 10*time.Minute
 		return h.state == needs && settled && slices.Contains(voices, h.session)
 	}
 	if since(w.forgets, step.op.began) {

@@ -8,10 +8,11 @@ import (
 	"handoffwatch/core/service/board"
 )
 
-// The documented times of an outage: within which its sessions fail and after which the person is told, and for which one must work to end it.
 const (
+	// An outage's sessions fail within fleetWindow, and the person is told once it has lasted as long.
 	fleetWindow = 10 * time.Minute
-	trialTime   = 30 * time.Second
+	// trialTime is how long one of them must work to end it.
+	trialTime = 30 * time.Second
 )
 
 // failing reports whether a session counts towards an outage.

@@ -23,7 +23,8 @@ const (
 	shortestNight = 4*time.Minute + 10*time.Second
 )
 
-// night is a team of Claude Code under up --keep-going. In real time that is one process. On the moved clock, each of its passes is an up --once.
+// night is a team of Claude Code under up --keep-going. In real time that is one process.
+// On the moved clock, each of its passes is an up --once.
 type night struct {
 	*team
 	program string
