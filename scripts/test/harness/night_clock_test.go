@@ -30,8 +30,8 @@ type night struct {
 	program string
 	// flags are those that up has beside --keep-going.
 	flags []string
-	// refusal, if not nil, is the answer to each further request of Claude Code. It may make one only because it was told to stop.
-	refusal *turn
+	// aside, if not nil, gives the answer to a request that is not the one for which the story waits, else nil.
+	aside func(exchange) *turn
 	// fell is when the first pass ended and the failure came. The story's figure counts from since, which is the same unless a limit resets.
 	fell, since time.Time
 	// moved is the time of the last pass on the moved clock.
@@ -143,15 +143,16 @@ func (n *night) nextTurn(wait time.Duration) exchange {
 	for late := time.After(wait); ; {
 		select {
 		case asked := <-n.exchanges:
-			switch {
-			case asked.holds(`"tools":[]`):
-				asked.answer <- turn{}
-			case n.refusal != nil && !asked.holds(codexTool):
-				wantSome(n.t, asked.request, "please stop")
-				asked.answer <- *n.refusal
-			default:
+			var answer *turn
+			if asked.holds(`"tools":[]`) {
+				answer = &turn{}
+			} else if n.aside != nil {
+				answer = n.aside(asked)
+			}
+			if answer == nil {
 				return asked
 			}
+			asked.answer <- *answer
 		case <-late:
 			n.t.Fatalf("no request came, after the steps %q", n.steps())
 		}

@@ -130,7 +130,15 @@ func hasAnIdleTeammate(n *night) {
 	last.answer <- turn{}
 	n.nextOf(lead, "idle_notification").answer <- turn{}
 	n.await(`"agent":"claude","state":"idle"`)
-	n.goesOn("An agent team with an idle teammate: its lead is woken", 200*time.Second, `for your teammate \"ada\"`)
+	const message = `for your teammate \"ada\"`
+	// The lead may be told twice that its teammate is idle.
+	n.aside = func(asked exchange) *turn {
+		if asked.holds(message) {
+			return nil
+		}
+		return &turn{}
+	}
+	n.goesOn("An agent team with an idle teammate: its lead is woken", 200*time.Second, lead)
 }
 
 func leavesWork(n *night) {
@@ -150,8 +158,16 @@ func isHandedOverToCodex(n *night) {
 	n.write(filepath.Join(n.project, "login.go"), "package shop\n")
 	last := n.atWork(subscription)
 	n.falls()
-	n.refusal = new(limitedUntil(n.since.Add(5 * time.Hour)))
-	last.answer <- *n.refusal
+	refusal := limitedUntil(n.since.Add(5 * time.Hour))
+	// Claude Code is woken to be told that it must stop, and its limit still holds.
+	n.aside = func(asked exchange) *turn {
+		if asked.holds(codexTool) {
+			return nil
+		}
+		wantSome(n.t, asked.request, "please stop")
+		return &refusal
+	}
+	last.answer <- refusal
 	n.awaitSession(troubled, "limited")
 	n.goesOn("A limit of five hours: handed over to Codex", 90*time.Second, codexTool, job, "login-fix", "login.go")
 }
