@@ -68,6 +68,7 @@ type checkInFacts struct {
 	session *session
 	state   ladder.AgentState
 	prompt  string
+	until   time.Time
 	acks    []string
 	// shift and phase stand for the others in a night.
 	shift *shift
@@ -159,11 +160,12 @@ func (w *world) checkIn(s *speaker, one *session) {
 		op.prompt = strconv.Itoa(one.rounds / one.promptRounds)
 	}
 	one.rounds++
+	op.until = w.now.Add(2 * w.pace)
 	if w.chance(0.7) {
 		op.acks = slices.Clone(one.unacked)
 	}
 	op.arguments = object{
-		"agent": s.name, "session": one.name, "state": op.state, "prompt": op.prompt, "until": w.now.Add(2 * w.pace), "ack": op.acks,
+		"agent": s.name, "session": one.name, "state": op.state, "prompt": op.prompt, "until": op.until, "ack": op.acks,
 	}
 	if one.holds {
 		op.arguments["task_id"] = s.job.base.ID
@@ -196,15 +198,19 @@ func (w *world) receive(id string, action ladder.Action, call *ladder.Call, when
 	}
 }
 
-// sawCheckIn is for a check-in that the store has taken.
-func (w *world) sawCheckIn(op *operation, now time.Time, key store.Key) {
-	s := op.speaker
-	last := s.lastOf(op.session)
-	// A loop that goes unheard for a stall time is over, and a snooze that has ended since then leaves its task ok.
+// noteLapsedLoop is for a loop that goes unheard for a stall time. It is over, and a snooze that has ended since leaves its task ok.
+func (w *world) noteLapsedLoop(s *speaker, last heard, now time.Time) {
 	unheard := now.Sub(last.at) >= w.rules.stall()-2*maxSkew
 	if last.state == ladder.AgentLooping && unheard && w.snoozed[s.job.base.ID].After(last.at) {
 		s.job.plot.changed = w.now
 	}
+}
+
+// sawCheckIn is for a check-in that the store has taken.
+func (w *world) sawCheckIn(op *operation, now time.Time, key store.Key) {
+	s := op.speaker
+	last := s.lastOf(op.session)
+	w.noteLapsedLoop(s, last, now)
 	if last.state != op.state || last.prompt != op.prompt || last.lapsed(now) {
 		last.since = now
 	}
@@ -329,6 +335,26 @@ func (w *world) isNews(step *taken, earlier []*taken) bool {
 	})
 }
 
+// isPastReviving reports whether a step hands on a task whose limit ends over a stall time away, or is the first after its three tries.
+func (w *world) isPastReviving(step *taken) bool {
+	s := w.speakerOf(step.TaskID, step.Assignee)
+	if s == nil || step.Action.Rung() == ladder.Nudge {
+		return false
+	}
+	long := func(h heard) bool { return h.state == ladder.AgentLimited && h.until.Sub(step.at) > w.rules.stall() }
+	if !step.asks() && step.Reason == ladder.ReasonLimited && slices.ContainsFunc(s.heard, long) {
+		return true
+	}
+	tries := 0
+	for _, other := range w.remembered(func(other *taken) bool { return other.TaskID == step.TaskID }) {
+		if !other.revives() && other.Action.Rung() != ladder.Nudge && !w.movedSince(other) {
+			break
+		}
+		tries += count(other.revives())
+	}
+	return tries >= len(tryWaits) && (!step.asks() || step.Why == ladder.WhyRevivesSpent)
+}
+
 // judgeCheckIn holds a step against what the task's agent had said by then.
 func (w *world) judgeCheckIn(step *taken, task row) {
 	needs := map[ladder.Reason]ladder.AgentState{
@@ -361,6 +387,7 @@ func (w *world) judgeCheckIn(step *taken, task row) {
 		return
 	}
 	for _, voice := range voices {
+		w.noteLapsedLoop(s, s.lastOf(voice), step.at)
 		w.judgeVoice(step, task, s.lastOf(voice))
 	}
 }

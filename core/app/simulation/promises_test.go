@@ -106,7 +106,7 @@ func (w *world) judgeStep(step *taken) {
 // judgeCooldown allows one early step for each time that the ladders were dropped, and no more.
 func (w *world) judgeCooldown(step *taken, earlier []*taken) {
 	early, cooldown := 0, w.rules.cooldown()
-	if w.isNews(step, earlier) {
+	if w.isNews(step, earlier) || w.isPastReviving(step) {
 		cooldown = min(cooldown, time.Minute)
 	}
 	for _, other := range slices.Backward(w.steps) {
