@@ -22,7 +22,8 @@ func TestAProtocolErrorQuotesLittleAndKeepsItsID(t *testing.T) {
 		}
 	}
 	for id, status := range map[string]int{long[:900]: 200, long: 400} {
-		if reply := s.post("/mcp", fmt.Sprintf(`{"jsonrpc":"2.0","id":%q,"method":"ping"}`, id)); reply.Code != status || reply.Body.Len() > 1200 {
+		reply := s.post("/mcp", fmt.Sprintf(`{"jsonrpc":"2.0","id":%q,"method":"ping"}`, id))
+		if reply.Code != status || reply.Body.Len() > 1200 {
 			t.Errorf("an id of %d bytes: %d %.200s", len(id), reply.Code, reply.Body)
 		}
 	}

@@ -15,7 +15,8 @@ func TestADocumentIsCompressedAndCacheable(t *testing.T) {
 	text := strings.Repeat("the same for everyone ", 1000)
 	serve := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { rest.WriteJSON(w, r, http.StatusOK, text) })
 	handler := rest.Handler(rest.Options{},
-		rest.Route{Method: http.MethodGet, Path: "/openapi.json", Handler: serve}, rest.Route{Method: http.MethodGet, Path: "/v1/own", Handler: serve})
+		rest.Route{Method: http.MethodGet, Path: "/openapi.json", Handler: serve},
+		rest.Route{Method: http.MethodGet, Path: "/v1/own", Handler: serve})
 	for accepts, packed := range map[string]bool{"": false, "br": false, "gzip;q=0.0": false, "br, GZIP": true, "gzip; q=0.5": true} {
 		reply := apitest.Send(handler, http.MethodGet, "/openapi.json", nil, "Accept-Encoding", accepts)
 		header, size := reply.Header(), reply.Body.Len()
@@ -27,7 +28,8 @@ func TestADocumentIsCompressedAndCacheable(t *testing.T) {
 			}
 		}
 		whole, err := io.ReadAll(body)
-		if err != nil || apitest.Read[string](t, whole) != text || size < 1000 != packed || !strings.Contains(header.Get("Cache-Control"), "max-age") {
+		if err != nil || apitest.Read[string](t, whole) != text || size < 1000 != packed ||
+			!strings.Contains(header.Get("Cache-Control"), "max-age") {
 			t.Errorf("accepting %q: %d bytes, %v, %v", accepts, size, header, err)
 		}
 		again := apitest.Send(handler, http.MethodGet, "/openapi.json", nil, "Accept-Encoding", accepts, "If-None-Match", header.Get("ETag"))

@@ -132,6 +132,7 @@ func fullBatch(one object) []object {
 
 func keylessMessages(long string) map[string]any {
 	const meta = "io.modelcontextprotocol/"
+	version := object{meta + "protocolVersion": long, meta + "clientCapabilities": object{}}
 	ninth := long[:len(long)/9]
 	return map[string]any{
 		"a listing":             message(1, "tools/list", object{}),
@@ -145,6 +146,6 @@ func keylessMessages(long string) map[string]any {
 		"a batch of greetings":  fullBatch(message(0, "initialize", object{"protocolVersion": ninth})),
 		"a batch of no use":     fullBatch(message(0, "tools/call", object{"name": 1, "arguments": ninth})),
 		"a batch of many names": fullBatch(message(0, "tools/call", object{"name": "usage", "arguments": manyNames(len(ninth))})),
-		"a long version":        message(1, "ping", object{"_meta": object{meta + "protocolVersion": long, meta + "clientCapabilities": object{}}}),
+		"a long version":        message(1, "ping", object{"_meta": version}),
 	}
 }

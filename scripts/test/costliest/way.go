@@ -96,11 +96,12 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		if link := answerLink.Find(whole); link != nil {
 			r.link = string(link)
 		}
-		if request.Method == http.MethodGet {
+		switch {
+		case request.Method == http.MethodGet:
 			_, _ = w.Write(r.list)
-		} else if strings.HasPrefix(request.Header.Get("Webhook-Id"), "msg_verification_") {
+		case strings.HasPrefix(request.Header.Get("Webhook-Id"), "msg_verification_"):
 			_, _ = io.Copy(w, request.Body)
-		} else if r.down {
+		case r.down:
 			w.WriteHeader(http.StatusBadGateway)
 		}
 	})

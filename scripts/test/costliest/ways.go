@@ -239,7 +239,8 @@ func (r *rig) tryLinkAndDueWork(ctx context.Context) {
 	var link string
 	r.change(func() { link, r.down = r.link, true })
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPost} {
-		request := httptest.NewRequestWithContext(ctx, method, site+link, strings.NewReader("choice=give&to=bo&note="+url.QueryEscape(noise(1000))))
+		form := "choice=give&to=bo&note=" + url.QueryEscape(noise(1000))
+		request := httptest.NewRequestWithContext(ctx, method, site+link, strings.NewReader(form))
 		r.serve(method+" of an answer link", httptest.NewRecorder(), request)
 	}
 	for round := range 7 {
