@@ -81,15 +81,15 @@ func TestTheStatusDecides(t *testing.T) {
 	}{
 		{204, "5", Outcome{Delivered: true}},
 		{307, "", Outcome{Cause: "it answered HTTP 307 Temporary Redirect, and redirects are not followed"}},
-		{404, "", Outcome{Cause: "it answered HTTP 404 Not Found"}},
-		{410, "5", Outcome{Permanent: true, Cause: "it answered HTTP 410 Gone"}},
-		{599, "600", Outcome{RetryAfter: 10 * time.Minute, Cause: "it answered HTTP 599"}},
-		{429, "1.5", Outcome{RetryAfter: 1500 * time.Millisecond, Cause: busy}},
-		{429, "Mon, 04 Mar 2047 09:07:00 GMT", Outcome{RetryAfter: 7 * time.Minute, Cause: busy}},
-		{429, "Mon, 04 Mar 2047 08:00:00 GMT", Outcome{Cause: busy}},
-		{429, "99999999999999999999", Outcome{RetryAfter: outbound.MaxWait, Cause: busy}},
-		{429, "-5", Outcome{Cause: busy}},
-		{429, "NaN", Outcome{Cause: busy}},
+		{404, "", Outcome{Cause: "it answered HTTP 404 Not Found", Class: "http_4xx"}},
+		{410, "5", Outcome{Permanent: true, Cause: "it answered HTTP 410 Gone", Class: "http_4xx"}},
+		{599, "600", Outcome{RetryAfter: 10 * time.Minute, Cause: "it answered HTTP 599", Class: "http_5xx"}},
+		{429, "1.5", Outcome{RetryAfter: 1500 * time.Millisecond, Cause: busy, Class: "http_4xx"}},
+		{429, "Mon, 04 Mar 2047 09:07:00 GMT", Outcome{RetryAfter: 7 * time.Minute, Cause: busy, Class: "http_4xx"}},
+		{429, "Mon, 04 Mar 2047 08:00:00 GMT", Outcome{Cause: busy, Class: "http_4xx"}},
+		{429, "99999999999999999999", Outcome{RetryAfter: outbound.MaxWait, Cause: busy, Class: "http_4xx"}},
+		{429, "-5", Outcome{Cause: busy, Class: "http_4xx"}},
+		{429, "NaN", Outcome{Cause: busy, Class: "http_4xx"}},
 	} {
 		url := receiver(t, func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path != "/moved" {
@@ -109,7 +109,7 @@ func TestAReceiverThatNeverFinishes(t *testing.T) {
 		start func(http.ResponseWriter)
 		want  Outcome
 	}{
-		"silent":  {func(http.ResponseWriter) {}, Outcome{Cause: "it did not answer in time"}},
+		"silent":  {func(http.ResponseWriter) {}, Outcome{Cause: "it did not answer in time", Class: "timeout"}},
 		"stalled": {func(w http.ResponseWriter) { _ = http.NewResponseController(w).Flush() }, Outcome{Delivered: true}},
 		"endless": {func(w http.ResponseWriter) { _, _ = io.Copy(w, rand.Reader) }, Outcome{Delivered: true}},
 	} {
