@@ -89,7 +89,7 @@ func (c *climber) chooseRung(n *node, ladder *Ladder) choice {
 func (r *rules) pause(n *node, ladder *Ladder) time.Duration {
 	newError := n.reason == ReasonErrored && ladder.Last.Action != AskPerson && n.checkIn.Since.After(ladder.Last.At)
 	_, quit := r.launchEnded(n)
-	spent := r.pastReviving(n) && !ladder.Asked && !ladder.reassigned()
+	spent := r.pastReviving(n) && !ladder.Asked && !ladder.LostQuestion && !ladder.reassigned()
 	if newError && !ladder.reassigned() || n.newPrompt(ladder) || spent || quit && ladder.Last.How == HowLaunch {
 		return min(r.cooldown(n), time.Minute)
 	}

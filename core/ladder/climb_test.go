@@ -213,3 +213,12 @@ func TestAReminderThatMissedTheWeeklyRoundDoesNotWaitForTheNext(t *testing.T) {
 		same(t, m.memory.RoundAt, at(8*day))
 	}
 }
+
+func TestALostQuestionAboutSpentRevivesWaitsOutTheCooldown(t *testing.T) {
+	m, a := newTeam(t), job("A", since(-5))
+	m.say(0, "ada", ladder.AgentErrored)
+	m.night(0, 23, m.failsAgain, a)
+	m.expect(24, "ask_person revives_spent", a)
+	m.memory = m.memory.Undelivered(map[string]ladder.Step{"A": {At: at(24), Action: ladder.AskPerson, Why: ladder.WhyRevivesSpent}})
+	same(t, m.night(25, 90, m.failsAgain, a), []string{"83 A wake", "84 A revives_spent"})
+}
