@@ -112,7 +112,7 @@ func (w *world) sawAnswer(step *taken) {
 		w.breach(answeredOnce, "one link about %s was answered twice", step.TaskID)
 	}
 	last := w.lastAnswer(step.TaskID)
-	if last != nil && last.Choice == step.Choice && w.inForce(last, step.at) && w.now.Sub(last.when) < time.Minute {
+	if last != nil && last.Choice == step.Choice && w.inForce(last, step.at) && w.now.Sub(last.when) < time.Minute && !w.promptedSince(last) {
 		w.breach(answeredOnce, "%s was answered %s twice in a row", step.TaskID, step.Choice)
 	}
 	given := &answer{taken: step}
@@ -137,6 +137,14 @@ func (w *world) sawAnswer(step *taken) {
 		j.plot.heard = true
 	default:
 	}
+}
+
+// promptedSince reports whether a task's agent has met a new prompt that an answer cannot have been about. That is a new question.
+func (w *world) promptedSince(given *answer) bool {
+	s := w.team.find(given.TaskID).speaker
+	return s != nil && slices.ContainsFunc(s.heard, func(h heard) bool {
+		return h.state == ladder.AgentNeedsPerson && h.at.Equal(h.since) && !h.when.Before(given.op.began)
+	})
 }
 
 // sawGive holds each half of a give against its answer.

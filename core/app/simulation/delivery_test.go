@@ -121,33 +121,39 @@ func (w *world) judgeLog() {
 		w.judgeHolderTold(step)
 	}
 	for _, step := range steps {
+		// A forget can put two like steps into one second, so the status must fit too.
 		at := slices.IndexFunc(actions, func(a history.Action) bool {
 			return a.At.Equal(step.at.Truncate(time.Second)) && a.TaskID == step.TaskID && a.Action == step.Action &&
-				(step.Inbox || a.Delivery == step.shownAs())
+				w.mayShowAs(step, a.Delivery)
 		})
-		if at < 0 {
+		if at < 0 && step.Inbox {
+			w.breach(neverLost, "actions does not show what %s did with %s for %s", step.To, step.Action, step.TaskID)
+			continue
+		} else if at < 0 {
 			w.breach(accountedFor, "actions does not show %s for %q as %q", step.Action, step.TaskID, step.shownAs())
 			continue
 		}
 		w.seen["shown as "+string(actions[at].Delivery)]++
 		if step.Inbox {
-			w.judgeMail(step, actions[at].Delivery)
+			w.seen["a message shown as "+string(actions[at].Delivery)]++
 		} else if step.acted() {
 			w.judgeOutcome(step, actions[at].Delivery)
 		}
 	}
 }
 
-// judgeMail holds what actions shows of an inbox message against what its agent did.
-func (w *world) judgeMail(step *taken, status board.Status) {
+// mayShowAs reports whether a status is a step's. That of an inbox message must fit what its agent did.
+func (w *world) mayShowAs(step *taken, status board.Status) bool {
 	acknowledged := !w.acknowledged[step.mailID].IsZero()
-	w.seen["a message shown as "+string(status)]++
 	switch {
-	case status == board.Delivered && acknowledged:
-	case status == board.InInbox && !acknowledged:
-	case status == board.Dropped && w.mayBeDropped(step):
+	case !step.Inbox:
+		return status == step.shownAs()
+	case status == board.Dropped:
+		return w.mayBeDropped(step)
+	case acknowledged:
+		return status == board.Delivered
 	default:
-		w.breach(neverLost, "%s for %s shows as %q, and acknowledged is %v", step.Action, step.TaskID, status, acknowledged)
+		return status == board.InInbox
 	}
 }
 
