@@ -97,7 +97,7 @@ func backlogRow(text []byte) (string, error) {
 	for i := 0; i < maxHolders && bytes.Contains(front, []byte("@")) && bareName().Match(front); i++ {
 		front = bareName().ReplaceAll(front, []byte(`$1"$2"`))
 	}
-	json, err := yamlToJSON(front, 1)
+	json, err := yamlToJSON(front, 0)
 	if err != nil {
 		return "", err
 	}

@@ -40,6 +40,7 @@ func (c *checklist) add(item ast.Node, paragraph []byte) error {
 	if c.count++; c.count > c.maxRows {
 		return errTooManyRows(c.maxRows)
 	}
+	words, _, _ = strings.Cut(words, "\n</") // The last item inside <details> would have that tag's end in its id.
 	words, holder := cutHolder(withoutComments(words))
 	words = strings.Join(strings.Fields(task.Cut(words, maxItem)), " ")
 	if isStruck(words) {

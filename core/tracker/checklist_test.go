@@ -205,3 +205,15 @@ func FuzzChecklist(f *testing.F) {
 		same(t, "ids", ids[1], ids[0])
 	})
 }
+
+func TestWhatFollowsAnItemHidesAndRenamesNone(t *testing.T) {
+	const code = "  ```js\ncode()\n\n  - [ ] An example\n  ```\n"
+	wantTasks(t, read(t, "- [ ] 1. A\n"+code+"- [ ] 2. B\n"+code+"- [ ] 3. C\n  ```\n- [x] 4. D\n", Options{}), "checklist",
+		`1 open "A"`, `2 open "B"`, `3 open "C"`, `4 done "D"`)
+	wantTasks(t, read(t, "<details>\n\n- [ ] Docs\n</details>\n", Options{}), "checklist", `docs open "Docs"`)
+}
+
+func TestATableOfFeaturesNeedsNoIDOrTitle(t *testing.T) {
+	wantTasks(t, read(t, "| Feature | Status |\n|-|-|\n| Cart | DONE - PR 4 |\n| Tax | In progress: rates |\n", Options{}), "csv",
+		`cart done "Cart"`, `tax in_progress "Tax"`)
+}

@@ -37,7 +37,11 @@ func (l *listing) addNonJSON(whole []byte, depth int) error {
 	if fenced, err := l.addFenced(bytes.TrimSpace(whole), box >= 0, depth); fenced {
 		return err
 	}
-	table := string(bytes.ReplaceAll(whole, []byte{0}, nil)) // Fixed-width exports pad their cells with zeros.
+	isPastLimit := fault.Is(yamlErr, fault.TooLarge) || yamlErr != nil && yamlErr.Error() == errTooDeep().Error()
+	if isPastLimit && box < 0 && !isTable(start(whole)) {
+		return yamlErr
+	}
+	table := strings.ReplaceAll(string(whole), "\x00", "") // Fixed-width exports pad their cells with zeros.
 	h, found := findHeader(table)
 	isBadYAML := yamlErr != nil && yamlRow().Match(start(spaced))
 	switch {
@@ -47,7 +51,7 @@ func (l *listing) addNonJSON(whole []byte, depth int) error {
 		return errNoItems()
 	case looseBox().Match(start(spaced)):
 		return invalid(`has boxes that are in no list; begin each task with a dash and a space, as in "- [ ] Add totals"`)
-	case isBadYAML, fault.Is(yamlErr, fault.TooLarge), yamlErr != nil && yamlErr.Error() == errTooDeep().Error():
+	case isBadYAML:
 		return yamlErr
 	case hasHeading(whole) && !bytes.Contains(whole, []byte("\n{")) && !bytes.Contains(whole, []byte("\n[{")):
 		return invalid(noMarkdownTasks)
@@ -124,7 +128,11 @@ func withPlainLineEnds(text []byte) []byte {
 	if bytes.IndexByte(text, '\r') < 0 {
 		return text
 	}
-	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	if bytes.IndexByte(text, '\r') < 0 {
+		return text // ReplaceAll would copy it once more.
+	}
+	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 }
 
 // withPlainSpaces undoes the no-break spaces of text that was copied from a page. Neither YAML nor Markdown takes them for spaces.

@@ -18,11 +18,36 @@ var (
 // taskLists returns the members of an object whose rows look like tasks.
 func taskLists(o object) (lists []value) {
 	for member := range o.members() {
-		if looksLikeTask(member.first().object()) {
+		if holdsTasks(member) {
 			lists = append(lists, member)
 		}
 	}
 	return lists
+}
+
+// holdsTasks reports whether one of a list's first rows looks like a task. The very first may be a note, since JSON has no comments.
+func holdsTasks(list value) bool {
+	const firstRows = 3
+	seen := 0
+	for row := range list.items() {
+		if looksLikeTask(row.object()) {
+			return true
+		}
+		if seen++; seen == firstRows {
+			break
+		}
+	}
+	return false
+}
+
+// givesWay reports whether a member with a known name, such as "issues": [] or "items": ["sword"], is not the tasks, and another is.
+// The other must be named as tasks are: an empty list beside "agents" or "archive" is still an empty board.
+func givesWay(known field, others []value) bool {
+	if !known.isList() || !slices.ContainsFunc(others, func(list value) bool { return isOneOf(list.name(), taskNames...) }) {
+		return false
+	}
+	first := known.first().object()
+	return !first.has("id") && !first.has(otherIDs...) && !looksLikeTask(first) && !isReply(first.value) && !isGroup(first)
 }
 
 // isPlan reports whether an object with an id of its own is a plan around tasks, and not one task.

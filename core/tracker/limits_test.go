@@ -97,7 +97,7 @@ func allocatedBy(run func()) uint64 {
 	return after.TotalAlloc - before.TotalAlloc
 }
 
-func TestAPlanPastALimitIsRefusedUnderACapOnMemory(t *testing.T) {
+func TestAPlanPastALimitIsRefusedCheaply(t *testing.T) {
 	const size, maxMemory = 3 << 20, 64 << 20
 	fill := func(before, piece string) string { return before + strings.Repeat(piece, size/len(piece)) }
 	// Each level names the one before it nine times, in a list or to be merged.
@@ -119,7 +119,7 @@ func TestAPlanPastALimitIsRefusedUnderACapOnMemory(t *testing.T) {
 		"lists on one line":  {fill("", "- ") + "[ ] a", "64 levels"},
 		"quotes":             {fill("", ">") + " - [ ] a", "64 levels"},
 		"lines":              {fill("- [ ] a\n", "\n") + "b", "lines of Markdown"},
-		"YAML's rows":        {fill("", "- id: 1\n"), "names and values in YAML"},
+		"YAML's rows":        {fill("", "- id: 1\n"), "10000 rows"},
 		"YAML's values":      {fill("tasks: [", "a,"), "names and values in YAML"},
 		"YAML's brackets":    {"tasks: " + strings.Repeat("[", 100_000), "64 levels"},
 		"YAML's indents":     {"tasks:\n" + strings.Repeat("- ", 100_000), "64 levels"},

@@ -128,6 +128,9 @@ func (v visited) Open(parent ast.Node, reader mdtext.Reader, pc parser.Context) 
 }
 
 func (v visited) Continue(node ast.Node, reader mdtext.Reader, pc parser.Context) parser.State {
+	if isStrayCode(node, reader, pc) {
+		return parser.Continue | parser.HasChildren
+	}
 	state := v.BlockParser.Continue(node, reader, pc)
 	if state&parser.Continue == 0 {
 		v.ended = node
@@ -138,6 +141,21 @@ func (v visited) Continue(node ast.Node, reader mdtext.Reader, pc parser.Context
 		v.err = errTooManyRows(maxRows)
 	}
 	return state
+}
+
+// isStrayCode reports whether a line belongs to an item's code fence, although it is indented less than the item.
+// CommonMark ends the fence there, so that its closing line opens another, which hides the next items.
+func isStrayCode(node ast.Node, reader mdtext.Reader, pc parser.Context) bool {
+	if node.Kind() == ast.KindList {
+		node = node.LastChild()
+	}
+	item, isItem := node.(*ast.ListItem)
+	if !isItem || pc.LastOpenedBlock().Node.Kind() != ast.KindFencedCodeBlock {
+		return false
+	}
+	line, _ := reader.PeekLine()
+	indent, _ := util.IndentWidth(line, reader.LineOffset())
+	return indent < item.Offset && !util.IsBlank(line) && firstBox(line[:min(len(line), maxItem)]) < 0
 }
 
 func (v visited) Close(node ast.Node, reader mdtext.Reader, pc parser.Context) {
@@ -232,8 +250,9 @@ func firstBox(text []byte) int {
 	offset := 0
 	for line := range bytes.Lines(text) {
 		marker, rest := cutListMarker(bytes.TrimLeft(line, " \t>"))
-		for listed := marker != 0; listed; listed = marker != 0 {
-			if startsWithBox(rest) {
+		for levels := 1; marker != 0; levels++ {
+			// Too many levels are the parser's to refuse, with no search to the end of the line.
+			if startsWithBox(rest) || levels > maxItem {
 				return offset
 			}
 			marker, rest = cutListMarker(rest)

@@ -77,7 +77,7 @@ func (m *markdownTables) lineAt(source []byte, offset int) int {
 
 // tableOf returns the table that a header begins or goes on with, or nil if that lists no tasks.
 func (m *markdownTables) tableOf(line string, number int) *markdownTable {
-	headings := string(joinRow(nil, splitRow(line)))
+	headings := string(joinRow(nil, withTitle(splitRow(line))))
 	t := &markdownTable{header: readHeader(cellReader{rest: headings, separator: '|'}), firstLine: number, lastLine: number, titleAt: -1}
 	if !t.has(partID) && t.has(partTitle) && t.has(partStatus) {
 		t.titleAt = t.indexOf(partTitle)
@@ -97,6 +97,19 @@ func (m *markdownTables) tableOf(line string, number int) *markdownTable {
 	}
 	m.found = append(m.found, t)
 	return t
+}
+
+// withTitle names the column that says what a task is, where a table has none by one of a CSV's headings.
+func withTitle(headings []string) []string {
+	isTitle := func(heading string) bool {
+		c, known := columnNamed(heading)
+		return known && c.part == partTitle
+	}
+	at := slices.IndexFunc(headings, func(heading string) bool { return isOneOf(heading, "feature", "item", "story", "description") })
+	if at >= 0 && !slices.ContainsFunc(headings, isTitle) {
+		headings[at] = "title"
+	}
+	return headings
 }
 
 func (h *header) indexOf(p part) int {
@@ -131,9 +144,9 @@ func statusIn(cell string) string {
 	if status, rest, boxed := cutBox(cell); boxed && rest == "" {
 		return status
 	}
-	word := cell
-	if remark := strings.IndexAny(cell, "(—–"); remark > 0 {
-		word = cell[:remark]
+	word, _, _ := strings.Cut(cell, " - ")
+	if remark := strings.IndexAny(word, "(—–:"); remark > 0 {
+		word = word[:remark]
 	}
 	word = strings.TrimFunc(word, func(char rune) bool { return !isWordy(char) || char == '\ufe0f' })
 	if _, known := ParseStatus(word); known {

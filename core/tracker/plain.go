@@ -69,13 +69,14 @@ func wordsOf(fields object) field {
 
 func takeWords(r *row) { r.task.Title = cmp.Or(r.task.Title, wordsOf(r.fields).text()) }
 
-// looksLikeTask reports whether a row says both which task it is and how far that has come.
+// looksLikeTask reports whether a row says which task it is, and how far that has come or who holds it.
 func looksLikeTask(o object) bool {
 	if o.keys == 0 {
 		return false
 	}
 	_, hasState := ParseStatus(o.find(otherStatus).word())
-	return (o.find("status").isString() || hasState || hasTick(o)) && (o.has("id") || o.has(otherIDs...) || wordsOf(o).exists())
+	hasStanding := o.find("status").isString() || hasState || hasTick(o) || o.has(plainPaths[partHolder]...)
+	return hasStanding && (o.has("id") || o.has(otherIDs...) || wordsOf(o).exists())
 }
 
 // withTextIDs has a list of tasks with no id in any row take its ids from their words.
@@ -85,8 +86,7 @@ func withTextIDs(f *format, list *listing) *format {
 	}
 	named := *f
 	named.paths[partID] = otherIDs
-	if list.any(func(o object) bool { return o.has(otherIDs...) }) ||
-		!list.any(func(o object) bool { return looksLikeTask(o) || o.has(plainPaths[partHolder]...) }) {
+	if list.any(func(o object) bool { return o.has(otherIDs...) }) || !list.any(looksLikeTask) {
 		return &named
 	}
 	named.readsWords = true

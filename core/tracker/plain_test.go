@@ -57,3 +57,19 @@ func TestTheOneListWhoseRowsLookLikeTasks(t *testing.T) {
 	wantRefusal(t, err, fault.Invalid, `both "features" and "bugs"`)
 	wantAdvice(t, read(t, `{"tasks":[],`+bugs+`}`, Options{}), `under "tasks" and "bugs"`)
 }
+
+func TestAKnownNameHidesNoListOfTasks(t *testing.T) {
+	const features = `"features":[{"id":1,"name":"A","status":"doing"}]`
+	for _, other := range []string{`"issues":[]`, `"items":["sword"]`, `"results":[{"run":1}]`} {
+		wantTasks(t, read(t, `{`+other+`,`+features+`}`, Options{}), "plain", `1 in_progress "A"`)
+	}
+	wantTasks(t, read(t, `{"tasks":[{"id":2}],`+features+`}`, Options{}), "plain", `2 open`)
+	wantTasks(t, read(t, `{"team":["ada"],"work":[{"id":1,"assignee":"ada"}]}`, Options{}), "plain", `1 open @ada`)
+	noted := read(t, `{"rules":{},"features":[{"_comment":"Core"},{"id":1,"status":"doing"}]}`, Options{})
+	same(t, "after a note", noted.Tasks[1].ID, "1")
+}
+
+func TestWhatPassesIsDoneThoughItsStatusWasLeft(t *testing.T) {
+	wantTasks(t, read(t, `[{"id":1,"status":"in_progress","passes":true},{"id":2,"status":"in_progress","passes":false},
+		{"id":3,"status":"blocked","passes":true}]`, Options{}), "plain", `1 done`, `2 in_progress`, `3 blocked`)
+}

@@ -32,7 +32,8 @@ func hasTick(o object) bool {
 	return slices.ContainsFunc(ticks, func(name string) bool { return o.find(name).isTrue() || o.find(name).isFalse() })
 }
 
-// statusOrTicks goes by a status that we know, unless that is open, and else by the ticks.
+// statusOrTicks goes by a status that we know, and else by the ticks. A loop sets "passes" and may leave the status as it was,
+// so a tick also overrules open and in progress.
 func statusOrTicks(r *row) {
 	status := r.find(partStatus)
 	if status.isTrue() || status.isFalse() {
@@ -45,7 +46,7 @@ func statusOrTicks(r *row) {
 		return tick.isTrue() || len(tick.word()) >= len(time.DateOnly) && isDigit(tick.word()[0])
 	}
 	switch {
-	case known != task.Open && known != task.Unknown:
+	case known != task.Open && known != task.InProgress && known != task.Unknown:
 		r.task.Status = known
 	case slices.ContainsFunc(doneTicks, isSet):
 		r.task.Status = task.Done

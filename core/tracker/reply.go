@@ -100,6 +100,9 @@ func (l *listing) addInner(reply object, depth int) error {
 	}
 	inner, content := findList(reply), reply.find("content").value
 	others := slices.DeleteFunc(taskLists(reply), func(list value) bool { return list.name() == inner.name() })
+	if givesWay(inner, others) {
+		inner = field{}
+	}
 	if groups := groupsIn(reply, inner, others); groups.exists() {
 		return l.addGroups(groups)
 	}

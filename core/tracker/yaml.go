@@ -36,7 +36,11 @@ func looksLikeYAML(text []byte) bool {
 // yamlToJSON writes each document of the text as a JSON value. Plain values keep their spelling, so the id 1.10 is not 1.1.
 func yamlToJSON(text []byte, maxRows int) ([]byte, error) {
 	// The library's tree takes 200 bytes a value, and cannot be stopped while it grows.
-	values, limit := mostYAMLValues(text), max(20*cmp.Or(maxRows, LocalMaxRows), 300_000)
+	maxRows = cmp.Or(maxRows, LocalMaxRows)
+	if hasLongerList(text, maxRows) {
+		return nil, errTooManyRows(maxRows)
+	}
+	values, limit := mostYAMLValues(text), max(20*maxRows, 300_000)
 	if values > limit {
 		return nil, fault.At(fault.TooLarge, argument, "has more than the limit of %d names and values in YAML; pass it as JSON", limit)
 	}
@@ -67,6 +71,27 @@ func yamlToJSON(text []byte, maxRows int) ([]byte, error) {
 			w.json = append(w.json, '\n')
 		}
 	}
+}
+
+// hasLongerList reports whether the document, or one of its members, has more entries than a limit, each on a line of its own.
+func hasLongerList(text []byte, limit int) bool {
+	indent, entries := 0, 0
+	for line := range bytes.Lines(text) {
+		entry := bytes.TrimLeft(line, " ")
+		at, isItem := len(line)-len(entry), hasPrefix(entry, "- ")
+		switch {
+		case hasPrefix(entry, "#"), !isItem && bytes.IndexByte(entry, ':') < 0:
+		case at == 0 && !isItem:
+			entries = 0
+		case entries == 0 || at == indent:
+			indent = at
+			entries++
+		}
+		if entries > limit {
+			return true
+		}
+	}
+	return false
 }
 
 // mostYAMLValues counts the signs of which each name and value needs one. Those inside text count too.

@@ -30,8 +30,8 @@ const MaxBytes = tracker.LocalMaxBytes
 const DefaultTimeout = 45 * time.Second
 
 // Read reads a file, a folder with a file a task, or stdin for "-". In place of a file that its tracker leaves stale,
-// it runs that tracker's export.
-func Read(ctx context.Context, stdin io.Reader, name string) (jsontext.Value, error) {
+// it runs that tracker's export. The result is for tracker.Read, and for Argument.
+func Read(ctx context.Context, stdin io.Reader, name string) ([]byte, error) {
 	export, stale := liveExport(name)
 	if !stale {
 		return readPath(stdin, name)
@@ -45,41 +45,29 @@ func Read(ctx context.Context, stdin io.Reader, name string) (jsontext.Value, er
 }
 
 // run reads a board from the output of its Command.
-func (f Found) run(ctx context.Context, timeout time.Duration) (jsontext.Value, error) {
+func (f Found) run(ctx context.Context, timeout time.Duration) ([]byte, error) {
 	job := script.Job{Name: "the source command", Line: f.Command, Folder: f.Folder, Timeout: timeout}
 	// A tracker's export was chosen by the files of the repository, and not by the user.
 	if f.Kind != "" {
 		job.Variables = append(script.FixedPath(filepath.SplitList(os.Getenv("PATH"))), gitrepo.InertVariables(ctx, f.Folder)...)
 	}
-	output, err := job.Output(ctx, MaxBytes)
-	if err != nil {
-		return nil, err
-	}
-	return fromBytes(output)
+	return job.Output(ctx, MaxBytes)
 }
 
-func readPath(stdin io.Reader, name string) (jsontext.Value, error) {
-	var data []byte
-	var err error
+func readPath(stdin io.Reader, name string) ([]byte, error) {
 	switch {
 	case name == "-":
-		data, err = readAll(stdin, "standard input", 0)
+		return readAll(stdin, "standard input", 0)
 	case isFolder(name):
 		return readFolder(name)
 	default:
-		data, err = readFile(name)
+		return readFile(name)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return fromBytes(data)
 }
 
-// fromBytes makes the tasks argument: JSON as it is, any other text as a JSON string.
-func fromBytes(data []byte) (jsontext.Value, error) {
-	if len(data) > MaxBytes {
-		return nil, args.LargerThan(MaxBytes)
-	}
+// Argument makes the tasks argument: JSON as it is, any other text as a JSON string.
+// That is a copy, so a caller that reads the board itself does so first.
+func Argument(data []byte) (jsontext.Value, error) {
 	decoded, err := text.Decode(data)
 	if err != nil {
 		return nil, fault.At(fault.Invalid, "tasks", "%v", err)
@@ -117,11 +105,14 @@ func readAll(input io.Reader, name string, size int64) ([]byte, error) {
 	if _, err := data.ReadFrom(io.LimitReader(input, MaxBytes+1)); err != nil {
 		return nil, Unreadable(name, err)
 	}
+	if data.Len() > MaxBytes {
+		return nil, args.LargerThan(MaxBytes)
+	}
 	return data.Bytes(), nil
 }
 
 // readFolder reads a folder that keeps a task a file. Only its JSON and Markdown files are opened.
-func readFolder(folder string) (jsontext.Value, error) {
+func readFolder(folder string) ([]byte, error) {
 	folder, isBacklog := backlogTasks(folder)
 	entries, err := os.ReadDir(folder)
 	if err != nil {

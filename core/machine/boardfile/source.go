@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"handoffwatch/core/machine/project"
 )
 
@@ -129,9 +127,9 @@ func (s *Source) String() string {
 	}
 }
 
-// Read returns the board as the tasks argument. A read that fails is an error, and never an empty board.
+// Read returns the board as the package's Read does. A read that fails is an error, and never an empty board.
 // Until the project has a tracker, each read looks for one, and may return ErrNoTracker.
-func (s *Source) Read(ctx context.Context) (jsontext.Value, error) {
+func (s *Source) Read(ctx context.Context) ([]byte, error) {
 	found := s.current()
 	if found == (Found{}) {
 		var err error

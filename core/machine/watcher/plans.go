@@ -116,7 +116,6 @@ func (l *look) readPlanFile(ctx context.Context, p *plan, file string) tracker.B
 		read, err = tracker.Read(text, l.options)
 	}
 	isMarkdown := filepath.Ext(file) == ".md"
-	isSound := isMarkdown || text == nil || text.Kind() != '"' // It is JSON, or empty.
 	switch {
 	case err == nil && isMarkdown && read.Format != "checklist" && !read.MarkdownTable:
 		l.note(p.place+" is not watched", "it has no checklist")
@@ -128,12 +127,17 @@ func (l *look) readPlanFile(ctx context.Context, p *plan, file string) tracker.B
 				l.note(p.place, warning.Path+" "+warning.Message)
 			}
 		}
-	case isSound && fault.Is(err, fault.Invalid):
+	case fault.Is(err, fault.Invalid) && (isMarkdown || isJSONOrEmpty(text)):
 		l.note(p.place+" is not watched", "it "+withoutPath(err, file, p.place))
 	default:
 		l.missed(file, fmt.Errorf("the plan %s: %s", p.place, withoutPath(err, file, p.place)))
 	}
 	return read
+}
+
+func isJSONOrEmpty(text []byte) bool {
+	tasks, _ := boardfile.Argument(text) // It is nil for an empty file, and for one that is not text.
+	return tasks.Kind() != '"'
 }
 
 // note is for the terminal, and is shown once for as long as it holds.

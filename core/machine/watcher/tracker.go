@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"handoffwatch/core/machine/boardfile"
 	"handoffwatch/core/task"
 	"handoffwatch/core/tracker"
@@ -32,6 +30,9 @@ func (c *trackerCopy) isPlan() bool {
 // readTracker returns the tracker's own rows, and adds a list of those that a worktree has newer, or of all if they are a plan.
 func (l *look) readTracker(ctx context.Context) tracker.Board {
 	own, text, err := l.readCopy(ctx, l.Source)
+	if err == nil {
+		text, err = boardfile.Argument(text)
+	}
 	if errors.Is(err, boardfile.ErrNoTracker) {
 		err = cmp.Or(l.checkNoneWasLost(ctx), err)
 	}
@@ -73,7 +74,7 @@ func (l *look) checkNoneWasLost(ctx context.Context) error {
 		filepath.Base(lost), l.board)
 }
 
-func (l *look) readCopy(ctx context.Context, source *boardfile.Source) (read trackerCopy, text jsontext.Value, err error) {
+func (l *look) readCopy(ctx context.Context, source *boardfile.Source) (read trackerCopy, text []byte, err error) {
 	if text, err = source.Read(ctx); err != nil {
 		return read, nil, err
 	}

@@ -130,6 +130,8 @@ func TestBoardsInOtherForms(t *testing.T) {
 	for body, want := range map[string]string{
 		"[]":                          "",
 		"id,status\nA,open\n":         "A",
+		"# Cart\n\n- [-] 2.1 Sum\n":   "2.1",
+		"tasks:\n  - id: A\n":         "A",
 		row("A") + "\n" + row("B"):    "A B",
 		fill(row("A"), args.MaxBytes): "A",
 	} {

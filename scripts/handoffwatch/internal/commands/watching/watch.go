@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/machine/boardfile"
@@ -44,29 +45,7 @@ Webhook retries that are due are sent first, so cron needs nothing else.`,
 			offerToBackup(cmd, arguments)
 		}
 		ctx, keepList := watch.WithList(cmd.Context())
-		result, err := watchBoard(ctx, s, arguments, func() error {
-			s.SpellAs("tasks", frame.InputName(name))
-			tasks, err := boardfile.Read(ctx, s.In, name)
-			if err != nil {
-				return err
-			}
-			// If either fails, the tool names the bad flags, together with the list's own mistakes.
-			_, options, badFlags := arguments.Rules()
-			list, err := tracker.Read(tasks, options)
-			if badFlags == nil && fault.Is(err, fault.TooLarge) {
-				return err // A second reading would take as much time and memory again.
-			}
-			if err == nil && badFlags == nil {
-				keepList(list, options)
-				setFileTime(ctx, arguments, name, list.Timeless())
-				if !cmd.Flags().Changed("board") {
-					if err := chooseBoard(ctx, s, arguments, name, list.Tasks); err != nil {
-						return err
-					}
-				}
-			}
-			return arguments.AttachTasks(tasks)
-		})
+		result, err := watchBoard(ctx, s, arguments, func() error { return attachList(ctx, cmd, s, arguments, name, keepList) })
 		if err == nil && s.Getenv("CI") != "" {
 			warnIfForgetful(s)
 		}
@@ -76,6 +55,38 @@ Webhook retries that are due are sent first, so cron needs nothing else.`,
 }
 
 // setFileTime dates a list whose rows have no times by its file.
+// attachList reads a list into the arguments, with its file's time and its board, and hands it to keepList.
+func attachList(
+	ctx context.Context, cmd *cobra.Command, s *frame.Session, arguments *frame.Arguments, name string,
+	keepList func(tracker.Board, tracker.Options),
+) error {
+	s.SpellAs("tasks", frame.InputName(name))
+	text, err := boardfile.Read(ctx, s.In, name)
+	if err != nil {
+		return err
+	}
+	// If either fails, the tool names the bad flags, together with the list's own mistakes.
+	_, options, badFlags := arguments.Rules()
+	list, err := tracker.Read(text, options)
+	if badFlags == nil && (fault.Is(err, fault.TooLarge) || err != nil && len(text) > args.MaxBytes) {
+		return err // A second reading would take as much time and memory again.
+	}
+	if err == nil && badFlags == nil {
+		keepList(list, options)
+		setFileTime(ctx, arguments, name, list.Timeless())
+		if !cmd.Flags().Changed("board") {
+			if err := chooseBoard(ctx, s, arguments, name, list.Tasks); err != nil {
+				return err
+			}
+		}
+	}
+	tasks, err := boardfile.Argument(text)
+	if err != nil {
+		return err
+	}
+	return arguments.AttachTasks(tasks)
+}
+
 func setFileTime(ctx context.Context, arguments *frame.Arguments, file string, timeless bool) {
 	if !timeless || file == "-" {
 		return
