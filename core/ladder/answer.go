@@ -159,6 +159,8 @@ func (m Memory) Answer(id string, answer Answer, now time.Time) (Memory, Answere
 	case result.Repeated:
 	case answer.Choice == ChoiceResume && !record.Ladder.Resumable:
 		return given, Answered{}, fault.At(fault.Invalid, "choice", "this task has no session that is known to be dead and can be resumed")
+	case answer.Choice == ChoiceNudge && record.Ladder.Resting:
+		return given, Answered{}, fault.At(fault.Invalid, "choice", "its plan is too old to be watched: edit that first, or answer give")
 	case answer.Choice == ChoiceNudge && result.Holder == "":
 		return given, Answered{}, fault.At(fault.Invalid, "choice", "nobody holds this task, so nobody can be nudged: answer give or mine")
 	case answer.Choice == ChoiceGive && task.NameKey(answer.To) == cmp.Or(record.Ladder.Holder, task.NameKey(record.Ladder.DefaultHolder)):

@@ -152,7 +152,7 @@ func noteDepartures(r *rules, roster *rosterDiff, absent map[string]*Record) {
 		record := absent[left.id]
 		atWork := left.was.Status == task.InProgress || left.was.Status == task.NeedReview
 		switch {
-		case record == nil:
+		case record == nil, r.inRestingPlan(left.id):
 		case record.verified():
 			leave(record, "", false)
 		case r.policy.RequireVerification && record.Unfinished && atWork && !record.handedOn():

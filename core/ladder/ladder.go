@@ -58,6 +58,7 @@ func Decide(tasks []task.Task, memory Memory, policy Policy, now time.Time) Outc
 	roster := compareRoster(&rules, list, &past.Memory, &warn)
 	noteDepartures(&rules, &roster, past.absent)
 	relistUnverified(&rules, list, past.absent)
+	noteResting(&rules, list, past.absent)
 	countTurns(rules.clock, list, &roster)
 	checkIns := latestCheckIns(&rules, list, &warn)
 	tieToLists(list, checkIns)

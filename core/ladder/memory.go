@@ -107,6 +107,8 @@ type Ladder struct {
 	Resumable bool `json:"resumable,omitzero"`
 	// Crash says that the task is only the turn of a session that has ended.
 	Crash bool `json:"crash,omitzero"`
+	// Resting says that the task is not listed only because its plan is no longer live.
+	Resting bool `json:"resting,omitzero"`
 }
 
 // Climb is the part of a Ladder that a restart clears.

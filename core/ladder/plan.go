@@ -2,6 +2,8 @@ package ladder
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"handoffwatch/core/task"
@@ -39,6 +41,26 @@ func findNext(r *rules, l *list, checkIns checkIns) {
 		if r.inLivePlan(n) && !settled[n.plan()] && r.ready(n) && !hasChildren[n] {
 			settle(n)
 			n.workers = r.workersOn(n, checkIns)
+		}
+	}
+}
+
+// inRestingPlan reports whether a task that is not listed is one of a plan that is no longer live.
+func (r *rules) inRestingPlan(id string) bool {
+	name, _, inList := strings.Cut(id, ":")
+	return inList && slices.Contains(r.policy.RestingPlans, name)
+}
+
+// noteResting marks the ladders of such tasks, so that their questions stay open.
+func noteResting(r *rules, l *list, absent map[string]*Record) {
+	for n := range l.all {
+		if ladder := n.record.Ladder; ladder != nil {
+			ladder.Resting = false
+		}
+	}
+	for id, record := range absent {
+		if ladder := record.Ladder; ladder != nil && !r.policy.Partial {
+			ladder.Resting = record.Gone == "" && r.inRestingPlan(id)
 		}
 	}
 }

@@ -95,6 +95,8 @@ type Policy struct {
 	Partial bool
 	// NoTracker says that the board has only sessions and their lists. Those come and go, so no export is suspected when they do.
 	NoTracker bool
+	// RestingPlans names the plans that are there, and are not listed since they are not live. Their tasks have not left.
+	RestingPlans []string
 	// Sweep is set when there is no caller to pass a message on.
 	Sweep *Sweep
 	// Explain is the id of a task to explain. Empty means none.

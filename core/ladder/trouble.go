@@ -80,7 +80,7 @@ func trackTrouble(r *rules, l *list, absent map[string]*Record) (changes []Chang
 	outdated := func(record *Record) bool { return r.precedes(record.Trouble.Since) || r.precedes(record.lastStep()) }
 	for id, record := range absent {
 		trouble := &record.Trouble
-		if trouble.State != "" && !trouble.Left && !outdated(record) && !r.policy.Partial && !record.crashUnanswered() {
+		if trouble.State != "" && !trouble.Left && !outdated(record) && !r.policy.Partial && !record.questionOutlastsRow() {
 			trouble.Left = true
 			changes = append(changes, Change{Kind: Left, TaskID: id, State: trouble.State, Since: trouble.Since})
 		}
@@ -106,11 +106,14 @@ func trackTrouble(r *rules, l *list, absent map[string]*Record) (changes []Chang
 	return changes
 }
 
-// crashUnanswered reports whether a record is of a crashed session's own row, whose question waits for the person.
-// The row goes with its session, after a day. Nobody has closed it, so its question stays.
-func (r *Record) crashUnanswered() bool {
+// questionOutlastsRow reports whether a question waits for the person about a row that goes by itself: a crashed session's own,
+// after a day, or one of a plan that is no longer live. Nobody has closed it, so its question stays.
+func (r *Record) questionOutlastsRow() bool {
 	ladder := r.Ladder
-	return ladder != nil && ladder.Crash && r.SnoozedAt.IsZero() && (ladder.Asked || ladder.LostQuestion || ladder.Pending.Why != "")
+	if ladder == nil || !ladder.Crash && !ladder.Resting {
+		return false
+	}
+	return r.SnoozedAt.IsZero() && (ladder.Asked || ladder.LostQuestion || ladder.Pending.Why != "")
 }
 
 // onlyWaitedOut reports whether a stalled task is ok only because a snooze or a deferral has ended, which gives it a new stall time.

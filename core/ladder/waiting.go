@@ -77,7 +77,8 @@ func (m Memory) questionAbout(id string, opened time.Time) OpenQuestion {
 
 // choices lists the answers that a question about the task offers.
 func (r *Record) choices(holder string) []Choice {
-	choices := slices.DeleteFunc(Choices(), func(choice Choice) bool { return choice == ChoiceNudge && holder == "" })
+	canNudge := holder != "" && (r.Ladder == nil || !r.Ladder.Resting)
+	choices := slices.DeleteFunc(Choices(), func(choice Choice) bool { return choice == ChoiceNudge && !canNudge })
 	if r.Ladder != nil && r.Ladder.Resumable {
 		return append([]Choice{ChoiceResume}, choices...)
 	}
@@ -170,7 +171,7 @@ func trackQuestions(r *rules, l *list, absent map[string]*Record) (worded int) {
 		}
 	}
 	for _, record := range absent {
-		if record.crashUnanswered() {
+		if record.questionOutlastsRow() {
 			record.Ladder.Resumable = record.Ladder.Resumable && r.policy.Partial
 		} else if !r.policy.Partial && record.Gone == "" && !r.precedes(record.lastStep()) && !r.precedes(record.SnoozedAt) {
 			record.noteGone(GoneLeft, true, false, r.now)

@@ -13,6 +13,7 @@ import (
 	"handoffwatch/core/machine/project"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/tool"
+	"handoffwatch/core/service/watch"
 	"handoffwatch/core/task"
 	"handoffwatch/core/tracker"
 )
@@ -39,6 +40,10 @@ func (l *look) readPlans(ctx context.Context, taken []task.Task) {
 	room := l.roomBeside(taken)
 	for _, p := range plans {
 		tasks, at := l.readPlan(ctx, p, changed)
+		if at.IsZero() {
+			l.addResting(p)
+			continue
+		}
 		name := p.name
 		if slices.ContainsFunc(tasks, func(t task.Task) bool { return l.ids[name+":"+t.ID] }) {
 			name = p.place
@@ -51,6 +56,13 @@ func (l *look) readPlans(ctx context.Context, taken []task.Task) {
 		} else if len(tasks) > 0 {
 			l.missed(p.place, fmt.Errorf("the plan %s has more tasks than the board has room for; split it", p.place))
 		}
+	}
+}
+
+// addResting names a plan that is not live, so that its tasks are not taken to have left the board.
+func (l *look) addResting(p *plan) {
+	if name := task.Cut(p.name, task.MaxName); task.NameKey(name) != "" && len(l.Machine.RestingPlans) < watch.MaxLists {
+		l.Machine.RestingPlans = append(l.Machine.RestingPlans, name)
 	}
 }
 

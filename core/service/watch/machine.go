@@ -19,6 +19,8 @@ const MaxLists = 2000
 type Machine struct {
 	// Lists join the tracker's tasks. A task that the tracker has too replaces the tracker's.
 	Lists []List `json:"lists,omitempty" arg:"entries=2000"`
+	// RestingPlans are those of ladder.Policy.
+	RestingPlans []string `json:"resting_plans,omitempty" arg:"name,entries=2000"`
 	// Slept are the latest times for which the machine was asleep.
 	Slept []ladder.Sleep `json:"slept,omitempty" arg:"entries=50"`
 	// FileTime is that of the tracker's file, if it has no times of its own.
@@ -36,6 +38,7 @@ type Machine struct {
 // inform gives a policy what only the machine knows.
 func (m *Machine) inform(policy *ladder.Policy) {
 	policy.NoTracker = m.NoTracker
+	policy.RestingPlans = m.RestingPlans
 	policy.Processes = m.Processes
 	policy.Launchable = m.Launchable
 	policy.Starts = m.Starts

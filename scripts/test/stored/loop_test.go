@@ -51,6 +51,7 @@ func tellLoop(s *story, items store.Items) *loop {
 	l.checkInAndAnswer()
 	l.runSessions()
 	l.runALaptop()
+	l.leaveAPlan()
 	l.runANight()
 	// The step command takes one of these steps, and the other is dropped.
 	s.call(185, l.lead, "watch", object{"board": "scripted", "tasks": []object{job("run", "ada", -90, nil), job("finished", "bo", -90, nil)}})
@@ -149,6 +150,13 @@ func (l *loop) runALaptop() {
 			with(own, object{"turn": true, "tasks": []object{{"id": "session:one", "status": "in_progress", "updated_at": at(160)}}}),
 		},
 	}})
+}
+
+// leaveAPlan leaves a question that has outlasted its plan.
+func (l *loop) leaveAPlan() {
+	left := object{"id": "cart:1", "status": "in_progress", "updated_at": at(0)}
+	l.call(184, l.lead, "watch", object{"board": "plans", "tasks": []object{left}})
+	l.call(185, l.lead, "watch", object{"board": "plans", "tasks": []object{}, "machine": object{"resting_plans": []string{"cart"}}})
 }
 
 // subscription is a request of MCP whose secret is so many zeros.

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"handoffwatch/core/service/history"
 	"handoffwatch/core/service/watch"
 	"handoffwatch/scripts/handoffwatch/internal/shell"
 )
@@ -82,6 +83,36 @@ func TestEachLivePlanIsWatchedAndNoOldOne(t *testing.T) {
 			"openspec/changes/cart:1.1 work_left ask_person, prd:US-1 work_left ask_person, sprint-status:1-2-b work_left ask_person")
 		l.write(l.shop, "tasks.json", "[]")
 		l.at(minutesInADay + 1).want("")
+	})
+}
+
+func TestAPlanThatGrowsOldKeepsItsQuestionAndFinishesNothing(t *testing.T) {
+	onALaptop(t, func(t *testing.T, l laptop) {
+		flags := []string{"--require-verification", "--nudges-before-reassign", "0"}
+		wantOpen := func(want string) {
+			t.Helper()
+			var open []string
+			for _, question := range shell.Decode[history.Report](t, l.OK("", "report", "--json")).NeedsPerson {
+				open = append(open, fmt.Sprint(question.TaskID, question.Choices))
+			}
+			if got := strings.Join(open, ", "); got != want {
+				t.Errorf("got the questions %q, want %q", got, want)
+			}
+		}
+		l.write(l.shop, "tasks.json", "[]")
+		l.write(l.shop, "TODO.md", "- [-] 1. Totals @ada\n")
+		l.at(70).want("TODO:1 silent ask_person", flags...)
+		l.at(minutesInADay+1).want("", flags...)
+		if counts := l.at(2*minutesInADay).want("", flags...).Counts; counts.Total() != 0 {
+			t.Errorf("got %+v", counts)
+		}
+		wantOpen("TODO:1[mine give snooze ignore]")
+		shell.MustContain(t, l.Run("", "answer", "TODO:1", "nudge").Stderr, "too old to be watched")
+		if err := os.Remove(filepath.Join(l.shop, "TODO.md")); err != nil {
+			t.Fatal(err)
+		}
+		l.want("", flags...)
+		wantOpen("")
 	})
 }
 
