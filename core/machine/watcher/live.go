@@ -36,7 +36,8 @@ type LiveRequest struct {
 	TooLong bool   `json:"too_long,omitzero"`
 }
 
-// Live is as of the last pass, so that an open page costs no reading. Only a prompt cannot wait for one: with fresh, the sessions are read again.
+// Live is as of the last pass, so that an open page costs no reading.
+// Only a prompt cannot wait for one: with fresh, the sessions are read again.
 func (w *Watcher) Live(fresh bool) Live {
 	live := Live{LastPass: w.LastPass(), Titles: map[string]string{}, Said: w.Said()}
 	var sessions []hook.Session
