@@ -47,6 +47,15 @@ func CheckServer(server string, allowHTTP bool) error {
 
 // Open returns the topics that a store has on a server, and makes them the first time.
 func Open(ctx context.Context, boards *project.Boards, server string) (*Topics, error) {
+	return open(ctx, boards, server, true)
+}
+
+// Find is Open for a process that has nobody to show new topics to. It returns nil if there are none.
+func Find(ctx context.Context, boards *project.Boards, server string) (*Topics, error) {
+	return open(ctx, boards, server, false)
+}
+
+func open(ctx context.Context, boards *project.Boards, server string, create bool) (*Topics, error) {
 	if boards.Data == "" {
 		return nil, errors.New("there is no home folder to keep the phone's topics in: give --data DIR")
 	}
@@ -61,6 +70,8 @@ func Open(ctx context.Context, boards *project.Boards, server string) (*Topics, 
 	defer unlock()
 	content, err := os.ReadFile(file)
 	switch {
+	case errors.Is(err, fs.ErrNotExist) && !create:
+		return nil, nil
 	case errors.Is(err, fs.ErrNotExist):
 		return t, t.create(file, server)
 	case err != nil:

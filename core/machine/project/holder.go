@@ -132,6 +132,16 @@ func (p Post) Held() bool {
 	return err == nil && !free
 }
 
+// Bell is a file whose time changes when the post's holder is asked for a pass.
+func (p Post) Bell() string { return string(p) + ".bell" }
+
+// Ring asks the post's holder, in whichever process, for a pass now.
+func (p Post) Ring() {
+	if p.Held() {
+		_ = os.WriteFile(p.Bell(), []byte{'\n'}, 0o600) // Its next pass comes within a minute anyway.
+	}
+}
+
 // Holder returns what the post's last holder has said. It is zero if that has not spoken yet.
 func (p Post) Holder() (holder Holder) {
 	content, _ := os.ReadFile(string(p) + ".json")

@@ -46,10 +46,11 @@ func (w *Watcher) wait(ctx context.Context, ticks <-chan time.Time) (early bool)
 	}
 }
 
-// mark changes when the sessions do, or a file that the last pass read or looked for.
+// mark changes when the sessions do, or a file that the last pass read or looked for, or when the person has answered.
 func (w *Watcher) mark() uint64 {
 	sum := fnv.New64a()
 	fmt.Fprintln(sum, w.sentry.sessions.Gist(w.Survey.Boards, w.Board))
+	markFile(sum, w.Survey.Boards.Post(w.Board).Bell())
 	if !w.Survey.Source.Found() {
 		markFile(sum, w.Survey.Source.Folder) // A new tracker shows in its time.
 	}

@@ -18,19 +18,24 @@ const (
 )
 
 // phone leaves room for the buttons in the 4,000 bytes at which ntfy cuts a push, so that a phone gets what was sent.
-var phone = chat{limit: 2500, length: pushLength, escape: strings.NewReplacer()}
+var phone = chat{limit: 2500, length: pushLength, link: "%s", escape: strings.NewReplacer()}
 
 // phoneButtons are the choices that take one tap, the most useful first.
-var phoneButtons = []struct{ choice, label string }{
-	{"allow", "Allow"}, {"deny", "Deny"},
-	{"resume", "Resume"}, {"nudge", "Nudge"}, {"mine", "Mine"}, {"snooze", "Snooze a day"}, {"ignore", "Ignore"},
+var phoneButtons = []struct{ choice, label, forAll string }{
+	{"allow", "Allow", ""}, {"deny", "Deny", ""}, {"resume", "Resume", "Resume all"}, {"nudge", "Nudge", "Nudge all"},
+	{"mine", "Mine", "All mine"}, {"snooze", "Snooze a day", "Snooze all a day"}, {"ignore", "Ignore", "Ignore all"},
 }
+
+// AndTheRest is the member of a button's form which says that it also answers the later questions of its token's pass.
+const AndTheRest = "rest"
 
 // Phone is a question for the person's own ntfy topic. Its buttons post to a second topic what a link's form would.
 type Phone struct {
 	// Answers is that topic's URL, and Token the link's.
 	Answers, Token string
 	Choices        []string
+	// Shared says that the message has all the later questions of its pass too, and that Choices fit each of them.
+	Shared bool
 	// Words are the agent's last.
 	Words string
 	// Command is what a prompt asks about, and Request the id under which it can be allowed or denied.
@@ -47,6 +52,9 @@ func pushLength(s string) int {
 
 // text has the command first, where a notification shows it beside the buttons.
 func (q *Phone) text(m Message) string {
+	if q.Shared {
+		return phone.text(m)
+	}
 	said := q.asks()
 	room := phone.limit - phone.length(said)
 	said += phone.line("Board "+m.Board+": "+m.Steps[0].Message, room/2)
@@ -87,6 +95,10 @@ func (q *Phone) buttons() (buttons []ntfyButton) {
 			continue
 		}
 		form := url.Values{"token": {q.Token}, "choice": {b.choice}}
+		if q.Shared {
+			form.Set(AndTheRest, "1")
+			b.label = b.forAll
+		}
 		if decides {
 			form.Set("request", q.Request)
 		}

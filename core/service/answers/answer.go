@@ -29,6 +29,8 @@ type Service struct {
 	Boards     *board.Boards
 	Accounts   Accounts
 	Deliveries *delivery.Service
+	// Taken is told the board of each answer that has been stored, since a pass carries most of them out. It may be nil.
+	Taken func(board string)
 }
 
 // Result is what answer returns.

@@ -32,6 +32,9 @@ func (s *Service) commit(
 		return nil, err
 	}
 	if len(sent.Steps) > 0 {
+		if s.Taken != nil {
+			s.Taken(result.Board)
+		}
 		result.Delivery = cmp.Or(result.Delivery, sent.Status(len(sent.Steps)-1, sent.Deliveries))
 		result.Warn(delivery.Misses(sent)...)
 	}

@@ -12,7 +12,6 @@ import (
 	"handoffwatch/core/args"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
-	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/delivery"
@@ -113,23 +112,6 @@ func (s *Service) Post(ctx context.Context, now time.Time, token string, form ur
 	decision := Decision{Request: request, Choice: choice, By: form.Get("by"), Note: form.Get("note"), Away: true}
 	result, err := s.Decide(ctx, now, question.Board, decision)
 	return question, result, err
-}
-
-// Press takes what a phone's button has posted: a link's form, with its token. Anybody who knows the topic can post there,
-// so what has no open question's token is ignored, with no Result and no error.
-func (s *Service) Press(ctx context.Context, now time.Time, form url.Values) (*Result, error) {
-	question, err := s.Open(ctx, now, form.Get("token"))
-	switch {
-	case fault.Is(err, fault.NotFound):
-		return nil, nil
-	case err != nil || question.State != ladder.QuestionOpen:
-		return nil, err
-	case form.Get("choice") == string(ladder.ChoiceAllow) && !webhook.FitsPhone(question.Local.Command):
-		return nil, fault.New(fault.Invalid, "This request was too long to show on the phone, so it cannot be allowed there.")
-	}
-	form.Set("by", cmp.Or(form.Get("by"), "Someone on the phone"))
-	_, result, err := s.Post(ctx, now, form.Get("token"), form)
-	return result, err
 }
 
 // arguments are the members of a Form.

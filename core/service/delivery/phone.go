@@ -12,7 +12,8 @@ import (
 )
 
 // maxNotifications is how many messages one call makes for a phone, not counting those about prompts. The last takes all the rest.
-const maxNotifications = 6
+// ntfy lets a sender post 60 at once, and a fleet's projects share those.
+const maxNotifications = 11
 
 // Phone is the ntfy topic of the person at a Desk. It gets their questions, beside any route that they have.
 type Phone struct {
@@ -41,7 +42,7 @@ func (phones) reaches(ways Ways, to board.Recipient) bool {
 	return ways.phone && to.Role == board.RolePerson
 }
 
-// accept gives a question a message of its own, since buttons answer only one. A prompt that holds up several tasks is one question.
+// accept gives a question a message of its own, so that it can have its own answer. A prompt that holds up several tasks is one question.
 func (phones) accept(out *outbox, index int, _ board.Recipient) int {
 	if out.questions == nil {
 		out.questions = out.board.Questions(&out.board.Agents, out.now)
@@ -77,7 +78,8 @@ func (phones) send(ctx context.Context, s *Service, p *parcel) error {
 		return err
 	}
 	step := &p.entry.Steps[p.Steps[0]]
-	question := Asked(b.Questions(&b.Agents, p.now), step, p.entry.At)
+	questions := b.Questions(&b.Agents, p.now)
+	question := Asked(questions, step, p.entry.At)
 	switch {
 	case question == nil && !p.first && len(p.Steps) == 1 && step.TaskID != "":
 		p.end(board.Dropped) // It was settled while the server could not be reached.
@@ -89,22 +91,49 @@ func (phones) send(ctx context.Context, s *Service, p *parcel) error {
 		if message.Phone.Request != "" {
 			message.Steps[0].Message = question.AsRequest()
 		}
+	case len(p.Steps) > 1:
+		if message.Phone, err = s.buttons(ctx, p, p.sharedChoices(questions)); err != nil {
+			return err
+		}
+		message.Phone.Shared = true
 	}
 	return s.record(ctx, p, s.Phone.Send(ctx, p.now, message))
 }
 
-// forPhone adds what the Desk knows to a delivery's first step, and what its buttons need.
+// sharedChoices are those that fit each of a delivery's questions that is still open.
+func (p *parcel) sharedChoices(questions []board.Question) (choices []ladder.Choice) {
+	for _, index := range p.Steps {
+		step := &p.entry.Steps[index]
+		switch question := Asked(questions, step, p.entry.At); {
+		case question == nil || step.TaskID == "" || step.Reason == ladder.ReasonNeedsPerson:
+		case choices == nil:
+			choices = slices.Clone(question.Choices)
+		default:
+			choices = slices.DeleteFunc(choices, func(choice ladder.Choice) bool { return !slices.Contains(question.Choices, choice) })
+		}
+	}
+	return choices
+}
+
+// forPhone adds what the Desk knows to a delivery's first step.
 func (s *Service) forPhone(ctx context.Context, p *parcel, question *board.Question) (*webhook.Phone, error) {
+	local := s.Desk.Know(p.entry.Board, question)
+	sent, err := s.buttons(ctx, p, append(local.Choices(), question.Choices...))
+	if err != nil {
+		return nil, err
+	}
+	sent.Words, sent.Command, sent.Request = local.Words, local.Command, local.Request
+	return sent, nil
+}
+
+// buttons is what those of a delivery need, with the token of its first step.
+func (s *Service) buttons(ctx context.Context, p *parcel, choices []ladder.Choice) (*webhook.Phone, error) {
 	secret, err := s.Accounts.LinkSecret(ctx, p.now, p.caller.Account)
 	if err != nil {
 		return nil, err
 	}
-	local := s.Desk.Know(p.entry.Board, question)
-	sent := &webhook.Phone{
-		Answers: s.Phone.Answers, Token: Link{Account: p.caller.Account, Entry: p.entry.ID, Step: p.Steps[0]}.Token(secret),
-		Words: local.Words, Command: local.Command, Request: local.Request,
-	}
-	for _, choice := range append(local.Choices(), question.Choices...) {
+	sent := &webhook.Phone{Answers: s.Phone.Answers, Token: Link{Account: p.caller.Account, Entry: p.entry.ID, Step: p.Steps[0]}.Token(secret)}
+	for _, choice := range choices {
 		sent.Choices = append(sent.Choices, string(choice))
 	}
 	return sent, nil

@@ -78,6 +78,7 @@ func (s *Session) open(ctx context.Context, config app.Config) (*app.App, error)
 	config.Runner.Stopwatch = time.Now // Work takes time under --now too.
 	config.PublicURL = cmp.Or(config.PublicURL, s.PublicURL())
 	s.app = app.New(config)
+	s.app.Answers.Taken = func(board string) { s.Boards().Post(board).Ring() }
 	return s.app, nil
 }
 

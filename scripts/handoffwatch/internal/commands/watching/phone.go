@@ -57,7 +57,12 @@ func (p *phoneLine) check() (err error) {
 	if p.dryRun {
 		return nil
 	}
-	if p.topics, err = phone.Open(p.cmd.Context(), s.Boards(), p.server); err != nil {
+	if p.background {
+		p.findTopics()
+	} else {
+		p.topics, err = phone.Open(p.cmd.Context(), s.Boards(), p.server)
+	}
+	if p.topics == nil || err != nil {
 		return err
 	}
 	// The guard is against addresses that callers choose. This one was typed here, and a server of one's own is often on a private network.
@@ -67,6 +72,15 @@ func (p *phoneLine) check() (err error) {
 		Questions: p.topics.Questions, Answers: p.topics.Answers, Sender: webhook.NewSender(p.client),
 	}
 	return nil
+}
+
+// findTopics takes those that start has shown. Without them the projects are watched all the same.
+func (p *phoneLine) findTopics() {
+	var err error
+	if p.topics, err = phone.Find(p.cmd.Context(), p.s.Boards(), p.server); p.topics == nil {
+		removed := errors.New("its topic was removed. Run start --phone again, and subscribe to the new one")
+		p.noteTrouble("the phone gets nothing", cmp.Or(err, removed))
+	}
 }
 
 // announce shows the topic, and tries it. A server that is down stops nothing: questions are retried.
@@ -120,10 +134,6 @@ func (p *phoneLine) listen(ctx context.Context) error {
 	if p.topics == nil {
 		return nil
 	}
-	// start makes the topics before it launches this process, so nobody has been shown these.
-	if p.background && p.topics.New {
-		p.noteTrouble("the phone gets nothing", errors.New("its topic was removed. Run start --phone again, and subscribe to the new one"))
-	}
 	p.listener().Run(ctx)
 	return nil
 }
@@ -134,19 +144,18 @@ func (p *phoneLine) listener() *phone.Listener {
 
 // take returns an error only where another try may do better.
 func (p *phoneLine) take(ctx context.Context, form url.Values) error {
-	result, err := p.service.Answers.Press(ctx, p.s.Now(), form)
-	switch {
-	case fault.Is(err, fault.Unavailable):
-		return err
-	case err != nil:
-		p.warn("an answer from the phone was refused", err)
-		// The tap has cleared the notification, so the person takes it for done.
-		p.tell(ctx, "Your answer was not taken. "+fault.From(err).Message)
-	case result != nil:
-		p.printing.Lock()
-		defer p.printing.Unlock()
+	results, err := p.service.Answers.Press(ctx, p.s.Now(), form)
+	p.printing.Lock()
+	for _, result := range results {
 		p.s.Err.Say("From the phone, about %s: %s", cmp.Or(result.TaskID, result.Board), result.Message)
 	}
+	p.printing.Unlock()
+	if err == nil || fault.Is(err, fault.Unavailable) {
+		return err
+	}
+	p.warn("an answer from the phone was refused", err)
+	// The tap has cleared the notification, so the person takes it for done.
+	p.tell(ctx, "Your answer was not taken. "+fault.From(err).Message)
 	return nil
 }
 

@@ -214,20 +214,34 @@ func TestAQuestionOnThePhoneHasTheAgentsLastWords(t *testing.T) {
 	shell.MustContain(t, a.ntfy.Await(a.topics.Questions, 1).Message, "Job of a", "Blocked: Postgres or SQLite?")
 }
 
-func TestManyQuestionsWithLongTitlesAreAFewWholeMessages(t *testing.T) {
+func TestManyQuestionsWithLongTitlesAreAFewWholeMessagesWithButtons(t *testing.T) {
 	a := newAway(t)
-	a.stall(9, strings.Repeat("<界&", 300)+"=?UTF-8?B?AA==?=")
+	a.stall(14, strings.Repeat("<界&", 300)+"=?UTF-8?B?AA==?=")
 	a.wake(0)
-	a.ntfy.Await(a.topics.Questions, 6)
-	lone := 0
+	a.ntfy.Await(a.topics.Questions, 11)
+	var shared []env.Notification
 	for _, got := range a.ntfy.Read(a.topics.Questions) {
-		if got.Attachment != nil || len(got.Message) > 4095 {
-			t.Errorf("ntfy did not take this as text: %+v", got)
+		if got.Attachment != nil || len(got.Message) > 4095 || len(got.Buttons) != 3 {
+			t.Fatalf("want text and three buttons: %+v", got)
 		}
-		lone += min(len(got.Buttons), 1)
+		if strings.Contains(got.Labels(), "all") {
+			shared = append(shared, got)
+		}
 	}
-	if all := a.ntfy.Read(a.topics.Questions); lone != 5 || len(all) != 6 {
-		t.Errorf("%d of %d messages have buttons", lone, len(all))
+	if all := a.ntfy.Read(a.topics.Questions); len(all) != 11 || len(shared) != 1 {
+		t.Fatalf("%d of %d messages are shared", len(shared), len(all))
+	}
+	wantButtons(t, shared[0], "Nudge all, All mine, Snooze all a day")
+
+	// Its first question is settled at the desk, and a second tap changes nothing.
+	first := regexp.MustCompile(`T-\d+`).FindString(shared[0].Message)
+	a.OK("", "answer", first, "ignore")
+	a.ntfy.Press(shared[0].Buttons[2])
+	a.ntfy.Press(shared[0].Buttons[1])
+	a.ntfy.Await(a.topics.Answers, 2)
+	a.wake(1)
+	if log := a.OK("", "actions", "--json"); strings.Count(log, `"choice":"snooze"`) != 3 || a.answers() != 4 {
+		t.Errorf("want the three that were left snoozed, and no other: %s", log)
 	}
 }
 
