@@ -141,6 +141,9 @@ func (m Memory) Answer(id string, answer Answer, now time.Time) (Memory, Answere
 	if err != nil {
 		return m, Answered{}, err
 	}
+	if id == FleetID {
+		return m.answerFleet(answer, now)
+	}
 	given, prompted := m, answer.Question != nil && answer.Question.Prompt != nil
 	if prompted && len(answer.Question.Choices) == 0 {
 		return m, Answered{}, fault.New(fault.Invalid, "This prompt holds up no task that is watched. Please answer it in its session.")

@@ -18,6 +18,9 @@ const (
 	trialTime = 30 * time.Second
 )
 
+// silence is the cause of a session that has stopped with no word.
+const silence = "silence"
+
 // failure is when and why a session stopped working.
 type failure struct {
 	at    time.Time
@@ -59,7 +62,7 @@ func (f *fleet) failureOf(c *CheckIn) (failure, bool) {
 	default:
 		// When the first is silent for a stall time, the others that stopped with it are up to a window short of that.
 		quiet := max(f.policy.Stall-fleetWindow, f.policy.Stall/2, time.Minute)
-		return failure{c.At, "silence"}, c.State == AgentWorking && !f.lately(c.At, quiet)
+		return failure{c.At, silence}, c.State == AgentWorking && !f.lately(c.At, quiet)
 	}
 }
 
@@ -166,7 +169,7 @@ func (f *fleet) admit(l *list) {
 			return
 		}
 		if o == nil || len(o.Sessions) == 0 {
-			o = &Outage{Since: f.failed[fresh[0]].at.UTC(), Tipped: f.failed[fresh[enough-1]].at.UTC()}
+			o = &Outage{Since: f.failed[fresh[0]].at.UTC(), Tipped: f.knownAt(f.failed[fresh[enough-1]])}
 		}
 		o.Found, o.Lifted, o.Sessions = f.now, time.Time{}, nil
 		f.outage = o
@@ -175,24 +178,32 @@ func (f *fleet) admit(l *list) {
 	o.Sessions = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Sessions, fresh))))
 }
 
+// knownAt is when a failure became one. A session has not fallen silent until a stall time has passed.
+func (f *fleet) knownAt(failed failure) time.Time {
+	if failed.cause == silence {
+		return earliest(failed.at.Add(f.policy.Stall), f.now).UTC()
+	}
+	return failed.at.UTC()
+}
+
 // freshFailures lists, oldest first, the sessions whose failure may belong to a new outage. It also says which sessions are on a task.
 // A session that is silent with nothing to do has not failed.
 func (f *fleet) freshFailures(l *list) (fresh []string, onTask map[string]bool) {
-	speakers, silence := map[*CheckIn]bool{}, false
+	speakers, anySilent := map[*CheckIn]bool{}, false
 	for n := range l.all {
 		if c := f.sessionOf(n); c != nil && n.heard && n.state != Done {
 			speakers[c] = true
-			silence = silence || n.reason == ReasonSilent && c.State == AgentWorking
+			anySilent = anySilent || n.reason == ReasonSilent && c.State == AgentWorking
 		}
 	}
 	onTask, silent := map[string]bool{}, map[string]bool{}
 	for c := range speakers {
 		onTask[f.memberKey(c)] = true
-		silent[f.memberKey(c)] = silence
+		silent[f.memberKey(c)] = anySilent
 	}
 	for key, failed := range f.failed {
 		over := f.outage != nil && !failed.at.After(f.outage.Lifted)
-		if !over && f.within(failed.at, day) && (failed.cause != "silence" || silent[key]) {
+		if !over && f.within(failed.at, day) && (failed.cause != silence || silent[key]) {
 			fresh = append(fresh, key)
 		}
 	}

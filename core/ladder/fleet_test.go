@@ -94,8 +94,8 @@ func TestATryThatHasOnlyJustBegunLiftsNoOutage(t *testing.T) {
 func TestAFleetThatFallsSilentIsDownToo(t *testing.T) {
 	m := newTeam(t, withBackup)
 	taken := m.night(0, 600, nil, fleetOf(m, ladder.AgentWorking)...)
-	same(t, taken[:2], []string{"57 fleet_down", "57 ed nudge"})
-	for _, step := range taken[2:] {
+	same(t, taken[:3], []string{"57 ed nudge", "62 ada nudge", "67 fleet_down"})
+	for _, step := range taken[3:] {
 		contains(t, step, "nudge")
 	}
 }
@@ -110,6 +110,25 @@ func TestAResumeThatThePersonOrdersInAnOutageIsFollowedUp(t *testing.T) {
 	same(t, m.night(0, 20, nil, rows...), []string{"10 fleet_down"})
 	same(t, m.order(21, "bo", ladder.Answer{Choice: ladder.ChoiceResume}), nil)
 	same(t, m.night(22, 60, nil, rows...), []string{"22 bo resume", "27 bo revives_spent"})
+}
+
+func TestOneAnswerResumesAFleetThatCrashed(t *testing.T) {
+	m := newTeam(t, onMachine(killed("ada"), killed("bo"), killed("di")))
+	var rows []task.Task
+	for _, agent := range []string{"ada", "bo", "di"} {
+		m.sayIn(0, agent, agent, ladder.AgentEnded)
+		rows = append(rows, job(agent, by(agent), since(-5)))
+	}
+	resume := ladder.Answer{Choice: ladder.ChoiceResume}
+	same(t, m.watch(10, rows...).Notices[0].Resumable, true)
+	open := m.memory.OpenQuestions(&m.policy, at(10))
+	same(t, []any{len(open), open[0].TaskID, open[0].Choices}, []any{1, ladder.FleetID, []ladder.Choice{ladder.ChoiceResume}})
+	contains(t, m.order(11, ladder.FleetID, ladder.Answer{Choice: ladder.ChoiceMine}).Error(), "must be resume")
+	same(t, m.order(11, "di", ladder.Answer{Choice: ladder.ChoiceMine}), nil)
+	same(t, m.order(11, ladder.FleetID, resume), nil)
+	contains(t, m.order(11, ladder.FleetID, resume).Error(), "nothing to answer")
+	same(t, m.night(12, 12, nil, rows...), []string{"12 ada resume", "12 bo resume"})
+	same(t, m.memory.OpenQuestions(&m.policy, at(12)), nil)
 }
 
 func TestHalfOfABoardIsNoFleet(t *testing.T) {

@@ -51,6 +51,32 @@ func (m Memory) HandoverStands(id string, at time.Time) bool {
 	return passedOn || len(offer.Successors) > 0 || record.launched() != nil
 }
 
+// takeBack leaves a task with a holder whose limit is about to end, if its offer is known never to have reached the backup.
+// An offer that has only not been taken up may be so at any moment, so that one is for the person to send back.
+func (r *rules) takeBack(n *node, checkIns checkIns) {
+	ladder, reply := n.record.Ladder, n.record.Reply
+	if ladder == nil || !ladder.reassigned() || len(n.record.Offers) == 0 || reply != nil && reply.Choice == ChoiceGive {
+		return
+	}
+	offer := &n.record.Offers[len(n.record.Offers)-1]
+	// One that fails later, or has checked in, may have begun the work.
+	if start, quit := r.launchEnded(n); quit && r.within(offer.Launched, answerTime) {
+		spoke := slices.ContainsFunc(checkIns.of(offer.To), func(c *CheckIn) bool { return !c.At.Before(offer.Launched) })
+		ladder.LostOffer = start.Failure != "" && !start.ByPerson && !spoke
+	}
+	// It comes a little early, since a session may go on by itself at the reset, and must not then read that it is to stop.
+	if reset := n.reset(); ladder.LostOffer && reset.After(offer.At) && !reset.After(r.now.Add(restPause)) {
+		offer.SentBack = true
+		ladder.restart()
+	}
+}
+
+// cameBack reports whether a task's last offer was sent back, and it has not moved since.
+func (n *node) cameBack() bool {
+	last := len(n.record.Offers) - 1
+	return last >= 0 && n.record.Offers[last].SentBack && !n.own.After(n.record.Offers[last].At)
+}
+
 // findLongLimits makes trouble of each rate limit that ends more than a stall time away, where a backup can carry on at once.
 func (c *climber) findLongLimits() {
 	if !c.agentsAwake || c.fleet.outage.Down() {
@@ -109,12 +135,12 @@ type briefing struct {
 }
 
 func (b briefing) String() string {
-	said := b.offered.AssignedTo + ": please take over " + b.id
+	said := b.offered.AssignedTo + ": please take over " + word(b.id)
 	if strings.TrimSpace(b.title) != "" {
 		said += " " + quote(b.title, task.MaxTitle)
 	}
 	if b.holder != "" {
-		said += " from " + b.holder
+		said += " from " + word(b.holder)
 	}
 	said += ". " + b.standing + " " + b.claim()
 	for _, marker := range markersIn(b.offered.Title) {
@@ -151,5 +177,5 @@ func (b briefing) claim() string {
 	if form == "" || strings.Contains(form, "with: ") && (!plainWord().MatchString(b.id) || !plainWord().MatchString(name)) {
 		form = "Claim it first in the task list: make NAME its assignee, and set it in progress."
 	}
-	return strings.NewReplacer("ID", b.id, "NAME", name).Replace(form)
+	return strings.NewReplacer("ID", word(b.id), "NAME", name).Replace(form)
 }

@@ -119,3 +119,33 @@ func TestAGiveLaunchesItsAgentOnce(t *testing.T) {
 	same(t, m.order(11, "A", ladder.Answer{Choice: ladder.ChoiceGive, To: "cy"}), nil)
 	same(t, m.night(12, 60, nil, a), []string{"12 A launch"})
 }
+
+func TestAHolderGoesOnAtItsResetOnlyIfTheOfferNeverArrived(t *testing.T) {
+	failedStart := func(m *team) { m.policy.Starts = []ladder.Start{{TaskID: "A", At: at(0), Failure: "no such program"}} }
+	for name, c := range map[string]struct {
+		policy func(*ladder.Policy)
+		then   func(*team)
+		want   []string
+	}{
+		"a launch that failed": {launches, failedStart, []string{"102 A wake"}},
+		"an offer that was lost": {withBackup, func(m *team) {
+			m.memory = m.memory.Undelivered(map[string]ladder.Step{"A": {At: at(0), Action: ladder.Reassign}})
+		}, []string{"102 A wake"}},
+		"an offer that may yet be taken": {withBackup, func(*team) {}, nil},
+		"a backup that a person ended":   {launches, func(m *team) { failedStart(m); m.policy.Starts[0].ByPerson = true }, nil},
+		"a backup that failed at work":   {launches, func(m *team) { failedStart(m); m.say(0.5, "cy", ladder.AgentEnded) }, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m, a := newTeam(t, c.policy), job("A", since(-5))
+			m.say(0, "ada", ladder.AgentLimited).Until = at(100)
+			m.watch(0, a)
+			c.then(m)
+			asked := m.watch(1, a).Findings[0].Message + m.watch(60, a).Findings[0].Message
+			contains(t, asked, "Answer nudge to give it back to ada")
+			m.policy.Starts = nil // A later launch of that agent has taken its place.
+			woken := func(_ float64, step ladder.Finding) { contains(t, step.Message, "is yours again") }
+			same(t, m.night(61, 105, woken, a), c.want)
+			same(t, m.memory.Stands("A", at(0)), c.want == nil)
+		})
+	}
+}

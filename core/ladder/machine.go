@@ -35,4 +35,6 @@ type Start struct {
 	Running bool `json:"running,omitzero"`
 	// Failure says why it could not start, or ended badly. The person reads it, wherever they are.
 	Failure string `json:"failure,omitzero"`
+	// ByPerson says that a person ended it, or took it over.
+	ByPerson bool `json:"by_person,omitzero"`
 }

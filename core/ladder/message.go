@@ -3,6 +3,7 @@ package ladder
 import (
 	"cmp"
 	"strings"
+	"unicode"
 
 	"handoffwatch/core/task"
 	"handoffwatch/core/text"
@@ -22,9 +23,17 @@ func quote(words string, limit int) string {
 func Label(id, title string) string {
 	title = strings.TrimSpace(title)
 	if title == "" || title == id {
-		return text.Line(id)
+		return word(id)
 	}
-	return text.Line(id) + " " + quote(title, shownTitle)
+	return word(id) + " " + quote(title, shownTitle)
+}
+
+// word shows an id or a name from a task list. One of several words could pass for a sentence of ours, so it is quoted.
+func word(name string) string {
+	if line := text.Line(name); !strings.ContainsFunc(line, unicode.IsSpace) {
+		return line
+	}
+	return quote(name, task.MaxID)
 }
 
 // message is what the recipient of a ladder's last step reads. Where the call does not act, it says what would be done.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"handoffwatch/core/fault"
 	"handoffwatch/core/text"
 )
 
@@ -26,7 +27,12 @@ type Outage struct {
 	Message string    `json:"message,omitzero"`
 	Told    time.Time `json:"told,omitzero"`
 	Lost    bool      `json:"lost,omitzero"`
+	// Stranded are the tasks whose dead sessions only the person can have resumed.
+	Stranded []string `json:"stranded,omitempty"`
 }
+
+// FleetID stands for a task's id in the one question of an outage: whether to resume its dead sessions.
+const FleetID = "fleet:down"
 
 // Down reports whether the outage goes on. A nil one does not.
 func (o *Outage) Down() bool { return o != nil && o.Lifted.IsZero() }
@@ -36,7 +42,8 @@ func sameOutage(a, b *Outage) bool {
 		return a == b
 	}
 	return slices.EqualFunc(a.moments(), b.moments(), func(one, other *time.Time) bool { return one.Equal(*other) }) &&
-		a.Tries == b.Tries && a.Message == b.Message && a.Lost == b.Lost && slices.Equal(a.Sessions, b.Sessions)
+		a.Tries == b.Tries && a.Message == b.Message && a.Lost == b.Lost && slices.Equal(a.Sessions, b.Sessions) &&
+		slices.Equal(a.Stranded, b.Stranded)
 }
 
 func (o *Outage) moments() []*time.Time {
@@ -57,6 +64,8 @@ type Notice struct {
 	Action  Action `json:"action"`
 	Why     Why    `json:"why"`
 	Message string `json:"message"`
+	// Resumable says that FleetID can be answered.
+	Resumable bool `json:"resumable,omitzero"`
 	// Delivery is for whoever carries the step to fill in.
 	Delivery string `json:"delivery,omitzero"`
 }
@@ -64,6 +73,9 @@ type Notice struct {
 // announce returns the outage's notice, if the person is to get it now.
 func (f *fleet) announce(l *list) []Notice {
 	o := f.outage
+	if o.Down() && f.policy.Sweep == nil { // A sweep cannot see the machine.
+		o.Stranded = f.findStranded(l)
+	}
 	if !o.Down() || f.onTrial > 0 || f.within(o.Tipped, fleetWindow) || !o.Told.IsZero() && (!o.Lost || f.within(o.Told, time.Hour)) {
 		return nil
 	}
@@ -78,7 +90,61 @@ func (f *fleet) announce(l *list) []Notice {
 	if !f.policy.acts() {
 		return []Notice{{Action: would + AskPerson, Why: WhyFleetDown, Message: "The person would be told: " + o.Message}}
 	}
-	return []Notice{{Action: AskPerson, Why: WhyFleetDown, Message: o.Message}}
+	return []Notice{{Action: AskPerson, Why: WhyFleetDown, Message: o.Message, Resumable: len(o.Stranded) > 0}}
+}
+
+// findStranded leaves out a task that has its own question, because the resume that the person ordered has failed.
+func (f *fleet) findStranded(l *list) (ids []string) {
+	for n := range l.all {
+		ordered := n.record.Revival != nil && n.record.Revival.Ordered
+		if n.troubled() && f.covers(n) && n.stop == nil && f.resumable(n.checkIn) && !ordered && !n.record.takenFrom(n.checkIn.Agent) {
+			ids = append(ids, n.ID)
+		}
+	}
+	return ids
+}
+
+// stranded lists the tasks that an answer about FleetID would resume. Some may have been answered or set aside since the last call.
+func (m Memory) stranded(now time.Time) []string {
+	if !m.Outage.Down() || m.Outage.Message == "" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(m.Outage.Stranded), func(id string) bool {
+		record := m.Tasks[id]
+		settled := record.Reply != nil && !record.Reply.Ended || record.aside(now) != ""
+		return settled || !record.answerable(now) || !record.Ladder.Resumable
+	})
+}
+
+// fleetQuestion returns the question about FleetID, if that is open.
+func (m Memory) fleetQuestion(now time.Time) (OpenQuestion, bool) {
+	ids := m.stranded(now)
+	if len(ids) == 0 {
+		return OpenQuestion{}, false
+	}
+	return OpenQuestion{
+		TaskID: FleetID, Title: "The sessions that died together", Opened: m.Outage.Since, Since: m.Outage.Since, Why: WhyFleetDown,
+		Message: text.Line("Answer resume to start the sessions of " + List(ids, 5) + " again."), Choices: []Choice{ChoiceResume},
+	}, true
+}
+
+// answerFleet gives the answer resume about each stranded task.
+func (m Memory) answerFleet(answer Answer, now time.Time) (Memory, Answered, error) {
+	ids := m.stranded(now)
+	switch {
+	case len(ids) == 0:
+		return m, Answered{}, fault.New(fault.Conflict, "No outage has left sessions that wait to be resumed, so there is nothing to answer.")
+	case answer.Choice != ChoiceResume:
+		return m, Answered{}, fault.At(fault.Invalid, "choice", "must be resume. Any other answer is about one task")
+	}
+	for _, id := range ids {
+		m = m.apply(id, answer, &Answered{}, now.UTC())
+	}
+	said := "The sessions of " + List(ids, 5) + " are resumed at the next watch. You hear again if that fails."
+	if answer.Shadow {
+		said = "The sessions of " + List(ids, 5) + " would be resumed at the next watch."
+	}
+	return m, Answered{Message: text.Line(said)}, nil
 }
 
 func (f *fleet) describe(l *list) string {
@@ -90,12 +156,11 @@ func (f *fleet) describe(l *list) string {
 	said := "The fleet is down: " + Count(len(failures), "session") + " stopped together at " + timestamp(f.outage.Since) +
 		", by " + List(causes, 3) + "."
 	var ids []string
-	tried, resumable := false, false
+	tried := false
 	for n := range l.all {
 		if n.troubled() && f.covers(n) {
 			ids = append(ids, n.ID)
 			tried = tried || n.stop != nil
-			resumable = resumable || n.stop == nil && f.resumable(n.checkIn)
 		}
 	}
 	if len(ids) > 0 {
@@ -104,8 +169,8 @@ func (f *fleet) describe(l *list) string {
 	if tried {
 		said += " One session is tried at a time, and the others follow when it works."
 	}
-	if resumable {
-		said += " Answer resume about a task to start its session again."
+	if len(f.outage.Stranded) > 0 {
+		said += " Answer resume about " + FleetID + " to start them all again, or about one task."
 	}
 	return text.Line(said + " Meanwhile nothing is reassigned, and no question about these tasks is sent.")
 }

@@ -45,6 +45,9 @@ type Question struct {
 
 // Question says whether the question that was asked about a task at a time can still be answered.
 func (m Memory) Question(id string, askedAt time.Time) Question {
+	if id == FleetID && len(m.stranded(askedAt)) > 0 && !m.Outage.Since.After(askedAt) {
+		return Question{State: QuestionOpen}
+	}
 	record := m.Tasks[id]
 	question := Question{State: QuestionRestarted, Gone: record.Gone}
 	if record.Ladder != nil {

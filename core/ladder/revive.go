@@ -2,7 +2,9 @@ package ladder
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"handoffwatch/core/task"
@@ -302,6 +304,9 @@ func (c *climber) reviveMessage(n *node, how How) string {
 	if revival.Ordered && n.record.Reply != nil {
 		said += " A person asked for this." + personsNote(n.record.Reply.Note)
 	}
+	if n.cameBack() {
+		said += " It was offered to another agent, but is yours again."
+	}
 	if n.isTurn() {
 		said += " Please go on with what you were doing, unless you were told to hand it over."
 	} else {
@@ -346,6 +351,17 @@ func (r *rules) triesSoFar(n *node) string {
 	}
 }
 
+// offerOfResume ends a question about a session that can be started again.
+const offerOfResume = " Answer resume to start its session again."
+
+// AsItStands words a question that was asked earlier for the choices that it has now. A dead session is forgotten after a day.
+func AsItStands(message string, choices []Choice) string {
+	if slices.Contains(choices, ChoiceResume) {
+		return message
+	}
+	return strings.TrimSuffix(message, offerOfResume)
+}
+
 // waysOn tells the person what may still get a task's session going.
 func (r *rules) waysOn(n *node) (said string) {
 	if revival := n.record.Revival; n.stop != nil && n.stop.passes && revival.spent() && r.within(revival.Spent, r.policy.MaxWait-lateTry) {
@@ -353,7 +369,9 @@ func (r *rules) waysOn(n *node) (said string) {
 	}
 	switch p := r.processOf(n.checkIn); {
 	case r.resumable(n.checkIn):
-		return said + " Answer resume to start its session again."
+		return said + offerOfResume
+	case n.reason == ReasonLimited && n.record.takenFrom(n.checkIn.Agent):
+		return said + " Answer nudge to give it back to " + n.checkIn.Agent + "."
 	case p != nil && p.Obstacle != "" && !p.ByPerson && n.checkIn.State == AgentEnded:
 		return said + " Its session cannot be resumed: " + quote(p.Obstacle, maxFailure) + "."
 	default:

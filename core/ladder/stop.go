@@ -237,6 +237,7 @@ func (r *rules) hearStop(n *node, checkIns checkIns) {
 	if n.checkIn == nil || n.isNext() && n.heldBy == nil && checkIns.holdsWork(n.checkIn) && n.checkIn.State != AgentIdle {
 		return
 	}
+	r.takeBack(n, checkIns)
 	n.stop = r.stopOf(n, checkIns)
 	if !n.record.takenFrom(n.checkIn.Agent) {
 		if n.stop != nil && n.stop.counts(r.now) {

@@ -18,7 +18,7 @@ type Offer struct {
 	// Launched is when the agent To was started for it, if it was.
 	Launched time.Time `json:"launched,omitzero"`
 	To       string    `json:"to,omitzero"`
-	// SentBack says that the person has since told the old holder to go on.
+	// SentBack says that the old holder is to go on after all: the person said so, or the offer never arrived.
 	SentBack bool `json:"sent_back,omitzero"`
 	// CallSent says that its call went to the new agent, so that no caller is asked to make it too.
 	CallSent bool `json:"call_sent,omitzero"`

@@ -2,6 +2,7 @@ package ladder
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"handoffwatch/core/task"
@@ -66,7 +67,7 @@ func dropSpokenFor(r *rules, l *list, checkIns checkIns) {
 	}
 	bySession, byAgent := r.speakingUntil(l)
 	prompting := promptingSessions(l)
-	speakers := speakersOf(l)
+	speakers, losses := speakersOf(l), r.lossesOf(l)
 	for _, n := range turns {
 		session := n.heldBy
 		until := bySession[session]
@@ -78,6 +79,9 @@ func dropSpokenFor(r *rules, l *list, checkIns checkIns) {
 		rival, outspoken := speakers.rivalOf(session, checkIns, !byAgent[task.NameKey(session.Agent)].IsZero())
 		switch {
 		case checkIns.holdsWork(session):
+		// To go on with its turn would be to go on with what is now another's.
+		case stopped && losses.of(session, checkIns).After(session.lastWork()):
+			until = r.now
 		// Another session speaks for the agent's task, so this one's trouble would be nobody's.
 		case stopped && outspoken && !speakers.all[session]:
 			// One that began work since may have taken its place. Whether both should run is then for the person to say.
@@ -100,6 +104,48 @@ func dropSpokenFor(r *rules, l *list, checkIns checkIns) {
 			n.record.Told = r.now
 		}
 	}
+}
+
+// losses say when a task was last taken from a session that had claimed it and, in this call, from an agent.
+type losses struct {
+	bySession map[sessionID]time.Time
+	byAgent   map[string]time.Time
+}
+
+func (r *rules) lossesOf(l *list) losses {
+	found := losses{bySession: map[sessionID]time.Time{}, byAgent: map[string]time.Time{}}
+	for n := range l.all {
+		if n.was != nil && n.was.Status == task.InProgress && (n.turned() || n.Status == task.Cancelled) {
+			agent := task.NameKey(n.was.Assignee)
+			found.byAgent[agent] = latest(found.byAgent[agent], n.own)
+		}
+	}
+	claimed := map[string]time.Time{}
+	for _, hold := range r.policy.Holds {
+		claimed[hold.TaskID] = latest(claimed[hold.TaskID], hold.At)
+	}
+	for _, hold := range r.policy.Holds {
+		n, id := l.byID[hold.TaskID], sessionID{task.NameKey(hold.Agent), hold.Session}
+		switch {
+		case n == nil || n.Status == task.Done:
+		case claimed[n.ID].After(hold.At):
+			found.bySession[id] = latest(found.bySession[id], claimed[n.ID])
+		case n.heldBy == nil && (n.was == nil || n.turned() || n.finished()):
+			found.bySession[id] = latest(found.bySession[id], n.own)
+		}
+	}
+	return found
+}
+
+// of is when a session last lost a task. One that its agent lost may have been any other live session's.
+func (s losses) of(session *CheckIn, checkIns checkIns) time.Time {
+	agent := task.NameKey(session.Agent)
+	lost := s.bySession[sessionID{agent, session.Session}]
+	lives := func(other *CheckIn) bool { return other != session && other.State != AgentEnded }
+	if s.byAgent[agent].IsZero() || slices.ContainsFunc(checkIns.of(agent), lives) {
+		return lost
+	}
+	return latest(lost, s.byAgent[agent])
 }
 
 // speakers are the sessions that speak for a task that none holds.

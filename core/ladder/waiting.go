@@ -54,6 +54,9 @@ func (m Memory) OpenQuestions(policy *Policy, now time.Time) []OpenQuestion {
 		}
 		open[id] = question
 	}
+	if question, asked := m.fleetQuestion(now); asked {
+		open[FleetID] = question
+	}
 	return slices.SortedFunc(maps.Values(open), func(a, b OpenQuestion) int { return cmp.Compare(a.TaskID, b.TaskID) })
 }
 

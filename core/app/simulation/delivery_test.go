@@ -44,7 +44,7 @@ func (w *world) judgePost(p *post, sent webhook.Step) *taken {
 	if want, long := w.hooks.routeTo(p.URL); long && string(p.Kind) != want.Kind || !maps.Equal(p.Headers, want.Headers) {
 		w.breach(onlyCommitted, "%s got a post of the kind %s with the headers %v", p.URL, p.Kind, p.Headers)
 	}
-	if (sent.AnswerURL != "") != (step.asks() && step.TaskID != "") {
+	if (sent.AnswerURL != "") != (step.asks() && step.Subject() != "") {
 		w.breach(onlyCommitted, "%s for %q has the answer link %q", sent.Action, sent.TaskID, sent.AnswerURL)
 	}
 	if step.asks() {

@@ -213,6 +213,9 @@ func (n *night) launch(start *ladder.Start) {
 	n.seen["a launch that "+fate]++
 	if fate == "cannot start" {
 		start.Failure = "its program was not found"
+		if s := n.shiftOf(start.TaskID); s != nil {
+			s.launchFailed = true
+		}
 		return
 	}
 	start.Running = true

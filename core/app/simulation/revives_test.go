@@ -36,6 +36,9 @@ type account struct {
 	busySince time.Time
 	// handedOver says that it was offered to the spare, or that the spare was launched for it.
 	handedOver bool
+	// offer is the step that did so, and launchFailed says that the spare could not start.
+	offer        *taken
+	launchFailed bool
 	// ordered says that the person has had it resumed, and so may hear at once that this failed.
 	ordered bool
 	// child is the start that runs it, if any.
@@ -145,7 +148,9 @@ func (n *night) judge(step *taken) {
 	case step.Action != ladder.Nudge:
 		n.judgeGivingUp(s, step)
 	}
-	s.handedOver = s.handedOver || step.Action == ladder.Reassign || step.How == ladder.HowLaunch
+	if step.Action == ladder.Reassign || step.How == ladder.HowLaunch {
+		s.handedOver, s.offer = true, step
+	}
 	// Each session that waits has a hook that looks into the inbox.
 	for _, other := range n.shifts {
 		if other.agent == s.agent && !step.asks() && other.listens() {
@@ -165,6 +170,12 @@ func (n *night) judgeTrouble(s *shift, step *taken) {
 	}
 }
 
+// mayBeTakenBack reports whether its offer never reached the spare, and a limit of its own has since been reset.
+func (s *shift) mayBeTakenBack(step *taken) bool {
+	reset := func(p *phase) bool { return p.process.Until.After(s.offer.at.Add(-lag)) && p.process.Until.Before(step.at.Add(restTime+lag)) }
+	return (s.launchFailed || s.offer.Action == ladder.Reassign && s.offer.lost()) && slices.ContainsFunc(s.phases, reset)
+}
+
 func (n *night) judgeRevive(s *shift, step *taken) {
 	given := n.lastAnswer(step.TaskID)
 	ordered := given != nil && !given.spent && step.How == ladder.HowResume
@@ -173,6 +184,10 @@ func (n *night) judgeRevive(s *shift, step *taken) {
 		s.restart(n.now)
 		s.handedOver, s.ordered = false, true
 		n.seen["a resume that the person ordered"]++
+	}
+	if s.handedOver && s.mayBeTakenBack(step) {
+		s.handedOver = false
+		n.seen["a revive after an offer that never arrived"]++
 	}
 	p := s.mayHaveSeen(step, func(p *phase) bool {
 		return p.revivable(n.rules.KeepGoing) && (p.state == ladder.AgentEnded) == (step.How == ladder.HowResume)
@@ -284,7 +299,7 @@ func (n *night) judgeOpenOffers(step *taken) {
 // judgeMessage holds that a wake goes to the session that stopped, and to no other of its agent.
 func (n *night) judgeMessage(s *shift, message agents.Message) {
 	at := slices.IndexFunc(n.steps, func(step *taken) bool {
-		return step.TaskID == message.TaskID && step.at.Truncate(time.Second).Equal(message.At)
+		return step.TaskID == message.TaskID && step.at.Truncate(time.Second).Equal(message.At) && step.says(message.Message)
 	})
 	switch {
 	case at < 0:

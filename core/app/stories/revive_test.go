@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"handoffwatch/core/app"
 	"handoffwatch/core/fault"
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/answers"
@@ -122,6 +123,36 @@ func TestTheAnswerResumeIsOnlyForADeadSession(t *testing.T) {
 	call[answers.Result](r, 13, "answer", resume)
 	found := r.watch(14, underWay, crashed).Findings[0]
 	same(t, []string{string(found.How), found.Session}, []string{"resume", "one"})
+}
+
+func TestAQuestionOffersResumeOnlyWhileThatIsAChoice(t *testing.T) {
+	r := onSQLite(t)
+	r.say(0, "one", "ended")
+	r.watch(10, underWay, crashed)
+	contains(t, r.report(11, object{}).NeedsPerson[0].Message, "Answer resume")
+	r.watch(12, underWay)
+	same(t, strings.Contains(r.report(13, object{}).NeedsPerson[0].Message, "resume"), false)
+}
+
+func TestTheNoticeOfACrashedFleetHasALinkThatResumesIt(t *testing.T) {
+	r, w := onSQLite(t), newWorld(t)
+	r.app = app.New(app.Config{Items: r.items, Clock: r.clock.Now, AllowLocalURLs: true, PublicURL: "https://watch.example/"})
+	var rows []object
+	var machine watch.Machine
+	for _, agent := range []string{"ada", "bo", "di"} {
+		r.checkIn(0, agent, "ended", object{"session": agent})
+		rows = append(rows, job(agent, agent, -5))
+		machine.Processes = append(machine.Processes, ladder.Process{Session: agent, Gone: true, MidTurn: true, Resumes: true})
+	}
+	r.watch(10, list(rows...), w.hooks(), object{"machine": machine})
+	same(t, w.heard("person"), []string{"fleet_down"})
+	same(t, r.report(10, object{}).NeedsPerson[0].TaskID, ladder.FleetID)
+	_, token, _ := strings.Cut(w.to("person")[0].body, `"answer_url":"https://watch.example/a/`)
+	token, _, _ = strings.Cut(token, `"`)
+	_, err := r.submit(11, token, `{"choice": "resume"}`)
+	same(t, err, nil)
+	same(t, r.linkState(11, token), ladder.QuestionRestarted)
+	same(t, steps(r.watch(12, list(rows...), object{"machine": machine})), said{"ada": "revive ada", "bo": "revive bo", "di": "revive di"})
 }
 
 func TestEachPartyOfAHandoverHasItsOwnMessage(t *testing.T) {

@@ -186,15 +186,17 @@ func (h *Harness) ReadEvent(input io.Reader, getenv func(string) string) (Event,
 		return Event{}, fmt.Errorf("standard input is not an event of %s: %s", h.Title, args.SyntaxCause(err))
 	}
 	name := sent.text("hook_event_name")
-	i := slices.IndexFunc(h.events, func(kind eventKind) bool { return kind.name == name })
+	// Word that a person has stopped a session counts from any harness. To miss it would be to revive that session.
+	known := append(slices.Clip(h.events), eventKind{name: "Interrupt", kind: Interrupted})
+	i := slices.IndexFunc(known, func(kind eventKind) bool { return kind.name == name })
 	if i < 0 {
 		return Event{}, fmt.Errorf("hook_event_name %s is not an event that is used from %s", args.ShowKey(name), h.Title)
 	}
 
 	event := Event{
-		Kind: h.events[i].kind, Session: sent.text("session_id"), Subagent: sent.text("agent_id"), Folder: sent.text("cwd"),
+		Kind: known[i].kind, Session: sent.text("session_id"), Subagent: sent.text("agent_id"), Folder: sent.text("cwd"),
 		Whereabouts: Whereabouts{Transcript: sent.text("transcript_path")}, Words: sent.text("last_assistant_message"),
-		name: name, carrier: h.events[i].carrier,
+		name: name, carrier: known[i].carrier,
 	}
 	if event.carrier == asBlock && sent.flag("stop_hook_active") {
 		event.carrier = none // Blocking twice in a row could keep the agent from ever stopping.

@@ -73,7 +73,7 @@ func (w *Watcher) addStarts(view *View) (err error) {
 			continue
 		}
 		listed[run.Task] = true
-		start := ladder.Start{TaskID: run.Task, At: run.At, Running: run.Running(), Failure: run.Failure}
+		start := ladder.Start{TaskID: run.Task, At: run.At, Running: run.Running(), Failure: run.Failure, ByPerson: run.Stopped}
 		if s := hook.Holder(view.sessions, run.Session, ""); s != nil && s.Resumed == run.Resumed && !start.Running {
 			start.Failure = cmp.Or(start.Failure, "it ended with no word from the session's hooks")
 		}

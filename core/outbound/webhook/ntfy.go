@@ -45,6 +45,9 @@ func (ntfyMessage) write(m Message, p *post) error {
 func ntfyButtons(steps []Step) (buttons []ntfyButton) {
 	if len(steps) == 1 && steps[0].AnswerURL != "" {
 		link := steps[0].AnswerURL
+		if steps[0].Why == "fleet_down" { // Its one answer is for all of its sessions.
+			return []ntfyButton{formButton("Resume", link, "resume"), pageButton("More", link)}
+		}
 		return []ntfyButton{formButton("Mine", link, "mine"), formButton("Snooze a day", link, "snooze"), pageButton("More", link)}
 	}
 	labels := [maxButtons]string{"Answer 1st", "Answer 2nd", "Answer 3rd"}

@@ -123,6 +123,7 @@ func (s *Service) open(ctx context.Context, now time.Time, signed *provedLink) (
 		return nil, nil, fmt.Errorf("read the link's board: %w", err)
 	}
 	question := &Question{Board: entry.Board, AskedAt: entry.At, Step: entry.Steps[signed.Step]}
+	question.Step.TaskID = question.Step.Subject()
 	question.Agents = b.KnownAgents(cmp.Or(question.Step.Assignee, b.LastSettings.OnBoard(&b.Record).DefaultHolder))
 	question.follow(b, now)
 	question.consult(s.Deliveries.Desk, b, now)
@@ -139,4 +140,5 @@ func (q *Question) follow(b *board.Board, now time.Time) {
 			q.Choices = open.Choices
 		}
 	}
+	q.Step.Message = ladder.AsItStands(q.Step.Message, q.Choices)
 }

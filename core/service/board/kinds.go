@@ -142,6 +142,14 @@ func (s *Step) IsQuestion() bool {
 	return kind != nil && kind.AsksPerson
 }
 
+// Subject is the id by which a question is answered. It is "" for a notice that takes no answer.
+func (s *Step) Subject() string {
+	if s.Resumable {
+		return ladder.FleetID
+	}
+	return s.TaskID
+}
+
 // HandsOver reports whether a step takes a task from its holder, who is then told.
 func (s *Step) HandsOver() bool {
 	kind := KindOf(s.Action)

@@ -69,6 +69,8 @@ type Step struct {
 	Holder string `json:"holder,omitzero"`
 	// Session is the one that holds the task. It only addresses the inbox's message, so it is not stored.
 	Session string `json:"-"`
+	// Resumable marks the notice of an outage that can be answered. See Subject.
+	Resumable bool `json:"resumable,omitzero"`
 	// Choice, By and Note belong to the action Answered.
 	Choice ladder.Choice `json:"choice,omitzero"`
 	By     string        `json:"by,omitzero"`

@@ -39,7 +39,7 @@ func (l Local) Choices() []ladder.Choice {
 
 // Asked finds the open question that a step asked at a time, or nil. One that has come up since is another.
 func Asked(questions []board.Question, step *board.Step, at time.Time) *board.Question {
-	i := slices.IndexFunc(questions, func(q board.Question) bool { return q.TaskID == step.TaskID && !q.Opened.After(at) })
+	i := slices.IndexFunc(questions, func(q board.Question) bool { return q.TaskID == step.Subject() && !q.Opened.After(at) })
 	if i < 0 {
 		return nil
 	}

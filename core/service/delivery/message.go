@@ -36,9 +36,9 @@ func (s *Service) compose(ctx context.Context, p *parcel) (webhook.Message, erro
 		switch {
 		case p.carries(step) && entry.CarriesCall(step):
 			sent.Call, err = json.Marshal(step.Call, jsontext.AllowInvalidUTF8(true))
-		case !step.IsQuestion() || step.TaskID == "":
+		case !step.IsQuestion() || step.Subject() == "":
 		case !s.links(p):
-			sent.AnswerCommand = answerCommand(entry.Board, step.TaskID)
+			sent.AnswerCommand = answerCommand(entry.Board, step.Subject())
 		default:
 			var key []byte
 			key, err = secret()
@@ -85,6 +85,9 @@ func answerCommand(name, taskID string) string {
 	command := "handoffwatch answer "
 	if name != board.DefaultName {
 		command += "--board " + quote(name) + " "
+	}
+	if taskID == ladder.FleetID {
+		return command + taskID + " resume"
 	}
 	if strings.HasPrefix(taskID, "-") {
 		command += "-- "

@@ -114,7 +114,7 @@ func openQuestions(listed *board.Listed, now time.Time) (questions []Open) {
 	for _, q := range listed.Questions(&listed.Agents, now) {
 		open := Open{
 			Question: q.ID, Board: listed.Name, TaskID: q.TaskID, Title: cmp.Or(q.Title, listed.Snapshot.TitleOf(q.TaskID)), Assignee: q.Assignee,
-			Why: q.Why, Message: q.Message, Choices: q.Choices, Since: q.Since.Truncate(time.Second),
+			Why: q.Why, Message: ladder.AsItStands(q.Message, q.Choices), Choices: q.Choices, Since: q.Since.Truncate(time.Second),
 			Unreached: listed.Memory.Place(q.TaskID).Unreached, askedAt: q.AskedAt,
 		}
 		if q.Prompt != nil {
@@ -168,7 +168,7 @@ func quote(logged *board.Logged, questions map[string]*Open) {
 			continue
 		}
 		open.Title, open.Assignee = step.Title, step.Assignee
-		open.Why, open.Message = step.Why, step.Message
+		open.Why, open.Message = step.Why, ladder.AsItStands(step.Message, open.Choices)
 		open.DeliveryError = logged.Deliveries[step.Via].Cause
 		delete(questions, step.TaskID)
 	}

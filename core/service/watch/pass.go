@@ -257,7 +257,7 @@ func loggedSteps(outcome *ladder.Outcome) []board.Step {
 		steps = append(steps, step)
 	}
 	for _, notice := range outcome.Notices {
-		steps = append(steps, board.Step{Action: notice.Action, Why: notice.Why, Message: notice.Message})
+		steps = append(steps, board.Step{Action: notice.Action, Why: notice.Why, Message: notice.Message, Resumable: notice.Resumable})
 	}
 	return steps
 }

@@ -44,6 +44,7 @@ export function answerForm(need, send) {
   const typed = () => ({ to: to.value, minutes: Number(minutes.value), note: note.value });
 
   function label() {
+    if (need.why === "fleet_down") buttons.resume?.replaceChildren("Resume them all");
     buttons.snooze?.replaceChildren(`Snooze ${SNOOZES[minutes.value]}`);
     buttons.give?.replaceChildren("Give it to", to.value.trim() ? theirs(`\u00a0${to.value.trim()}`) : "…");
     buttons.nudge?.replaceChildren(note.value.trim() ? "Nudge with the note" : LABELS.nudge);

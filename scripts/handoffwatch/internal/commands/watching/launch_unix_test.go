@@ -193,6 +193,10 @@ func TestSessionsThatAreNeverResumed(t *testing.T) {
 			defer n.session("a")()
 			n.fire("a", "PostToolUseFailure", `"is_interrupt": true`)
 		},
+		"interrupted, by an event of that name": func(n night) {
+			defer n.session("a")()
+			n.fire("a", "Interrupt")
+		},
 		"headless, at Ctrl-C": func(n night) {
 			n.Env["CLAUDE_CODE_SESSION_ATTENDED"] = "0"
 			defer n.session("a")()
