@@ -88,7 +88,9 @@ func (c *climber) findLongLimits() {
 			continue
 		}
 		attended := n.HeldByPerson || c.people[n.holder] || c.processOf(limited) != nil && c.processOf(limited).ByPerson
-		if attended || c.paused(task.NameKey(limited.Agent)) || n.record.takenFrom(limited.Agent) {
+		// A step that was only just taken would hold the offer back, and the ladder would have restarted for nothing.
+		cooling := n.record.Ladder != nil && c.within(n.record.Ladder.Last.At, min(c.cooldown(n), time.Minute))
+		if attended || cooling || c.paused(task.NameKey(limited.Agent)) || n.record.takenFrom(limited.Agent) {
 			continue
 		}
 		n.state, n.reason = Stalled, ReasonLimited

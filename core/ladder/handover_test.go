@@ -91,6 +91,24 @@ func TestALongLimitGoesToAUsableBackupAtOnce(t *testing.T) {
 	}
 }
 
+func TestAnOfferIsFollowedUpThoughItsLimitedHolderSaysIdle(t *testing.T) {
+	m, a := newTeam(t, withBackup), job("A", since(-5))
+	m.say(0, "ada", ladder.AgentLimited).Until = at(300)
+	m.expect(0, "reassign cy", a)
+	m.say(1, "ada", ladder.AgentIdle)
+	same(t, m.night(1, 100, nil, a), []string{"60 A not_picked_up"})
+}
+
+func TestALongLimitRestartsNoLadderUnlessItIsHandedOver(t *testing.T) {
+	m, a := newTeam(t, withBackup), job("A", since(-300))
+	m.say(-1, "ada", ladder.AgentWorking)
+	m.expect(0, "nudge ada", a)
+	m.say(0.1, "ada", ladder.AgentLimited).Until = at(300)
+	m.expect(0.2, "", a)
+	same(t, m.memory.Tasks["A"].Ladder.Nudges, 1)
+	m.expect(2, "reassign cy", a)
+}
+
 func TestALaunchedBackupIsFollowedUp(t *testing.T) {
 	for failure, want := range map[string]string{"": "cy was started for it and has ended", "no such program": "no such program"} {
 		m, a := newTeam(t, launches), job("A", since(-5))

@@ -250,7 +250,7 @@ func (r *rules) hearStop(n *node, checkIns checkIns) {
 	case ladder == nil || !ladder.reassigned():
 	case n.stop != nil:
 		n.state, n.reason = Stalled, n.stop.reason
-	case r.asLimited(n.checkIn) != nil:
+	case r.asLimited(n.checkIn) != nil, n.reason == ReasonBudget:
 		n.state, n.reason = Stalled, ReasonLimited
 	}
 	n.stop = nil
