@@ -108,7 +108,8 @@ type rpcReply struct {
 
 // params are those of a subscription to a path. Later members replace the usual ones.
 func (h *host) params(path, arguments string, more ...string) string {
-	usual := fmt.Sprintf(`{"name": "handoff.steps", "arguments": %s, "cursor": null, "delivery": {"mode": "webhook", "url": %q, "secret": %q}}`,
+	usual := fmt.Sprintf(`{"name": "handoff.steps", "arguments": %s, "cursor": null,
+		"delivery": {"mode": "webhook", "url": %q, "secret": %q}}`,
 		arguments, h.server.URL+"/"+path, secretOf("a"))
 	var merged map[string]any
 	for _, members := range append([]string{usual}, more...) {
@@ -275,7 +276,8 @@ func TestAnEventIsRetriedUnderItsIDWithTheSecretsOfTheDay(t *testing.T) {
 	h.subscribe(h.made.Key, "ada", forAda, fmt.Sprintf(`{"delivery": {"url": %q, "secret": %q}}`, h.server.URL+"/ada", secretOf("b")))
 	h.answerWith(http.StatusOK)
 	h.sweepAfter(time.Minute)
-	if again := h.hears("ada", "A"); string(again.body) != string(first.body) || !again.signedWith(secretOf("a")) || !again.signedWith(secretOf("b")) {
+	again := h.hears("ada", "A")
+	if string(again.body) != string(first.body) || !again.signedWith(secretOf("a")) || !again.signedWith(secretOf("b")) {
 		t.Errorf("%v %s", again.header, again.body)
 	}
 

@@ -67,7 +67,8 @@ var functions = []function{
 	{"boards", "The other watch tools, such as boards, snooze and schedule", 512, httpSeconds, changesBoards, nil},
 	{"gates", "The gates, as REST and MCP", 512, httpSeconds, changesBoards, mcp("/gates/mcp")},
 	// accounts lists an account's keys, and removes the pointer to one that is revoked.
-	{"accounts", "Keys, OAuth, Stripe, the page, health and OpenAPI", 256, httpSeconds, []string{get, query, count, put, remove, check}, accountRoutes},
+	{"accounts", "Keys, OAuth, Stripe, the page, health and OpenAPI", 256, httpSeconds,
+		[]string{get, query, count, put, remove, check}, accountRoutes},
 	{"mcp", "The watch tools over MCP", 512, httpSeconds, changesBoards, mcp("/mcp")},
 	{"sweep", "Puts due work on the queue, each minute", 1024, sweepSeconds, nil, nil},
 	{"worker", "Sweeps boards and retries deliveries", 1024, workerSeconds, changesBoards, nil},

@@ -8,7 +8,8 @@ import (
 )
 
 // commandSettings matches the settings, under names of a repository's own choosing, that make git run a command as it reads.
-const commandSettings = `^(filter\..*\.(clean|smudge|process|required)|diff\..*\.(textconv|command)|diff\.external|hook\..*\.(command|event))$`
+const commandSettings = `^(filter\..*\.(clean|smudge|process|required)|diff\..*\.(textconv|command)|` +
+	`diff\.external|hook\..*\.(command|event))$`
 
 // InertVariables keep git, whoever runs it in a folder, from running a command or reaching a host that the repository's settings name.
 // A folder that came as an archive has the settings of whoever made it.
