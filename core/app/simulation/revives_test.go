@@ -172,7 +172,9 @@ func (n *night) judgeTrouble(s *shift, step *taken) {
 
 // mayBeTakenBack reports whether its offer never reached the spare, and a limit of its own has since been reset.
 func (s *shift) mayBeTakenBack(step *taken) bool {
-	reset := func(p *phase) bool { return p.process.Until.After(s.offer.at.Add(-lag)) && p.process.Until.Before(step.at.Add(restTime+lag)) }
+	reset := func(p *phase) bool {
+		return p.process.Until.After(s.offer.at.Add(-lag)) && p.process.Until.Before(step.at.Add(restTime+lag))
+	}
 	return (s.launchFailed || s.offer.Action == ladder.Reassign && s.offer.lost()) && slices.ContainsFunc(s.phases, reset)
 }
 

@@ -4,6 +4,8 @@ package watching_test
 
 import (
 	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 
 	"handoffwatch/core/machine/keeper"
@@ -36,4 +38,24 @@ func TestThePageResumesASessionAndSaysHowToTakeItOver(t *testing.T) {
 	p.FitsAPhone("resumed")
 	up.stop()
 	shell.MustContain(t, n.onlyStart(), "Use staging")
+}
+
+func TestThePageAndTheLinkOfferToResumeAFleetThatCrashed(t *testing.T) {
+	n, chromium := newNight(t, ""), browser.Start(t)
+	for _, letter := range []string{"a", "b", "c"} {
+		n.session(letter)()
+	}
+	n.up(1)
+	up := startUp(n.at(12).Shell, "--on-step", "cat > next; mv next step")
+	n.await("the notice", func() bool { return strings.Contains(contentOf(n.shop, "step"), up.url+"/a/") })
+	link, _ := shell.Decode[map[string]any](t, contentOf(n.shop, "step"))["answer_url"].(string)
+	offered := visit(t, link, "", http.StatusOK)
+	shell.MustContain(t, offered, "Resume them all")
+	shell.MustLack(t, offered, `value="mine"`)
+
+	p := chromium.Open(t, up.link)
+	p.See("#needs", "Most of its sessions are down", "Resume them all")
+	p.Click(`#needs button[value="resume"]`)
+	p.See("#answered", "are resumed at the next pass")
+	visit(t, link, "", http.StatusGone)
 }
