@@ -182,6 +182,29 @@ func theBudgetIsLeftToTheAgents(t *testing.T, chromium browser.Chromium) {
 	want(t, p, readings, true)
 }
 
+// The day begins at midnight UTC, as in Tokyo, where no unused hours lie before it.
+func aFreeAccountsWorkingDay(t *testing.T, chromium browser.Chromium) {
+	s := newSite(t, accounts.Settings{})
+	began := s.clock.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)
+	s.clock.Set(began)
+	key := s.newKey(tool.Free)
+	for reading := 0; s.clock.Advance(50*time.Second).Sub(began) < 9*time.Hour; reading++ {
+		var tasks []object
+		for n := range 200 {
+			task := row(fmt.Sprint("T-", n), fmt.Sprint("Move the saved cards to the new vault, part ", n), fmt.Sprint("agent-", n%7), 5)
+			if n%10 == 0 {
+				task["idle_minutes"] = 90 + int(s.clock.Now().Sub(began).Minutes())
+			}
+			tasks = append(tasks, task)
+		}
+		if reading%3 < 2 {
+			s.post(key, "watch", object{"board": fmt.Sprint(reading % 3), "tasks": tasks})
+		}
+		s.post(key, "boards", object{"live": true})
+	}
+	s.open(chromium, key).See(".headline", "40 things need you", "Updates each minute")
+}
+
 func aSourcesErrorChanges(t *testing.T, chromium browser.Chromium) {
 	var status atomic.Int32
 	status.Store(http.StatusOK)

@@ -44,6 +44,7 @@ func TestInChromium(t *testing.T) {
 		"undoing, and mistakes":                   undoingAndMistakes,
 		"a deployment follows with no calls":      aDeploymentFollowsWithNoCalls,
 		"the budget is left to the agents":        theBudgetIsLeftToTheAgents,
+		"a free account's working day":            aFreeAccountsWorkingDay,
 		"a source's error changes":                aSourcesErrorChanges,
 		"a caller stops":                          aCallerStops,
 		"a question never arrives":                aQuestionNeverArrives,

@@ -1,6 +1,7 @@
 package page_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
@@ -27,6 +28,8 @@ type site struct {
 	t   *testing.T
 	url string
 	app *app.App
+	// handler is what lies behind the gateway.
+	handler http.Handler
 	// data is the store's folder.
 	data  string
 	clock env.Clock
@@ -41,7 +44,6 @@ func newSite(t *testing.T, settings accounts.Settings) *site {
 
 func newSiteWith(t *testing.T, settings accounts.Settings, serve func(*app.App) http.Handler) *site {
 	s := &site{t: t}
-	var handler http.Handler
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
 			s.held.RLock()
@@ -51,7 +53,7 @@ func newSiteWith(t *testing.T, settings accounts.Settings, serve func(*app.App) 
 			http.Error(w, "<h1>Bad Gateway</h1>", http.StatusBadGateway)
 			return
 		}
-		handler.ServeHTTP(w, r)
+		s.handler.ServeHTTP(w, r)
 	}))
 	s.url = "http://" + server.Listener.Addr().String()
 	s.data = t.TempDir()
@@ -61,7 +63,7 @@ func newSiteWith(t *testing.T, settings accounts.Settings, serve func(*app.App) 
 	}
 	t.Cleanup(func() { _ = items.Close() })
 	s.app = app.New(app.Config{Items: items, Clock: s.clock.Now, Accounts: settings, AllowLocalURLs: true, PublicURL: s.url})
-	handler = serve(s.app)
+	s.handler = serve(s.app)
 	server.Start()
 	t.Cleanup(server.Close)
 	return s
@@ -90,6 +92,22 @@ func (s *site) call(key, name string, arguments object) (result any) {
 		s.t.Fatalf("%s: %v", name, err)
 	}
 	return result
+}
+
+// post is call over HTTP, where the bytes are charged too.
+func (s *site) post(key, name string, arguments object) {
+	s.t.Helper()
+	body, err := json.Marshal(arguments)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	request := httptest.NewRequest(http.MethodPost, s.url+"/v1/"+name, bytes.NewReader(body))
+	request.Header.Set("Authorization", "Bearer "+key)
+	request.Header.Set("Content-Type", "application/json")
+	reply := httptest.NewRecorder()
+	if s.handler.ServeHTTP(reply, request); reply.Code != http.StatusOK {
+		s.t.Fatalf("%s: %s", name, reply.Body)
+	}
 }
 
 // receiver answers every webhook with a status, and passes on its body.

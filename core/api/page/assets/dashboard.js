@@ -12,6 +12,8 @@ import { newKeys } from "./saved-key.js";
 import { agentsCard, gatesCard, reportCard, weekCard } from "./week.js";
 import { count, forReader, moment } from "./words.js";
 
+const FIRST_STEP = "Connect an agent, and its stuck tasks will show here.";
+
 const retry = (refresh) => el("button", { type: "button", onclick: refresh }, "Try again");
 
 const outOfCalls = (reply) => reply.error?.code === "quota_exceeded";
@@ -35,7 +37,7 @@ function headline(session, needs) {
   if (hasStopped(session)) return ["The watcher has stopped"];
   if (session.lost || !session.boards) return ["Your boards could not be read"];
   const { boards, warnings: damaged } = session.boards;
-  if (boards.length === 0 && !damaged) return [needed || "No boards yet", "Connect an agent, and its stuck tasks will show here."];
+  if (boards.length === 0 && !damaged) return [needed || "No boards yet", !isLocal && FIRST_STEP];
   const sum = (figure) => boards.reduce((total, board) => total + figure(board), 0);
   const stuck = sum(inTrouble);
   const unread = sum((board) => board.counts.unknown);

@@ -13,11 +13,19 @@ const SLEEP = 5 * MINUTE;
 /** An open page may spend only what leaves the agents this share of the budget for each hour that the day has left. */
 const AGENTS_SHARE = 0.8;
 
+/** A free account has no sweeps, so it needs no more than this for each call that it has left: over twice a usual one's price. */
+const UNITS_A_CALL = 8;
+
+/** So many more are kept for Refresh and for answers. */
+const SPARE_CALLS = 50;
+
 /** Whether the page is to ask for nothing by itself, so as to leave the day's budget to the agents. */
 export function savesBudget(session) {
-  const { budget, resets_at: reset } = session.usage.result ?? {};
+  const { plan, budget, remaining: callsLeft, resets_at: reset } = session.usage.result ?? {};
+  if (!budget?.limit) return false;
   const dayLeft = (new Date(reset) - session.now()) / (24 * 60 * MINUTE);
-  return Boolean(budget?.limit) && budget.remaining <= budget.limit * AGENTS_SHARE * dayLeft;
+  const needed = plan === "free" ? (callsLeft + SPARE_CALLS) * UNITS_A_CALL : Infinity;
+  return budget.remaining <= Math.min(budget.limit * AGENTS_SHARE * dayLeft, needed);
 }
 
 /** Whether the person went to pay within the last hour, and Stripe has not said so yet. */
@@ -53,6 +61,9 @@ export function newSession(key, made) {
 
 const questionsOf = (boards) => boards.live.needs_person.map((need) => need.question).join();
 
+const troubleOf = ({ boards }) => JSON.stringify(boards.map(({ board, as_of: asOf, counts, findings }) =>
+  [board, Boolean(asOf), counts.stalled, counts.failing, findings.map((finding) => [finding.ladder, finding.last_step])]));
+
 /** Takes a good reply of boards, and notes if that shows the report to be out of date. */
 function takeBoards(session, boards, machine) {
   const { boards: before, report } = session;
@@ -60,7 +71,9 @@ function takeBoards(session, boards, machine) {
   // A new account's report was not worth a call, until it had a board.
   const wasNew = !report.result && !report.error && boards.boards.length > 0;
   if (before && questionsOf(before) !== questionsOf(boards)) report.outdated = true;
-  if (wasNew || (isLocal && report.outdated)) session.read.report = 0;
+  // On a laptop a report costs nothing, so its totals follow the boards.
+  const moved = isLocal && before && (report.outdated || troubleOf(before) !== troubleOf(boards));
+  if (wasNew || moved) session.read.report = 0;
   if (before && now - new Date(before.live.now) > SLEEP) session.woke = now;
   Object.assign(session, { boards, machine, skew: now - Date.now() });
 }
