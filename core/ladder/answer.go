@@ -331,13 +331,13 @@ func (a *Answered) describe(id string, record Record, answer *Answer) {
 	case ChoiceSnooze:
 		a.Message = label + " is snoozed until " + timestamp(a.Until) + "."
 	case ChoiceNudge:
-		when := " at the next watch"
+		when := " at the next pass"
 		if record.Ladder.Excused {
 			when = " unless it moves before it is next stalled"
 		}
 		a.Message = a.Holder + " " + is + " nudged about " + label + when + ", and its ladder starts afresh."
 	case ChoiceResume:
-		a.Message = "The session of " + label + " " + is + " resumed at the next watch. " + hear + " if that fails."
+		a.Message = "The session of " + label + " " + is + " resumed at the next pass. " + hear + " if that fails."
 	case ChoiceGive:
 		a.Message = label + " " + is + " offered to " + reply.To + ". " + hear + " if nobody picks it up."
 		a.Offer = text.Line(label + " is not moving, and a person stepped in." + personsNote(reply.Note) + handOver(a.Holder, reply.To, !shadow))

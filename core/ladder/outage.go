@@ -140,9 +140,9 @@ func (m Memory) answerFleet(answer Answer, now time.Time) (Memory, Answered, err
 	for _, id := range ids {
 		m = m.apply(id, answer, &Answered{}, now.UTC())
 	}
-	said := "The sessions of " + List(ids, 5) + " are resumed at the next watch. You hear again if that fails."
+	said := "The sessions of " + List(ids, 5) + " are resumed at the next pass. You hear again if that fails."
 	if answer.Shadow {
-		said = "The sessions of " + List(ids, 5) + " would be resumed at the next watch."
+		said = "The sessions of " + List(ids, 5) + " would be resumed at the next pass."
 	}
 	return m, Answered{Message: text.Line(said)}, nil
 }

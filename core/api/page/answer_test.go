@@ -120,5 +120,5 @@ func answeringFromALink(t *testing.T, chromium browser.Chromium) {
 	p.See("main", "snoozed until Mon, Mar 4, 7:00")
 	p.Click(`button[value="undo"]`)
 	p.See("main", "Undone")
-	s.wantAnswers(key, "T-1 give cy pat", "T-2 snooze pat", "T-2 undo")
+	s.wantAnswers(key, "T-1 give cy pat", "T-2 snooze pat", "T-2 undo pat")
 }

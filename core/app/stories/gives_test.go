@@ -33,7 +33,7 @@ func TestAGiveReachesTheCallersRoutesAtTheNextPassAndOnce(t *testing.T) {
 		r.watch(0, stalled, askAtOnce, routes)
 		result := r.answer(1, "give", toCy)
 		same(t, []any{result.Delivery, result.Call != nil}, []any{board.NextWatch, true})
-		contains(t, result.Message, "The next watch tells cy and ada.")
+		contains(t, result.Message, "The next pass tells cy and ada.")
 
 		r.watch(2, stalled, routes, object{"dry_run": true})
 		r.watch(2, stalled)

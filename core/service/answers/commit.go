@@ -77,7 +77,7 @@ func (s *Service) apply(
 		result.Call = nil
 	}
 	if !asked.Shadow && answered.Holder != "" && !reaches(answered.Holder) {
-		result.Message = withUnreachedHolder(asked, &answered)
+		result.Message = s.withUnreachedHolder(asked, &answered)
 	}
 	if answered.Repeated {
 		return result, nil, nil
@@ -100,11 +100,15 @@ func (s *Service) apply(
 }
 
 // withUnreachedHolder is an answer's message where nothing can carry a step to the task's holder.
-func withUnreachedHolder(asked request, answered *ladder.Answered) string {
+func (s *Service) withUnreachedHolder(asked request, answered *ladder.Answered) string {
 	switch asked.Choice {
 	case ladder.ChoiceNudge:
-		return text.Line(fmt.Sprintf("No route or inbox reaches %s. The nudge about %s "+
-			"will arrive only if whoever calls watch passes it on.", answered.Holder, ladder.Label(asked.taskID, answered.Title)))
+		fate := "will arrive only if whoever calls watch passes it on"
+		if s.Deliveries.Desk != nil {
+			fate = "will not arrive, so please pass it on yourself" // The caller is the watcher.
+		}
+		label := ladder.Label(asked.taskID, answered.Title)
+		return text.Line(fmt.Sprintf("No route or inbox reaches %s. The nudge about %s %s.", answered.Holder, label, fate))
 	case ladder.ChoiceGive:
 		return text.Line(fmt.Sprintf("%s Nothing can tell %s to stop, so please do.", answered.Message, answered.Holder))
 	default:

@@ -53,5 +53,5 @@ func toldLater(parties board.Parties, to, holder string) string {
 	if len(names) == 0 {
 		names = append(names, "the step command")
 	}
-	return text.Line("The next watch tells " + ladder.List(names, len(names)) + ".")
+	return text.Line("The next pass tells " + ladder.List(names, len(names)) + ".")
 }

@@ -10,8 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"handoffwatch/core/ladder"
 	"handoffwatch/core/service/accounts"
 	"handoffwatch/core/service/agents"
+	"handoffwatch/core/service/board"
 	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/oauth"
 	"handoffwatch/core/service/tool"
@@ -50,6 +52,7 @@ func tellLoop(s *story, items store.Items) *loop {
 	l.ada = s.newKey(accounts.KeyRequest{Account: "crew", Role: tool.Worker, Agent: "ada"})
 	l.checkInAndAnswer()
 	l.runSessions()
+	l.allowFromAfar()
 	l.runALaptop()
 	l.leaveAPlan()
 	l.runANight()
@@ -134,6 +137,22 @@ func (l *loop) runSessions() {
 	worker := with(fleet, object{"session": "worker", "state": "idle"})
 	inbox := decoded[agents.Result](l.t, l.call(185, l.lead, "check_in", worker)["reply"])
 	l.call(185, l.lead, "check_in", with(worker, object{"ack": []string{inbox.Messages[0].ID}}))
+}
+
+// allowFromAfar leaves what an Allow on the phone does. No tool takes one, and the story has no hook that waits for it.
+func (l *loop) allowFromAfar() {
+	ctx := l.t.Context()
+	l.call(185, l.lead, "watch", object{"board": "afar", "tasks": []object{job("allowed", "ada", -90, nil)}})
+	caller, err := l.app.Accounts.Lookup(ctx, at(185), "crew")
+	must(l.t, err)
+	first, err := l.app.Boards.Load(ctx, at(185), caller, "afar")
+	must(l.t, err)
+	must(l.t, l.app.Boards.Update(ctx, at(185), first, func(b *board.Board, _ *store.Batch) (*board.Entry, error) {
+		b.Memory = b.Memory.Decided("allowed", ladder.ChoiceAllow, "Sam", true, at(185))
+		entry := board.NewEntry(at(185), b.Name)
+		entry.Steps = []board.Step{{TaskID: "allowed", Action: board.Answered, Choice: ladder.ChoiceAllow, By: "Sam"}}
+		return entry, nil
+	}))
 }
 
 // runALaptop leaves what up adds: a sleep, a last list with a plan and a turn, and a crash that was told as its task's.

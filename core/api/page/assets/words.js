@@ -33,9 +33,7 @@ export const clock = (time) => new Date(time).toLocaleTimeString("en", { hour: "
 /** The service speaks of whoever calls it. For a person at their own laptop, that is the watcher. */
 const AT_HOME = [
   [/had no route, and (was|were) handed to the caller/, "$1 only shown on this machine"],
-  ["will arrive only if whoever calls watch passes it on", "will not arrive, so please pass it on yourself"],
   [/Restart whatever calls watch, or forget the board/, "Run `handoffwatch up` in its project, or `handoffwatch forget` it"],
-  [/(at the|The) next watch\b/, "$1 next pass"],
 ];
 
 /** A time as the service writes one, or a quotation, which is somebody's own words and stays as it is. */

@@ -177,6 +177,14 @@ func TestAnAnswerGivenWhileTheLaptopSleptIsTakenUpOnce(t *testing.T) {
 	}
 }
 
+func TestAWatcherSaysThatANudgeReachesNobody(t *testing.T) {
+	a := newAway(t)
+	a.stall(1, "Pay by card")
+	a.wake(0)
+	a.ntfy.Press(a.ntfy.Await(a.topics.Questions, 1).Buttons[0])
+	shell.MustContain(t, shell.Squeezed(a.wake(1).Stderr), "will not arrive, so please pass it on yourself")
+}
+
 func TestThePhoneOutlastsAnOutageOfItsServer(t *testing.T) {
 	a := newAway(t)
 	a.stall(1, "Fix the login")
