@@ -63,7 +63,8 @@ func (w *world) answer(id, token string, arguments object) {
 			w.seen["an answer that was too late, or failed"]++
 			return
 		}
-		if result.Repeated == op.wroteBoard && op.refusals == 0 {
+		logged := slices.ContainsFunc(w.answers, func(given *answer) bool { return given.op == op })
+		if result.Repeated == (logged || op.wroteBoard && !op.followsPlan) && op.refusals == 0 {
 			w.breach(answeredOnce, "#%d says that repeated is %v, which is not what it stored", op.id, result.Repeated)
 		}
 		w.seen["an answer that was repeated"] += count(result.Repeated)

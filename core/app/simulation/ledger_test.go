@@ -43,6 +43,8 @@ type facts struct {
 	wrote, wroteBoard bool
 	succeeded         bool
 	overQuota         bool
+	// followsPlan says that its write was the first to put a change of plan on the board, which any call does.
+	followsPlan bool
 	// said is its steps: those of its reply or, if that never came, of its commit.
 	said []said
 }
@@ -118,6 +120,8 @@ type ledger struct {
 	checkedIn    int
 
 	plans []planChange
+	// boardsPlan counts the changes of plan that the stored board knows of.
+	boardsPlan int
 	// resets are the times at which ladders may be dropped: changes of plan, and forgets.
 	resets, forgets []time.Time
 	// scheduledAt is when the schedule was last saved, and scheduledSince when the board came to have one. Zero means none.
@@ -183,6 +187,7 @@ func (w *world) sawCommit(op *operation, now time.Time, writes []store.Write) {
 				w.forgetSessions(func(h heard) bool { return h.key == item.Key })
 			case !board.IsSessionKey(item.Key) && !board.IsInboxKey(item.Key):
 				w.sawBoardWrite(op, now)
+				w.sawPlanOf(op, item)
 			}
 		case board.LogKind:
 			w.sawLog(op, item)
@@ -218,6 +223,17 @@ func (w *world) sawBoardWrite(op *operation, now time.Time) {
 			w.scheduledSince = w.now
 		}
 	}
+}
+
+// sawPlanOf notes the write with which a board catches up with its account's plan.
+func (w *world) sawPlanOf(op *operation, item store.Item) {
+	if len(w.plans) == 1 || len(item.Value) == 0 {
+		return
+	}
+	var record board.Record
+	w.open(item, &record)
+	op.followsPlan = op.followsPlan || record.PlanChanges != w.boardsPlan
+	w.boardsPlan = record.PlanChanges
 }
 
 func (w *world) open(item store.Item, into any) {

@@ -228,8 +228,10 @@ func (w *world) judgeQuestion(step *taken, earlier []*taken) {
 	if newPrompt && at >= 0 {
 		w.seen["a question about a further prompt"]++
 	}
+	// A question about a new prompt may come within a day of one that arrived. If it fails, so may the one that takes its place.
+	lastFailed := slices.IndexFunc(earlier, (*taken).asks) != at
 	switch {
-	case at >= 0 && step.at.Sub(earlier[at].at) < day && !newPrompt:
+	case at >= 0 && step.at.Sub(earlier[at].at) < day && !newPrompt && !lastFailed:
 		w.breach(oneStepPerCooldown, "the person was asked about %s twice in %v", step.TaskID, step.at.Sub(earlier[at].at))
 	case at < 0 && step.Why == ladder.WhyReminder && len(w.resets) == 0:
 		w.breach(reachesAPerson, "the person was reminded of %s, and no question about it had arrived", step.TaskID)

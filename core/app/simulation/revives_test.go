@@ -275,12 +275,22 @@ func (n *night) judgeLaunch(s *shift, step *taken) {
 // judgeGivingUp wants the tries to come before the backup and the person. A long limit may go to the backup at once.
 func (n *night) judgeGivingUp(s *shift, step *taken) {
 	hopeless := s.mayHaveSeen(step, func(p *phase) bool {
-		return !p.revivable(n.rules.KeepGoing) || !step.asks() && !early(p.process.Until.Sub(step.at), n.rules.stall())
+		return !p.revivable(n.rules.KeepGoing) || s.outwaited(p, step) || !step.asks() && !early(p.process.Until.Sub(step.at), n.rules.stall())
 	})
 	// Only the service knows that a resume was lost with its reply, or that a session is slow to start.
 	if s.ever < len(tryWaits) && !s.handedOver && !s.ordered && (hopeless == nil || step.Why == ladder.WhyRevivesSpent) {
 		n.breach(triedFirst, "%s got %s (%s) after %d tries", s.job, step.Action, step.Why, s.ever)
 	}
+}
+
+// outwaited reports whether a phase is a limit that has yet to reset, so that no try can help, and its task is stalled all the same:
+// the limits since it last moved have had their max_wait_minutes, and a stall time has passed.
+func (s *shift) outwaited(p *phase, step *taken) bool {
+	first := slices.IndexFunc(s.phases, func(other *phase) bool {
+		return other.process.Failure == ladder.AgentLimited && other.from.After(s.job.base.UpdatedAt)
+	})
+	allowed := minutes(s.n.rules.MaxWaitMinutes) + s.n.rules.stall()
+	return p.process.Until.After(step.at) && first >= 0 && step.at.Sub(s.phases[first].from) >= allowed-2*maxSkew
 }
 
 // judgeOpenOffers counts the offers to a backup whose tasks it had not taken when the step's list was read.
