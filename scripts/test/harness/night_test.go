@@ -69,6 +69,7 @@ func isKilled(n *night) {
 	n.variables = append(n.variables, apiKey)
 	n.startOneShot(n.program, "--session-id", sessionID(troubled), "-p", "Work.")
 	n.claims(job)
+	n.awaitFile(claudeTranscripts, "in_progress")
 	n.falls()
 	n.kill()
 	n.goesOn("Killed mid-turn: resumed", 90*time.Second, "TaskUpdate", job, sessionID(troubled))

@@ -20,6 +20,13 @@ import (
 // told begins whatever the watchdog tells an agent.
 const told = "has the following for you"
 
+// A harness writes its transcript in its own time, and a session that is killed before that has no conversation to resume.
+const (
+	claudeTranscripts = ".claude/projects/*/*.jsonl"
+	codexTranscripts  = ".codex/sessions/*/*/*/*.jsonl"
+	geminiTranscripts = ".gemini/tmp/*/chats/*"
+)
+
 // keepsGoing checks the steps of one pass under --keep-going, each as "ACTION" or "revive HOW". It returns what was printed.
 func (tm *team) keepsGoing(minutes int, want string, flags ...string) string {
 	tm.t.Helper()
@@ -59,16 +66,16 @@ func (tm *team) fails() {
 
 // headless is a harness that runs one prompt, in which it may only read. Its user's own settings would let it write.
 type headless struct {
-	harness string
-	setUp   func(*testing.T) (*team, string)
-	words   []string
+	harness, transcripts string
+	setUp                func(*testing.T) (*team, string)
+	words                []string
 	// reads is a call that it may make, and writes one that would make the file "written".
 	reads, writes func(project string) turn
 }
 
 var headlessRuns = []headless{
 	{
-		"claude",
+		"claude", claudeTranscripts,
 		func(t *testing.T) (*team, string) {
 			tm, program := claudeWith(t, "ANTHROPIC_API_KEY=dummy")
 			tm.write(filepath.Join(tm.home, ".claude", "settings.json"), `{"permissions": {"defaultMode": "acceptEdits", "allow": ["Bash"]}}`)
@@ -81,7 +88,7 @@ var headlessRuns = []headless{
 		},
 	},
 	{
-		"codex",
+		"codex", codexTranscripts,
 		func(t *testing.T) (*team, string) {
 			tm, program := codex(t)
 			settings := filepath.Join(tm.home, ".codex", "config.toml")
@@ -95,7 +102,7 @@ var headlessRuns = []headless{
 		func(string) turn { return turn{tool: "exec_command", input: object{"cmd": "touch written"}} },
 	},
 	{
-		"gemini",
+		"gemini", geminiTranscripts,
 		func(t *testing.T) (*team, string) {
 			tm, program := gemini(t)
 			tm.write(filepath.Join(tm.project, ".gemini", "settings.json"), `{"general": {"defaultApprovalMode": "auto_edit", "maxAttempts": 1}}`)
@@ -116,6 +123,7 @@ func (h headless) begin(t *testing.T) *team {
 	tm.startOneShot(program, h.words...)
 	tm.next().answer <- h.reads(tm.project)
 	tm.next()
+	tm.awaitFile(h.transcripts, "First words.")
 	return tm
 }
 
@@ -181,6 +189,7 @@ func TestATeamsLeadIsResumedWithItsList(t *testing.T) {
 	tm.nextOf(lead).answer <- turn{tool: "TaskUpdate", input: object{"taskId": "1", "status": "in_progress"}}
 	tm.nextOf(lead).answer <- turn{tool: "TaskList", input: object{}}
 	tm.nextOf(lead)
+	tm.awaitFile(claudeTranscripts, "in_progress")
 	tm.killInTerminal()
 
 	wantSome(t, tm.keepsGoing(1, "revive resume"), "aaaaaaaa:1")
@@ -203,6 +212,7 @@ func TestASessionFromATerminalKeepsItsTasksAndStillAsksThePerson(t *testing.T) {
 	terminal.nextOf(tools).answer <- turn{tool: "TaskCreate", input: object{"subject": "Fix the login", "description": "It fails."}}
 	terminal.nextOf(tools).answer <- turn{tool: "TaskUpdate", input: object{"taskId": "1", "status": "in_progress"}}
 	terminal.nextOf(tools)
+	tm.awaitFile(claudeTranscripts, "in_progress")
 	terminal.killInTerminal()
 
 	asked := tm.nextOf(told)
@@ -255,9 +265,9 @@ func TestCodexInATerminalIsWokenAfterAnErrorAndAfterItsLimit(t *testing.T) {
 	tm.variables = append(tm.variables, "TERM=xterm", "PROGRAM="+program)
 	tm.start(terminal, "-qec", `stty rows 40 cols 120; exec "$PROGRAM" --no-daemon --dangerously-bypass-hook-trust Work.`, os.DevNull)
 	// Codex also asks for a title, with no tools.
-	const tools, transcript = `"name":"exec_command"`, ".codex/sessions/*/*/*/*.jsonl"
+	const tools = codexTool
 	tm.nextOf(tools).answer <- turn{status: http.StatusInternalServerError}
-	tm.awaitFile(transcript, "internal_server_error")
+	tm.awaitFile(codexTranscripts, "internal_server_error")
 	tm.keepsGoing(2, "revive wake")
 
 	reset := time.Now().Add(3 * time.Hour).Unix()
@@ -267,7 +277,7 @@ func TestCodexInATerminalIsWokenAfterAnErrorAndAfterItsLimit(t *testing.T) {
 			"X-Codex-Primary-Used-Percent": "100", "X-Codex-Primary-Window-Minutes": "300", "X-Codex-Primary-Reset-At": fmt.Sprint(reset),
 		},
 	}
-	tm.awaitFile(transcript, "usage_limit_exceeded")
+	tm.awaitFile(codexTranscripts, "usage_limit_exceeded")
 	tm.keepsGoing(3, "")
 	tm.keepsGoing(170, "")
 	tm.keepsGoing(183, "revive wake")
