@@ -54,6 +54,8 @@ type endpoint struct {
 type visit struct {
 	caller  tool.Caller
 	request *http.Request
+	// turn has a batch's calls run one at a time. Side by side they would take each other's locks, and each lost commit is billed.
+	turn *sync.Mutex
 }
 
 type visitKey struct{}
@@ -68,6 +70,8 @@ func (e *endpoint) call(ctx context.Context, name string, arguments []byte) (any
 	if !ok {
 		return nil, errors.New("mcpserver: the SDK did not pass on the request's context")
 	}
+	from.turn.Lock()
+	defer from.turn.Unlock()
 	ctx, cancel := rest.CallContext(from.request)
 	defer cancel()
 	return e.table.Call(ctx, from.caller, name, arguments)
@@ -126,7 +130,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		rest.WriteJSON(w, r, status, refused)
 		return
 	}
-	inner := r.Clone(context.WithValue(r.Context(), visitKey{}, visit{caller, r}))
+	inner := r.Clone(context.WithValue(r.Context(), visitKey{}, visit{caller, r, new(sync.Mutex)}))
 	inner.Body = io.NopCloser(bytes.NewReader(trimmed(body)))
 	// The SDK refuses a missing or JSON-only Accept, which real clients send, and curl's default Content-Type.
 	inner.Header.Set("Accept", "application/json, text/event-stream")

@@ -19,7 +19,7 @@ import (
 const (
 	// maxDepth allows for a batch, a message and its params around the arguments, whose own depth the table checks.
 	maxDepth = args.MaxDepth + 3
-	// maxBatch bounds the calls that one request starts at once.
+	// maxBatch bounds the calls that one request makes.
 	maxBatch = 10
 )
 

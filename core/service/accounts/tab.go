@@ -21,7 +21,7 @@ const (
 	large = 200 * budget.Unit
 )
 
-// tab charges one bill to one account. It is safe for the concurrent calls of an MCP batch.
+// tab charges one bill to one account. It is safe for concurrent use.
 type tab struct {
 	*Service
 	bill *budget.Bill
