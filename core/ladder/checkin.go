@@ -145,7 +145,24 @@ func (n *node) newPrompt(ladder *Ladder) bool {
 
 // atWork reports whether a task's agent said within its stall time that it is working.
 func (r *rules) atWork(n *node) bool {
-	return n.checkIn != nil && n.checkIn.State == AgentWorking && r.lately(n.checkIn.At, r.stall(n))
+	return n.checkIn != nil && n.checkIn.State == AgentWorking && r.lately(r.lastWordOn(n, n.checkIn), r.stall(n))
+}
+
+// lastWord is when a session counts as last heard from. One that was at work when check-ins began to be refused
+// is taken to have gone on, for a day at most: its silence is ours.
+func (r *rules) lastWord(c *CheckIn) time.Time {
+	if c.State == AgentWorking && r.policy.RefusedUntil.After(c.At) && r.within(c.At, day) {
+		return r.policy.RefusedUntil
+	}
+	return c.At
+}
+
+// lastWordOn is lastWord for one task. Refusals do not end a trouble that the session's silence had caused already.
+func (r *rules) lastWordOn(n *node, c *CheckIn) time.Time {
+	if ladder := n.record.Ladder; n.record.Trouble.Since.After(c.At) && (ladder == nil || !ladder.Busy) {
+		return c.At
+	}
+	return r.lastWord(c)
 }
 
 // noteLimit brings a task's Limit up to date. All limits together last MaxWait at most, so that

@@ -286,7 +286,7 @@ func (r *rules) stallsAt(n *node) time.Time {
 	due := r.idleAt(n, r.stalledAfter(n))
 	switch {
 	case r.atWork(n):
-		return earliest(latest(due, r.policy.AgentHours.add(n.checkIn.At, r.stall(n))), r.idleAt(n, r.maxQuiet(n)))
+		return earliest(latest(due, r.policy.AgentHours.add(r.lastWordOn(n, n.checkIn), r.stall(n))), r.idleAt(n, r.maxQuiet(n)))
 	case n.checkIn != nil && (n.checkIn.State == AgentNeedsPerson || n.checkIn.State == AgentEnded && !n.isNext()):
 		return earliest(due, n.settlesAt(n.checkIn))
 	default:

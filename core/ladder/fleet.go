@@ -62,7 +62,11 @@ func (f *fleet) failureOf(c *CheckIn) (failure, bool) {
 	default:
 		// When the first is silent for a stall time, the others that stopped with it are up to a window short of that.
 		quiet := max(f.policy.Stall-fleetWindow, f.policy.Stall/2, time.Minute)
-		return failure{c.At, silence}, c.State == AgentWorking && !f.lately(c.At, quiet)
+		heard := f.lastWord(c)
+		if f.outage.Down() && f.isMember(c) {
+			heard = c.At // Refusals lift no outage.
+		}
+		return failure{c.At, silence}, c.State == AgentWorking && !f.lately(heard, quiet)
 	}
 }
 

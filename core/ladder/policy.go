@@ -80,6 +80,8 @@ type Policy struct {
 	Unarrived map[string][]Step
 	// CheckIns are the latest reports on this board, one for each session.
 	CheckIns []CheckIn
+	// RefusedUntil is the latest moment, up to now, at which check-ins were refused.
+	RefusedUntil time.Time
 	// Holds are the tasks that those sessions have named.
 	Holds []Hold
 	// Processes, Launchable and Starts come from a caller on the agents' machine, which then carries out HowResume and HowLaunch.

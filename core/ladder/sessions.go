@@ -176,7 +176,7 @@ func (r *rules) speakingFor(n *node, c checkIns) *CheckIn {
 	if found != nil && found == n.heldBy && found.Session != "" && found.State == AgentNeedsPerson {
 		return found
 	}
-	if found == nil || found.At.Before(n.own) || found.forOneTask() && found.TaskID != n.ID {
+	if found == nil || r.lastWordOn(n, found).Before(n.own) || found.forOneTask() && found.TaskID != n.ID {
 		return nil
 	}
 	return found
@@ -215,7 +215,7 @@ func (r *rules) countsAs(n *node, c *CheckIn) AgentState {
 	case AgentEnded:
 		return AgentEnded
 	case AgentWorking, AgentLooping:
-		counts = r.lately(c.At, r.stall(n))
+		counts = r.lately(r.lastWordOn(n, c), r.stall(n))
 	case AgentLimited:
 		counts = r.limitEnd(n, c).After(r.now)
 	case AgentNeedsPerson:
@@ -224,7 +224,7 @@ func (r *rules) countsAs(n *node, c *CheckIn) AgentState {
 		counts = r.within(c.At, day)
 	default:
 	}
-	if !counts || c.At.Before(n.own) {
+	if !counts || r.lastWordOn(n, c).Before(n.own) {
 		return AgentIdle
 	}
 	return c.State

@@ -47,6 +47,9 @@ func (r *rules) hearTurn(n *node) {
 	n.checkIn = n.heldBy
 	if n.checkIn != nil {
 		n.activity = latest(n.activity, r.atMostNow(n.checkIn.lastWork()))
+		if n.checkIn.State == AgentWorking {
+			n.activity = latest(n.activity, r.atMostNow(r.lastWordOn(n, n.checkIn)))
+		}
 	}
 	n.state, n.reason = r.stateByIdleTime(n)
 	r.hear(n)

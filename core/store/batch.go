@@ -11,7 +11,9 @@ import (
 // Batch gathers changes to commit together. Each holds an optimistic lock: the version in its Meta. The zero Batch is empty.
 type Batch struct {
 	writes []Write
-	err    error
+	// allotted has the keys that PutAllotted wrote.
+	allotted map[Key]bool
+	err      error
 }
 
 // NewVersion returns a random token.
@@ -34,6 +36,18 @@ func (b *Batch) Put(read Meta, value any) Meta {
 	}
 	b.deleteParts(read, next.parts)
 	return next
+}
+
+// PutAllotted is Put for a record that is among the bytes that a plan includes, so no Meter counts its keeping.
+func (b *Batch) PutAllotted(read Meta, value any) {
+	first := len(b.writes)
+	b.Put(read, value)
+	if b.allotted == nil {
+		b.allotted = map[Key]bool{}
+	}
+	for _, write := range b.writes[first:] {
+		b.allotted[write.Item.Key] = true
+	}
 }
 
 // Delete removes the record that read describes. An absent one must stay absent.
@@ -71,7 +85,7 @@ func (r Records) Commit(ctx context.Context, now time.Time, batch *Batch) error 
 		return Fault(err) // No request is made, so there is none to meter.
 	}
 	meter, gate := meterOf(ctx), gateOf(ctx)
-	use := meter.weigh(batch.writes)
+	use := meter.weigh(batch)
 	if err := gate.ask(use); err != nil {
 		return err
 	}

@@ -20,8 +20,25 @@ func TestKeepingIsCountedForTheTimeThatItAdds(t *testing.T) {
 	}
 	for later, want := range map[time.Duration]int{-day: 0, 0: 0, day: 1000, 30 * day: 30_000} {
 		expiring.Expires = expires.Add(later)
-		near("an expiry put off by "+later.String(), meter.weigh([]Write{{Item: expiring}}).KeptBytes, want)
+		near("an expiry put off by "+later.String(), meter.weigh(&Batch{writes: []Write{{Item: expiring}}}).KeptBytes, want)
+	}
+	forGood.Value = make([]byte, 80_000)
+	for allotted, want := range map[bool]int{false: 10_000, true: 0} {
+		batch := &Batch{writes: []Write{{Item: forGood}}, allotted: map[Key]bool{forGood.Key: allotted}}
+		near("what never expires, grown", meter.weigh(batch).KeptBytes, want)
 	}
 	MeterKeeping(ctx, 7*day)
 	near("a week of what never expires", meter.Use().KeptBytes, 14_000)
+}
+
+func TestAPartThatWasNotReadIsOverwrittenAtItsFullPrice(t *testing.T) {
+	ctx, meter := WithMeter(t.Context())
+	head := Item{Key: Key{"p", "list"}, Version: "1", Value: []byte{Format, 1, 0}}
+	if _, err := (Records{}).Open(ctx, time.Time{}, head, nil); err != nil {
+		t.Fatal(err)
+	}
+	shorter := Write{Item: Item{Key: partKey(head.Key, 1), Value: []byte("x")}}
+	if got := meter.weigh(&Batch{writes: []Write{shorter}}).Writes; got != 400 {
+		t.Errorf("%d write units, want 400", got)
+	}
 }

@@ -17,7 +17,7 @@ const KeptFor = 35 * 24 * time.Hour
 type Use struct {
 	// HalfReads counts in half units, the price of an eventually consistent read.
 	HalfReads, Writes int
-	// KeptBytes is what writes add to the items that expire. Putting an expiry off counts for that share of KeptFor.
+	// KeptBytes is what writes add to the store, but for PutAllotted. Putting an expiry off counts for that share of KeptFor.
 	KeptBytes int
 }
 
@@ -59,10 +59,13 @@ func (m *Meter) Units() (reads, writes int) {
 	return (use.HalfReads + 1) / 2, use.Writes
 }
 
-// MeterExpired counts an expired item that a store had to read past.
-func MeterExpired(ctx context.Context, item Item) {
+// MeterSkipped counts an item that a query read and does not return: one that has expired, or lies past its limit.
+func MeterSkipped(ctx context.Context, item Item) {
 	meterOf(ctx).add(Use{HalfReads: units(billedBytes(item), readUnitBytes/2)})
 }
+
+// MeterPage counts a query's further page, since each is rounded up to a whole unit.
+func MeterPage(ctx context.Context) { meterOf(ctx).add(Use{HalfReads: 2}) }
 
 func meterOf(ctx context.Context) *Meter {
 	meter, _ := ctx.Value(meterKey{}).(*Meter)
@@ -97,21 +100,31 @@ func (m *Meter) read(eventual bool, items ...Item) {
 	m.add(Use{HalfReads: halves}, items...)
 }
 
+// assumeParts takes the parts of a record that were not read to be full, since a write that meets one is billed by its size.
+func (m *Meter) assumeParts(record Meta) {
+	for ; m != nil; m = m.outer {
+		m.mutex.Lock()
+		for number := 1; number <= record.parts; number++ {
+			if key := partKey(record.Key, number); m.seen[key].bytes == 0 {
+				m.seen[key] = footprint{bytes: MaxItemBytes, expires: record.Expires}
+			}
+		}
+		m.mutex.Unlock()
+	}
+}
+
 // weigh returns what a commit will use.
-func (m *Meter) weigh(writes []Write) (use Use) {
+func (m *Meter) weigh(batch *Batch) (use Use) {
 	if m == nil {
 		return use
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	for _, write := range writes {
-		met, seen := m.seen[write.Item.Key]
-		if !seen && write.Op == Delete && write.Item.Kind() == PartKind {
-			met.bytes = MaxItemBytes
-		}
+	for _, write := range batch.writes {
+		met := m.seen[write.Item.Key]
 		size := billedBytes(write.Item)
 		cost := units(max(size, met.bytes), writeUnitBytes)
-		if len(writes) > 1 {
+		if len(batch.writes) > 1 {
 			cost *= 2 // A transaction prepares, then commits.
 		}
 		if !write.Item.Due.IsZero() {
@@ -120,7 +133,7 @@ func (m *Meter) weigh(writes []Write) (use Use) {
 			cost++
 		}
 		use.Writes += cost
-		if !write.Item.Expires.IsZero() {
+		if write.Op == Put && !batch.allotted[write.Item.Key] {
 			use.KeptBytes += max(size+storedOverhead-met.bytes, 0)
 			use.KeptBytes += keptFor(min(size, met.bytes), write.Item.Expires.Sub(met.expires))
 		}

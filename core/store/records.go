@@ -104,6 +104,7 @@ func (r Records) Open(ctx context.Context, now time.Time, item Item, into any) (
 	}
 	meta, body := metaOf(item), slices.Clip(item.Value[headerBytes:])
 	if into == nil {
+		meterOf(ctx).assumeParts(meta)
 		return meta, nil
 	}
 	for number := 1; number <= meta.parts; number++ {

@@ -106,17 +106,35 @@ func noisyJobs(since float64) []object {
 	return tasks
 }
 
-func TestASweepPaysForKeepingItsBoardAndList(t *testing.T) {
-	// Each takes about 100 KB, which costs about 45 units for 30 days.
-	costAfter := func(days float64) int64 {
-		r, w := onSQLite(t), newWorld(t)
-		r.schedule(0, w.hooks(), object{"every_minutes": 60})
-		r.watch(0, list(noisyJobs(-90)...))
-		r.sweep(0)
-		r.sweep(days * day)
-		return r.budget(days * day).Used
+func TestABoardThatNeverExpiresPaysForItsKeeping(t *testing.T) {
+	// The board takes about 200 KB and its list 100 KB, and 100 KB cost about 45 units for 30 days.
+	for name, c := range map[string]struct {
+		schedule    object
+		least, most int64
+	}{
+		"swept":                       {object{"every_minutes": 60}, 110, 150},
+		"with a list that none reads": {object{"every_minutes": 60, "silent_after_minutes": 100 * day}, 110, 150},
+		"paused":                      {object{"paused": true}, 70, 100},
+	} {
+		costAfter := func(days float64) int64 {
+			r, w := onSQLite(t), newWorld(t)
+			r.schedule(0, w.hooks(), c.schedule)
+			r.watch(0, list(noisyJobs(-90)...))
+			r.sweep(0)
+			r.sweep(days * day)
+			return r.budget(days * day).Used
+		}
+		between(t, "29 more days, "+name, costAfter(30)-costAfter(1), c.least, c.most)
 	}
-	between(t, "29 more days", costAfter(30)-costAfter(1), 60, 140)
+}
+
+func TestAPausedBoardIsChargedDailyHoweverOftenItIsSaved(t *testing.T) {
+	r, w := onSQLite(t), newWorld(t)
+	for _, minute := range []float64{0, day - 1} {
+		r.schedule(minute, w.source(), object{"paused": true})
+	}
+	same(t, []int{len(r.dueKeys(day - 1)), len(r.dueKeys(day)), r.sweep(day).Swept}, []int{0, 1, 0})
+	same(t, []int{len(r.dueKeys(2*day - 1)), len(r.dueKeys(2 * day))}, []int{0, 1})
 }
 
 func TestLargeWorkThatDoesNotFitIsRefusedAndSmallWorkGoesOn(t *testing.T) {

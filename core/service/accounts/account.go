@@ -72,6 +72,10 @@ func (s *Service) callerOf(now time.Time, id string, a *account) tool.Caller {
 	if caller.Plan == tool.Pro {
 		caller.StoredLimit = *s.settings.ProStoredBytes
 	}
+	// Today's overdraft may have been lifted by an upgrade. Due work learns of one that stands from its Ration.
+	if on := a.Overdraft.On; !on.IsZero() && on.Before(startOfDay(now)) {
+		caller.RefusedUntil = on.Add(day)
+	}
 	if now.Before(a.OldSecretUntil) {
 		caller.SigningSecrets = append(caller.SigningSecrets, a.OldSecret)
 	}

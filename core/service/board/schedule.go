@@ -33,7 +33,8 @@ func (s *Schedule) SilentAfter() time.Duration {
 	return max(2*s.Settings.Policy().Stall, time.Minute)
 }
 
-// Timer is the small record that every sweep writes. It is in the due index unless it is Paused or its account lost Pro.
+// Timer is the small record that every sweep writes. It is in the due index unless its account lost Pro.
+// A Paused one is due once a day, only so that its board's keeping is charged.
 type Timer struct {
 	Board        string    `json:"board"`
 	Schedule     string    `json:"schedule"`
@@ -68,6 +69,15 @@ func (s *Boards) EachTimer(ctx context.Context, now time.Time, account string, v
 		}
 		return true, visit(timer, meta)
 	})
+}
+
+// MeterKeeping counts the keeping of a scheduled board and its last list for a time. They never expire, so no write pays for that.
+func (s *Boards) MeterKeeping(ctx context.Context, now time.Time, account, name string, span time.Duration) {
+	_, list := listKeys(account, name)
+	for _, kept := range []store.Key{key(account, name), list} {
+		_, _ = s.records.Load(ctx, now, kept, nil) // The meter notes its size. One that cannot be read must not stop a sweep.
+	}
+	store.MeterKeeping(ctx, span)
 }
 
 // Unschedule removes a board's schedule, and adds the removal of its other records to a batch.

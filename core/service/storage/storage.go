@@ -29,7 +29,7 @@ type Batch struct {
 
 // Keep puts a record that never expires. old is the value that it replaces, and is ignored if read found none.
 func (b *Batch) Keep(read store.Meta, old, value any) {
-	b.Put(read, value)
+	b.PutAllotted(read, value)
 	b.added += b.size(read.Key, value)
 	if read.Found() {
 		b.added -= b.size(read.Key, old)

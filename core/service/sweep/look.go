@@ -63,6 +63,8 @@ func (r *run) lookAtLastList(ctx context.Context, first *board.Board) (*watch.Si
 		return nil, store.IgnoreConflict(r.config.Records.Commit(ctx, r.now, &batch))
 	case age < first.Schedule.SilentAfter():
 		return nil, nil // While its caller is alive, a board is left to that caller.
+	case r.now.Sub(first.Caller.RefusedUntil) < first.Schedule.SilentAfter() && age < day && first.Notice.Why != board.WhyBoardSilent:
+		return nil, nil // The silence is ours, and the person has been told that calls are refused.
 	}
 	tasks, err := boards.LastList(ctx, r.now, first)
 	held := 0

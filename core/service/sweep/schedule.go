@@ -99,13 +99,14 @@ func (s *Service) start(ctx context.Context, call tool.Call, name string, schedu
 		if _, err := board.RaiseMark(ctx, s.config.Records, call.Now); err != nil {
 			return nil, err
 		}
-		if schedule.Settings.RouteOfPerson().URL == "" {
-			saved.Warn(fault.Field{Path: "person_webhook", Message: "is not set, and nor is person_route, so sweeps cannot reach the person. " +
-				"Only the page will show that the board has gone silent or its source is down"})
-		}
+	}
+	supervised, err := s.save(ctx, call, schedule, timer)
+	if !schedule.Paused && !supervised && schedule.Settings.RouteOfPerson().URL == "" {
+		saved.Warn(fault.Field{Path: "person_webhook", Message: "is not set, and nor is person_route, so sweeps cannot reach the person. " +
+			"Only the page will show that the board has gone silent or its source is down"})
 	}
 	saved.Warn(warnings...)
-	return saved, s.save(ctx, call, schedule, timer)
+	return saved, err
 }
 
 // try reads a new schedule's source once. It also returns how long that source asks the first sweep to wait.
@@ -121,17 +122,20 @@ func (s *Service) try(ctx context.Context, call tool.Call, schedule *board.Sched
 	return list.Warnings, min(visit.Wait, maxSilentWait), nil
 }
 
-func (s *Service) save(ctx context.Context, call tool.Call, schedule *board.Schedule, timer board.Timer) error {
+// save also reports whether a supervisor subscribes to the board, and so hears of what is meant for the person.
+func (s *Service) save(ctx context.Context, call tool.Call, schedule *board.Schedule, timer board.Timer) (supervised bool, err error) {
 	name := timer.Board
-	return s.config.Boards.UpdateByName(ctx, call.Now, call.Caller, name, func(b *board.Board, batch *store.Batch) (*board.Entry, error) {
+	err = s.config.Boards.UpdateByName(ctx, call.Now, call.Caller, name, func(b *board.Board, batch *store.Batch) (*board.Entry, error) {
+		supervised = len(b.Subscribers("", call.Now)) > 0
 		var old board.Timer
 		meta, err := s.config.Records.Load(ctx, call.Now, board.TimerKey(call.Caller.Account, b.Name), &old)
 		if err != nil {
 			return nil, err
 		}
-		meta.Due = cmp.Or(timer.HeldUntil, call.Now)
 		if schedule.Paused {
-			meta.Due = time.Time{}
+			meta.Due = cmp.Or(meta.Due, call.Now.Add(day)) // Saving it again does not put off the charge for its keeping.
+		} else {
+			meta.Due = cmp.Or(timer.HeldUntil, call.Now)
 		}
 		timer.LastSweep = old.LastSweep
 		batch.Put(meta, timer)
@@ -144,6 +148,7 @@ func (s *Service) save(ctx context.Context, call tool.Call, schedule *board.Sche
 		b.Notice = board.Notice{}
 		return nil, s.config.Boards.DropList(ctx, call.Now, batch, b)
 	})
+	return supervised, err
 }
 
 func (s *Service) remove(ctx context.Context, call tool.Call, name string) (*Saved, error) {

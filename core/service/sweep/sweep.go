@@ -47,6 +47,12 @@ func (s *Service) sweep(ctx context.Context, now time.Time, key store.Key) (Summ
 	if held == nil {
 		return Summary{}, err
 	}
+	if held.unpaid > 0 {
+		s.config.Boards.MeterKeeping(ctx, now, key.Account(), held.Board, held.unpaid)
+	}
+	if held.Paused {
+		return Summary{}, nil
+	}
 	r := &run{Service: s, now: now, timer: held.Timer, lease: held.meta}
 	r.timer.Failures = held.failures
 	r.pass = watch.Pass{Now: now, Unattended: true}
@@ -79,14 +85,13 @@ func (r *run) takeTurn(ctx context.Context, held *claimed) (accounts.Ration, err
 	if err != nil || ration.Skip && !ration.Tell {
 		return ration, err
 	}
+	if ration.Wait > 0 {
+		held.caller.RefusedUntil = r.now
+	}
 	b, err := r.config.Boards.Load(ctx, r.now, held.caller, held.Board)
 	if err == nil && !ration.Skip {
 		r.config.Lookout.expect(b, nextSweep(r.now, &r.timer))
 		err = r.visit(ctx, b)
-		// A scheduled board and its list never expire, so no write has paid for keeping them.
-		if !held.lastSweep.IsZero() && !held.early {
-			store.MeterKeeping(ctx, r.now.Sub(held.lastSweep))
-		}
 	}
 	// If the payment fails, the bill's closing tries again.
 	if err == nil && ration.Wait == 0 && people.PaySweep(ctx, r.now, account) == nil {

@@ -15,6 +15,7 @@ const (
 	lease = 2 * time.Minute
 	// oftenMinutes is the longest interval for which the next sweep serves as the lease, which saves a write.
 	oftenMinutes = 5
+	day          = 24 * time.Hour
 )
 
 // claimed is a timer that this worker holds.
@@ -28,6 +29,8 @@ type claimed struct {
 	lastSweep time.Time
 	// early says that it is still held, and woke only because the person's hours have begun.
 	early bool
+	// unpaid is the time for which its board's keeping is to be charged. It is zero but for a UTC day's first turn.
+	unpaid time.Duration
 }
 
 // nextSweep counts from the start of the minute, so that a tick a moment earlier than the last still finds it due.
@@ -46,6 +49,15 @@ func (c *claimed) fromTheFuture(now time.Time) bool {
 	return c.LastSweep.After(latest) || pastLease && c.meta.Due.After(nextSweep(latest, &c.Timer).Add(board.TimerSkew))
 }
 
+// keptUnpaid counts on every timer being due at least once a day, even if the budget then forbids its sweep.
+func (c *claimed) keptUnpaid(now time.Time) time.Duration {
+	firstOfDay := !c.LastSweep.IsZero() && c.LastSweep.Before(now.Truncate(day)) && !c.HeldUntil.After(now)
+	if !firstOfDay && !c.Paused {
+		return 0
+	}
+	return max(now.Sub(c.meta.Due), 0) + day
+}
+
 // claim takes a due timer by moving its due time. It returns nil if there is nothing to do, or another worker was first.
 func (s *Service) claim(ctx context.Context, now time.Time, key store.Key) (*claimed, error) {
 	var (
@@ -57,12 +69,13 @@ func (s *Service) claim(ctx context.Context, now time.Time, key store.Key) (*cla
 	if err != nil || held.meta.Due.IsZero() {
 		return nil, err
 	}
-	if held.fromTheFuture(now) {
+	if !held.Paused && held.fromTheFuture(now) {
 		held.HeldUntil, held.Failures.Since = time.Time{}, time.Time{}
 	} else if held.meta.Due.After(now) {
 		return nil, nil
 	}
 	held.failures, held.lastSweep = held.Failures, held.LastSweep
+	held.unpaid = held.keptUnpaid(now)
 	var account store.Meta
 	held.caller, err = s.config.Accounts.Lookup(ctx, now, key.Account())
 	if err != nil || held.caller.Plan != tool.Pro {
@@ -78,6 +91,9 @@ func (s *Service) claim(ctx context.Context, now time.Time, key store.Key) (*cla
 		held.meta.Due = time.Time{}
 		batch.Put(held.meta, held.Timer)
 		batch.Check(account)
+	case held.Paused:
+		held.meta.Due = now.Add(day)
+		batch.Put(held.meta, held.Timer)
 	case held.HeldUntil.After(now):
 		held.early = true
 		held.meta.Due = now.Add(lease)
@@ -147,7 +163,7 @@ func (s *Service) resume(ctx context.Context, now time.Time, key store.Key) erro
 		}
 		err = s.config.Boards.EachTimer(ctx, now, key.Account(), func(timer board.Timer, meta store.Meta) error {
 			var batch store.Batch
-			if meta.Due.IsZero() && !timer.Paused {
+			if meta.Due.IsZero() {
 				meta.Due = now
 				batch.Put(meta, timer)
 			}

@@ -46,6 +46,8 @@ type Caller struct {
 	SigningSecrets []string
 	// Paused says until when each agent, by task.NameKey, is out of budget.
 	Paused map[string]time.Time
+	// RefusedUntil is the latest moment, up to now, at which the account's calls were refused for its budget. Zero means never.
+	RefusedUntil time.Time
 }
 
 // Keyless reports whether the caller has no account.

@@ -170,7 +170,7 @@ func (p *Pass) policy(settings *board.Settings, ways delivery.Ways) ladder.Polic
 	policy := settings.Policy()
 	policy.DryRun = p.DryRun
 	policy.Explain = p.Explain
-	policy.Paused = caller.Paused
+	policy.Paused, policy.RefusedUntil = caller.Paused, caller.RefusedUntil
 	p.Board.Agents.Inform(&policy)
 	policy.Routed = ways.Wakes
 	policy.Partial = p.List.MorePages

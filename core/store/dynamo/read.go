@@ -35,25 +35,24 @@ func (s *Store) Query(ctx context.Context, now time.Time, query store.Query) ([]
 	}
 	input := s.queryInput(query)
 	var items []store.Item
+	full := func() bool { return query.Limit > 0 && len(items) == query.Limit }
 	for input != nil {
 		out, _, err := send(ctx, s, s.client.Query, input)
 		if err != nil {
 			return nil, s.explain(err)
 		}
 		for _, stored := range out.Items {
-			if item, found := decode(now, stored); found {
+			if item, found := decode(now, stored); found && !full() {
 				items = append(items, item)
-				if len(items) == query.Limit {
-					return items, nil
-				}
 			} else {
-				store.MeterExpired(ctx, itemOf(stored))
+				store.MeterSkipped(ctx, itemOf(stored))
 			}
 		}
 		input.ExclusiveStartKey = out.LastEvaluatedKey
-		if len(out.LastEvaluatedKey) == 0 {
+		if len(out.LastEvaluatedKey) == 0 || full() {
 			break
 		}
+		store.MeterPage(ctx)
 		if query.Limit > 0 {
 			input.Limit = pageLimit(max(query.Limit-len(items), pageItems))
 		}
