@@ -20,6 +20,7 @@ import (
 	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/settings"
+	"handoffwatch/core/store"
 	"handoffwatch/scripts/test/costliest"
 	"handoffwatch/scripts/test/env"
 )
@@ -55,15 +56,25 @@ type plan struct {
 	name                      tool.Plan
 	title                     string
 	daily, storedBytes, month float64
+	// scheduled is how many boards it may have that never expire.
+	scheduled float64
 }
 
 var plans = []plan{
-	{tool.Free, "free", float64(*settings.Default.FreeBudget) / 1e6, float64(*settings.Default.FreeStoredBytes), 0.5},
-	{tool.Pro, "Pro", float64(*settings.Default.ProBudget) / 1e6, float64(*settings.Default.ProStoredBytes), 8.4},
+	{tool.Free, "free", float64(*settings.Default.FreeBudget) / 1e6, float64(*settings.Default.FreeStoredBytes), 0.5, 0},
+	{
+		tool.Pro, "Pro", float64(*settings.Default.ProBudget) / 1e6, float64(*settings.Default.ProStoredBytes), 8.4,
+		float64(board.LimitsOf(tool.Pro).Boards),
+	},
 }
 
 // firstBytes is what a free account's first 10 MB can cost beyond their charge, in dollars.
 const firstBytes = 10e6 / 1024 * costliest.WriteUnit
+
+// dayOfKeeping is the most that a scheduled board costs in a day with no sweep, in dollars: it and its list are as large as a
+// commit, the first item of each is read, and its timer is claimed, which takes under 20 units.
+const dayOfKeeping = 2*store.MaxCommitBytes*costliest.StoredByteMonth/costliest.DaysAMonth +
+	2*store.MaxItemBytes/4096*costliest.ReadUnit + 20e-6
 
 // benchWorst prices an account that spends all that it can in the way that is charged least, and keeps all that it may.
 func benchWorst(ctx context.Context, r *rig, out *report) error {
@@ -76,43 +87,22 @@ func benchWorst(ctx context.Context, r *rig, out *report) error {
 		ways, err := costliest.Measure(ctx, costliest.Config{
 			Table: env.DynamoDBStore(t.meter.URL, t.name), Meter: t.meter, Plan: p.name, Tasks: limits.Unfinished, Samples: "events/lambda",
 		})
-		boardBytes, sizeErr := heaviestBoard(ctx, r, p)
-		if err := errors.Join(err, sizeErr); err != nil {
+		if err != nil {
 			return err
 		}
 		ways = slices.DeleteFunc(ways, func(w costliest.Way) bool { return !w.Touched })
 		cheapest := slices.MaxFunc(ways, func(a, b costliest.Way) int { return cmp.Compare(a.Carried/a.Charged, b.Carried/b.Charged) })
 		dearest := slices.MaxFunc(ways, func(a, b costliest.Way) int { return cmp.Compare(a.Charged, b.Charged) })
-		// Debt carries over, so only the last day can end in any: the reserve, and the request that crossed its end.
-		charged := p.daily*(costliest.DaysAMonth+0.5) + dearest.Charged
+		// Debt carries over, so only the last day can end in any: the reserve, the request that crossed its end, and its scheduled boards.
+		charged := p.daily*(costliest.DaysAMonth+0.5) + dearest.Charged + p.scheduled*dayOfKeeping
 		// Time is charged as Lambda bills it, and is in none of the ways.
 		ratio := max(cheapest.Carried/cheapest.Charged, 1)
-		kept := (p.storedBytes + float64(limits.Boards*boardBytes)) * costliest.StoredByteMonth
-		kept += firstBytes
-		ours := fmt.Sprintf("%d ways; none carried over %.3f of its charge", len(ways), cheapest.Carried/cheapest.Charged)
+		kept := p.storedBytes*costliest.StoredByteMonth + firstBytes
+		ours := fmt.Sprintf("%d ways; at most %.3f of its charge carried, by %s", len(ways), cheapest.Carried/cheapest.Charged, cheapest.Name)
 		beside := fmt.Sprintf("$%.2f of budget, $%.2f kept", charged*ratio, kept)
 		out.add(row{"A month of the worst " + p.title + " account", ours, beside, charged*ratio + kept, target{atMost, p.month, dollars}})
 	}
 	return benchKeyless(ctx, r, out)
-}
-
-// heaviestBoard returns the bytes that one board can keep for good.
-func heaviestBoard(ctx context.Context, r *rig, p plan) (bytes int, err error) {
-	items, err := r.newSQLite(ctx)
-	if err != nil || p.name != tool.Pro {
-		return 0, err
-	}
-	s := newService(items, new(env.Clock))
-	key, err := s.newKey(ctx, accounts.KeyRequest{Plan: p.name})
-	_, scheduleErr := s.post(ctx, key.Key, "schedule", encode(object{"paused": true}))
-	_, watchErr := s.post(ctx, key.Key, "watch", encode(object{"tasks": costliest.HeavyList(board.LimitsOf(p.name).Unfinished)}))
-	stored, listErr := itemsOf(ctx, items, s.clock.Now(), key.Account)
-	for _, item := range stored {
-		if item.Expires.IsZero() {
-			bytes += item.Size()
-		}
-	}
-	return bytes, errors.Join(err, scheduleErr, watchErr, listErr)
 }
 
 // benchDay plays a usual day of each plan, and reads what usage says of it.

@@ -16,8 +16,8 @@ import (
 	"time"
 )
 
-// longestRun ends every loop and every server, whatever hangs.
-const longestRun = 20 * time.Minute
+// longestRun is for one benchmark. It ends every loop and every server, whatever hangs.
+const longestRun = 15 * time.Minute
 
 type benchmark struct {
 	name string
@@ -60,8 +60,6 @@ func run(names []string) (err error) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	ctx, cancel := context.WithTimeout(ctx, longestRun)
-	defer cancel()
 	r, err := newRig()
 	if err != nil {
 		return err
@@ -73,10 +71,12 @@ func run(names []string) (err error) {
 	}
 	for _, b := range chosen {
 		started := time.Now()
-		if failure := b.run(ctx, r, &results); failure != nil {
+		bounded, cancel := context.WithTimeout(ctx, longestRun)
+		if failure := b.run(bounded, r, &results); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", b.name, failure))
 		}
 		r.stopParts()
+		cancel()
 		fmt.Fprintf(os.Stderr, "%s took %s\n", b.name, time.Since(started).Round(time.Second))
 	}
 	fmt.Print("\n", results.markdown())

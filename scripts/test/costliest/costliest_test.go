@@ -10,8 +10,7 @@ import (
 )
 
 func TestAnAccountIsChargedForAllThatTheStoreAndTheWireCarry(t *testing.T) {
-	table, meter := env.MeteredDynamoDB(t)
-	ways, err := Measure(t.Context(), Config{Table: table, Meter: meter, Plan: tool.Pro, Tasks: 40, Samples: "../../../events/lambda"})
+	ways, err := Measure(t.Context(), Config{Table: env.SQLite(t), Plan: tool.Pro, Tasks: 40, Samples: "../../../events/lambda"})
 	if err != nil {
 		t.Error(err)
 	}
@@ -36,8 +35,7 @@ func TestAnAccountIsChargedForAllThatTheStoreAndTheWireCarry(t *testing.T) {
 }
 
 func TestARequestThatNobodyPaysForAndNoLimitCountsHasAShortReply(t *testing.T) {
-	table, meter := env.MeteredDynamoDB(t)
-	ways, err := MeasureKeyless(t.Context(), Config{Table: table, Meter: meter, Tasks: 200, Samples: "../../../events/lambda"}, 400<<10)
+	ways, err := MeasureKeyless(t.Context(), Config{Table: env.SQLite(t), Tasks: 200, Samples: "../../../events/lambda"}, 400<<10)
 	if err != nil {
 		t.Error(err)
 	}

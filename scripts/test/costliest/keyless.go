@@ -31,11 +31,10 @@ type KeylessWay struct {
 
 // MeasureKeyless sends every route of a public deployment, with no key, a small request and some of about size bytes.
 func MeasureKeyless(ctx context.Context, config Config, size int) ([]KeylessWay, error) {
-	r := &rig{Config: config, Items: config.Table}
+	r := newRig(config)
 	process := r.process()
 	handler := process.Handler()
-	_, err := r.Meter.Take()
-	r.fail(err)
+	r.take()
 	var ways []KeylessWay
 	for _, route := range process.Routes() {
 		path := wildcard.ReplaceAllString(strings.TrimSuffix(route.Path, "{$}"), "")
@@ -56,8 +55,7 @@ func (r *rig) sendKeyless(handler http.Handler, request *http.Request) KeylessWa
 	reply, began := httptest.NewRecorder(), time.Now()
 	handler.ServeHTTP(reply, request)
 	took := time.Since(began)
-	seen, err := r.Meter.Take()
-	r.fail(err)
+	seen := r.take().traffic
 	received, sent := int(request.ContentLength), reply.Body.Len()
 	return KeylessWay{
 		Way:     Way{Status: reply.Code, Carried: ofWire(received, sent) + seen.ReadUnits*ReadUnit + seen.WriteUnits*WriteUnit},

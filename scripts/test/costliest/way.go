@@ -1,4 +1,4 @@
-// Package costliest uses every tool and route in its costliest way, and sets what DynamoDB Local and the wire carried
+// Package costliest uses every tool and route in its costliest way, and sets what the store and the wire carried
 // beside what the account was charged. It takes the tools and routes from the application, so a new one is in it unasked.
 package costliest
 
@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -53,29 +54,38 @@ type Way struct {
 	Touched bool
 }
 
-// tally is what one way did besides its requests to the store.
+// tally is what one way did.
 type tally struct {
+	traffic    env.Traffic
 	sent, kept int
 	touched    bool
 }
 
-// rig is a table behind a meter, the world outside, and one account at a time.
+// rig is a table that weighs its requests, the world outside, and one account at a time.
 type rig struct {
 	Config
 	store.Items
 	clock   env.Clock
 	outside *httptest.Server
 	key     accounts.NewKey
+	random  *rand.Rand
 	ways    []Way
 	// err gathers what went wrong with the rig itself.
 	err error
 
 	mutex sync.Mutex
 	tally tally
+	// stored has what was written, since a write is billed by the item that it meets.
+	stored map[store.Key]footprint
 	// list is what the source answers, link the last answer link that was posted, and down makes receivers fail.
 	list       []byte
 	link       string
 	down, full bool
+}
+
+// newRig makes the same text each time.
+func newRig(config Config) *rig {
+	return &rig{Config: config, Items: config.Table, random: rand.New(rand.NewPCG(1, 1)), stored: map[store.Key]footprint{}}
 }
 
 func (r *rig) change(do func()) {
@@ -107,46 +117,6 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	})
 }
 
-func (r *rig) touch(partition string) {
-	r.change(func() { r.tally.touched = r.tally.touched || partition == store.AccountPartition(r.key.Account) })
-}
-
-func (r *rig) Get(ctx context.Context, now time.Time, key store.Key) (store.Item, bool, error) {
-	r.touch(key.Partition)
-	return r.Items.Get(ctx, now, key)
-}
-
-func (r *rig) Query(ctx context.Context, now time.Time, query store.Query) ([]store.Item, error) {
-	r.touch(query.Partition)
-	return r.Items.Query(ctx, now, query)
-}
-
-// Commit counts the new items that will be kept until they expire.
-func (r *rig) Commit(ctx context.Context, now time.Time, writes []store.Write) error {
-	r.touch(writes[0].Item.Partition)
-	var full bool
-	r.change(func() { full = r.full })
-	if full {
-		return errors.New("the store is full")
-	}
-	err := r.Items.Commit(ctx, now, writes)
-	for _, write := range writes {
-		if item := write.Item; err == nil && !item.Expires.IsZero() && (write.If == store.IfAbsent || item.Kind() == store.PartKind) {
-			r.change(func() { r.tally.kept += r.newBytes(item) })
-		}
-	}
-	return err
-}
-
-// newBytes leaves out the parts of a board, which each of its writes replaces.
-func (r *rig) newBytes(item store.Item) int {
-	const ownBytes = 100
-	if bytes.HasPrefix([]byte(item.Sort), []byte(store.PartKind+"#board#")) {
-		return 0
-	}
-	return ownBytes + len(item.Partition) + len(item.Sort) + len(item.Value)
-}
-
 // process is a new one, so that no cache or deposit of an earlier way hides a cost. Its budgets refuse nothing.
 func (r *rig) process() *app.App {
 	return app.New(app.Config{
@@ -166,15 +136,11 @@ func (r *rig) spent(ctx context.Context) float64 {
 // measure notes a way. work returns its status, and the price of bringing it to a function and its reply back.
 func (r *rig) measure(ctx context.Context, name string, work func() (int, float64)) {
 	before := r.spent(ctx)
-	_, err := r.Meter.Take()
-	r.change(func() { r.tally = tally{} })
+	r.take()
 	status, wire := work()
-	seen, meterErr := r.Meter.Take()
-	r.fail(errors.Join(err, meterErr))
-	var did tally
-	r.change(func() { did = r.tally })
+	did := r.take()
 	keeping := float64(did.kept) * StoredByteMonth * board.Keep.Hours() / 24 / DaysAMonth
-	carried := wire + seen.ReadUnits*ReadUnit + seen.WriteUnits*WriteUnit + float64(did.sent)*SentByte + keeping
+	carried := wire + did.traffic.ReadUnits*ReadUnit + did.traffic.WriteUnits*WriteUnit + float64(did.sent)*SentByte + keeping
 	r.ways = append(r.ways, Way{Name: name, Status: status, Carried: carried, Charged: r.spent(ctx) - before, Touched: did.touched})
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -38,8 +37,8 @@ type object = map[string]any
 
 // Config says where the ways are tried.
 type Config struct {
-	// Table is reached through Meter.
 	Table store.Items
+	// Meter, if there is one, stands before a Table on DynamoDB Local.
 	Meter *env.Meter
 	Plan  tool.Plan
 	// Tasks is the size of the heavy board.
@@ -50,7 +49,7 @@ type Config struct {
 
 // Measure tries every way. It fails if a tool could not be made to work, since its cost is then unknown.
 func Measure(ctx context.Context, config Config) ([]Way, error) {
-	r := &rig{Config: config, Items: config.Table}
+	r := newRig(config)
 	r.outside = httptest.NewServer(r)
 	defer r.outside.Close()
 	for _, declared := range app.Declarations() {
@@ -69,20 +68,20 @@ func Measure(ctx context.Context, config Config) ([]Way, error) {
 }
 
 // noise does not compress, and takes three bytes a letter.
-func noise(length int) string {
+func (r *rig) noise(length int) string {
 	letters := make([]rune, length)
 	for i := range letters {
-		letters[i] = 0x4E00 + rand.Int32N(20_000)
+		letters[i] = 0x4E00 + r.random.Int32N(20_000)
 	}
 	return string(letters)
 }
 
-// HeavyList has stalled tasks whose ids, titles and holders are long and random. Those that the samples name have no holder.
-func HeavyList(size int) []map[string]any {
-	tasks := make([]object, size)
+// heavyList has stalled tasks whose ids, titles and holders are long and random. Those that the samples name have no holder.
+func (r *rig) heavyList() []object {
+	tasks := make([]object, r.Tasks)
 	for i := range tasks {
 		// Longer holders would take 2,000 tasks past what one call may store.
-		tasks[i] = object{"id": noise(200), "title": noise(200), "assignee": noise(50), "status": "in_progress", "idle_minutes": 600}
+		tasks[i] = object{"id": r.noise(200), "title": r.noise(200), "assignee": r.noise(50), "status": "in_progress", "idle_minutes": 600}
 	}
 	for i, id := range []string{"T-1", "T-2"} {
 		tasks[i] = object{"id": id, "status": "in_progress", "idle_minutes": 6000}
@@ -108,7 +107,7 @@ func (r *rig) call(ctx context.Context, name string, arguments object) bool {
 func (r *rig) newAccount(ctx context.Context) {
 	key, err := r.process().Accounts.CreateKey(ctx, r.clock.Now(), accounts.KeyRequest{Plan: r.Plan})
 	r.fail(err)
-	tasks := HeavyList(r.Tasks)
+	tasks := r.heavyList()
 	r.change(func() { r.key, r.list = key, r.encode(tasks) })
 	r.call(ctx, "schedule", object{
 		"board": heavy, "every_minutes": 5, "source": object{"url": r.outside.URL},
@@ -144,15 +143,15 @@ func (r *rig) sample(name string) object {
 func (r *rig) larger(param *args.Param) []any {
 	switch {
 	case param.Name == "tasks":
-		return []any{HeavyList(r.Tasks)}
+		return []any{r.heavyList()}
 	case param.Name == "board":
 		return []any{heavy}
 	case param.Kind == args.String && param.Choices == nil && !slices.Contains([]string{"task_id", "explain"}, param.Name):
-		return []any{noise(20_000), noise(1000), noise(100)}
+		return []any{r.noise(20_000), r.noise(1000), r.noise(100)}
 	case param.Kind == args.Integer:
 		return []any{1000, 30}
 	case param.Kind == args.List && param.Each.Kind == args.String:
-		return []any{[]string{noise(100), noise(100), noise(100), noise(100)}}
+		return []any{[]string{r.noise(100), r.noise(100), r.noise(100), r.noise(100)}}
 	}
 	return nil
 }
@@ -230,7 +229,7 @@ func (r *rig) tryEvents(ctx context.Context) {
 		send(agents.SubscribeMethod, n)
 	}
 	r.call(ctx, "schedule", object{"board": heavy, "every_minutes": 0})
-	r.call(ctx, "watch", object{"board": heavy, "tasks": HeavyList(r.Tasks)})
+	r.call(ctx, "watch", object{"board": heavy, "tasks": r.heavyList()})
 	send(agents.UnsubscribeMethod, 0)
 }
 
@@ -239,13 +238,13 @@ func (r *rig) tryLinkAndDueWork(ctx context.Context) {
 	var link string
 	r.change(func() { link, r.down = r.link, true })
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPost} {
-		form := "choice=give&to=bo&note=" + url.QueryEscape(noise(1000))
+		form := "choice=give&to=bo&note=" + url.QueryEscape(r.noise(1000))
 		request := httptest.NewRequestWithContext(ctx, method, site+link, strings.NewReader(form))
 		r.serve(method+" of an answer link", httptest.NewRecorder(), request)
 	}
 	for round := range 7 {
 		if round < 2 {
-			r.change(func() { r.list = r.encode(HeavyList(r.Tasks)) })
+			r.change(func() { r.list = r.encode(r.heavyList()) })
 		}
 		var mutex sync.Mutex
 		var due []store.Key
