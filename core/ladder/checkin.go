@@ -181,10 +181,15 @@ func (r *rules) noteLimit(n *node) {
 	// Only work ends a limit early: a session that stops or closes meanwhile is still limited.
 	case limit == nil || !checkIn.State.Busy():
 	case checkIn.Since.After(limit.From):
-		limit.Until, limit.Reset = earliest(limit.Until, checkIn.Since).UTC(), time.Time{}
+		r.endLimit(limit, checkIn.Since)
 	case checkIn.At.After(limit.From): // Another session was at work before the limit, and has been since.
-		limit.Until, limit.Reset = earliest(limit.Until, checkIn.At).UTC(), time.Time{}
+		r.endLimit(limit, checkIn.At)
 	}
+}
+
+// endLimit is for work that was heard of. That has happened, even if the clock that timed it is ahead of ours.
+func (r *rules) endLimit(limit *Limit, worked time.Time) {
+	limit.Until, limit.Reset = earliest(limit.Until, earliest(worked, r.now)).UTC(), time.Time{}
 }
 
 // limitEnd is when a session's rate limit ends. One with no known end lasts a stall time.

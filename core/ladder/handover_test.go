@@ -99,6 +99,14 @@ func TestAnOfferIsFollowedUpThoughItsLimitedHolderSaysIdle(t *testing.T) {
 	same(t, m.night(1, 100, nil, a), []string{"60 A not_picked_up"})
 }
 
+func TestWorkEndsALimitThoughItsClockIsAhead(t *testing.T) {
+	m, a := newTeam(t, withBackup), job("A", since(-5))
+	m.say(0, "ada", ladder.AgentLimited).Until = at(300)
+	m.expect(0, "reassign cy", a)
+	m.say(100.05, "ada", ladder.AgentWorking)
+	same(t, states(m.watch(100, a)), said{})
+}
+
 func TestALongLimitRestartsNoLadderUnlessItIsHandedOver(t *testing.T) {
 	m, a := newTeam(t, withBackup), job("A", since(-300))
 	m.say(-1, "ada", ladder.AgentWorking)
