@@ -26,6 +26,8 @@ type answer struct {
 	spent bool
 	// waits says that it is a give of which somebody is to hear at the next pass.
 	waits bool
+	// overtaken says that a pass has since judged a list in which it was pointless, whether or not that pass replied.
+	overtaken bool
 	// lastListed is the time of the list behind the step that it answers.
 	lastListed time.Time
 }
@@ -166,7 +168,20 @@ func (w *world) sawGive(step *taken) {
 	}
 }
 
-// judgeWaitingGives wants a watch to leave no earlier give waiting, unless its task is done or with a third agent.
+// pointless reports whether a give's task is done or with a third agent.
+func (a *answer) pointless(task row) bool {
+	return task.Status == "done" || task.Status == "cancelled" || task.Assignee != a.Assignee && task.Assignee != a.To
+}
+
+func (w *world) noteOvertakenGives(op *operation) {
+	for _, task := range op.rows {
+		if given := w.lastAnswer(task.ID); given != nil && given.waits && given.when.Before(op.lastRead) && given.pointless(task) {
+			given.overtaken = true
+		}
+	}
+}
+
+// judgeWaitingGives wants a watch to leave no earlier give waiting, unless it is pointless.
 func (w *world) judgeWaitingGives(op *operation) {
 	for _, task := range op.rows {
 		given := w.lastAnswer(task.ID)
@@ -174,8 +189,7 @@ func (w *world) judgeWaitingGives(op *operation) {
 			continue
 		}
 		given.waits = false
-		over := task.Status == "done" || task.Status == "cancelled" || task.Assignee != given.Assignee && task.Assignee != given.To
-		if !over && !since(w.resets, given.when) {
+		if !given.pointless(task) && !given.overtaken && !since(w.resets, given.when) {
 			w.breach(accountedFor, "#%d did not tell of the give of %s", op.id, task.ID)
 		}
 	}

@@ -67,6 +67,8 @@ type taken struct {
 	carriesCall bool
 	// ordered says that it is a nudge which the person asked for.
 	ordered bool
+	// urgent says that a minute's pause stood in for its cooldown.
+	urgent bool
 	// mailID is its id in its recipient's inbox, once that has been seen.
 	mailID string
 	// handedTo is the session, other than its task's holder, that got it from there. passedOver has those that checked in and did not.
@@ -205,6 +207,8 @@ func (w *world) sawBoardWrite(op *operation, now time.Time) {
 		op.place, op.clock, op.wroteBoard = w.places, now, true
 	}
 	switch op.kind {
+	case "watch", "work", "run due":
+		w.noteOvertakenGives(op)
 	case "snooze":
 		delete(w.snoozed, op.snoozes)
 		if op.snoozeFor > 0 {

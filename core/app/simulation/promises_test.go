@@ -105,17 +105,20 @@ func (w *world) judgeStep(step *taken) {
 
 // judgeCooldown allows one early step for each time that the ladders were dropped, and no more.
 func (w *world) judgeCooldown(step *taken, earlier []*taken) {
-	early, cooldown := 0, w.rules.cooldown()
-	if w.isNews(step, earlier) || w.isPastReviving(step) {
+	early, drops, cooldown := 0, 0, w.rules.cooldown()
+	if step.urgent = w.isNews(step, earlier) || w.isPastReviving(step); step.urgent {
 		cooldown = min(cooldown, time.Minute)
 	}
+	next := step
 	for _, other := range slices.Backward(w.steps) {
 		gap := step.at.Sub(other.at)
 		if other.TaskID != step.TaskID || other.revives() || gap >= cooldown*99/100 {
 			continue
 		}
-		early++
-		if !since(w.resets[:max(len(w.resets)-early+1, 0)], other.when) {
+		// An urgent step that kept its own pause has used up no drop.
+		kept := next != step && next.urgent && next.at.Sub(other.at) >= time.Minute*99/100
+		early, drops, next = early+1, drops+count(!kept), other
+		if !since(w.resets[:max(len(w.resets)-drops+1, 0)], other.when) {
 			w.breach(oneStepPerCooldown, "%s got %d steps in %v", step.TaskID, early+1, gap)
 			return
 		}
