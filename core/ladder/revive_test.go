@@ -354,3 +354,16 @@ func TestAnIDOfSeveralWordsIsQuoted(t *testing.T) {
 	m.night(2, 25, nil, a)
 	contains(t, m.expect(26, "reassign cy", a).Handover, `take over "`+id+`"`)
 }
+
+func TestAResumeIsNoRecoveryUntilItsSessionChecksIn(t *testing.T) {
+	processes := []ladder.Process{killed("one")}
+	m, a := newTeam(t, keepGoing, onMachine(processes...)), job("A", since(-5))
+	m.stops(-5, 0, "one", ladder.AgentEnded)
+	same(t, m.night(0, 0, nil, a), []string{"0 A resume"})
+	processes[0].Gone = false
+	m.policy.Starts = []ladder.Start{{TaskID: "A", At: at(0), Running: true}}
+	same(t, len(m.watch(1, a).Changes), 0)
+	m.sayIn(1.5, "ada", "one", ladder.AgentWorking)
+	change := m.watch(2, a).Changes[0]
+	same(t, []any{change.Kind, change.After}, []any{ladder.Recovered, "revive"})
+}

@@ -96,7 +96,7 @@ func trackTrouble(r *rules, l *list, absent map[string]*Record) (changes []Chang
 			*trouble = Trouble{State: n.state, Since: trouble.Since}
 			changes = append(changes, r.change(Opened, n))
 		case n.troubled() || trouble.State == "" || n.state == Unknown || outdated(&n.record):
-		case n.state == OK && !n.onlyWaitedOut() || n.state == Done:
+		case n.state == OK && !n.onlyWaitedOut() && !r.resumeRuns(n) || n.state == Done:
 			changes = append(changes, r.change(Recovered, n))
 			*trouble, n.record.Earlier = Trouble{}, nil
 		default:
