@@ -12,6 +12,7 @@ import (
 	"handoffwatch/core/machine/keeper"
 	"handoffwatch/core/machine/watcher"
 	"handoffwatch/core/service/watch"
+	"handoffwatch/core/service/board"
 	"handoffwatch/core/task"
 	"handoffwatch/core/text"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
@@ -33,6 +34,10 @@ func launchFeature(h *host, cmd *cobra.Command) feature {
 		check: func() (err error) {
 			if starter.Launch, err = readLaunches(*given); err != nil {
 				return fmt.Errorf("%s: %w", h.s.Origin("launch"), err)
+			}
+			rules, _ := frame.Peek[board.Settings](h.arguments) // The call refuses a bad one.
+			if len(starter.Launch) > 0 && (rules.KeepGoing == nil || !*rules.KeepGoing) {
+				h.s.Warn("%s starts nothing without --keep-going.", h.s.Origin("launch"))
 			}
 			return nil
 		},

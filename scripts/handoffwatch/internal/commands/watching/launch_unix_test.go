@@ -332,6 +332,14 @@ func TestWithoutKeepGoingOnlyThePersonResumes(t *testing.T) {
 	n.onlyStart()
 }
 
+func TestALaunchWithoutKeepGoingIsWarnedOf(t *testing.T) {
+	n := newNight(t, "")
+	const warning = "--launch starts nothing without --keep-going"
+	words := []string{"up", n.shop, "--once", "--launch", "bo=true"}
+	shell.MustContain(t, n.Run("", words...).Stderr, warning)
+	shell.MustLack(t, n.Run("", append(words, "--keep-going")...).Stderr, warning)
+}
+
 func TestALogStaysCappedAfterTheWatcherHasGone(t *testing.T) {
 	n := newNight(t, untilReleased+"; head -c 5000000 /dev/zero; echo The end.")
 	n.session("a")()
