@@ -204,6 +204,12 @@ func (l *loop) runANight() {
 		rows = append(rows, job(agent, agent, 160, nil))
 	}
 	l.call(185, l.lead, "watch", object{"board": "outage", "tasks": rows})
+	var dead []object
+	for _, agent := range []string{"ada", "bo", "dee"} {
+		say(170, "crash", agent, object{"state": "ended"})
+		dead = append(dead, object{"session": agent, "gone": true, "mid_turn": true, "resumes": true})
+	}
+	l.call(185, l.lead, "watch", object{"board": "crash", "tasks": rows, "machine": object{"processes": dead}})
 
 	say(170, "night", "ada", object{"state": "errored"})
 	say(170, "night", "bo", object{"state": "ended"})
