@@ -130,6 +130,14 @@ func (a Answer) normalized() (Answer, error) {
 	return a, nil
 }
 
+// promptBegan is the start of the prompt that an answer is about, or zero.
+func (a Answer) promptBegan() time.Time {
+	if a.Question == nil || a.Question.Prompt == nil {
+		return time.Time{}
+	}
+	return a.Question.Prompt.Since.UTC()
+}
+
 // Answer applies the person's answer to a task that has a ladder. After an error, or when
 // Answered.Repeated is set, the Memory is the one that it was called on.
 func (m Memory) Answer(id string, answer Answer, now time.Time) (Memory, Answered, error) {
@@ -254,8 +262,10 @@ func (m Memory) apply(id string, answer Answer, result *Answered, now time.Time)
 			record.Reply.Undo = undo
 		}
 		// An answer comes after its question, even where two clocks disagree.
-		if ladder.Last.At.Sub(now) <= ClockSkew {
-			record.Reply.At = latest(now, ladder.Last.At)
+		for _, asked := range []time.Time{ladder.Last.At, answer.promptBegan()} {
+			if asked.Sub(now) <= ClockSkew {
+				record.Reply.At = latest(record.Reply.At, asked)
+			}
 		}
 		record.snooze(answer.Span, now)
 		if answer.Choice == ChoiceSnooze {

@@ -154,3 +154,15 @@ func TestWhoNeedsThePerson(t *testing.T) {
 	same(t, m.memory.NeedPerson(), nil)
 	same(t, m.memory.Question("A", at(120)).State, ladder.QuestionRestarted)
 }
+
+func TestAnAnswerSettlesAPromptWhoseClockIsAhead(t *testing.T) {
+	for _, choice := range []ladder.Choice{ladder.ChoiceSnooze, ladder.ChoiceNudge, ladder.ChoiceMine} {
+		m := newTeam(t)
+		m.watch(0, job("A", since(-5)))
+		m.say(1.1, "ada", ladder.AgentNeedsPerson)
+		open := m.memory.OpenQuestions(&m.policy, at(1))
+		same(t, len(open), 1)
+		m.answer(1, "A", ladder.Answer{Choice: choice, Question: &open[0]})
+		same(t, len(m.memory.OpenQuestions(&m.policy, at(2))), 0)
+	}
+}
