@@ -13,6 +13,7 @@ import (
 	"handoffwatch/core/ladder"
 	"handoffwatch/core/outbound/webhook"
 	"handoffwatch/core/service/board"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/service/tool"
 	"handoffwatch/core/service/watch"
 	"handoffwatch/core/store"
@@ -43,6 +44,8 @@ type facts struct {
 	wrote, wroteBoard bool
 	succeeded         bool
 	overQuota         bool
+	// overBudget says that it ended with the free plan's budget for its day spent, and may have been on that plan.
+	overBudget bool
 	// followsPlan says that its write was the first to put a change of plan on the board, which any call does.
 	followsPlan bool
 	// said is its steps: those of its reply or, if that never came, of its commit.
@@ -121,6 +124,8 @@ type ledger struct {
 	acknowledged map[string]time.Time
 	checkedIn    int
 
+	// spent is the cost on each of the team's counters, by its key's Sort.
+	spent map[string]budget.Cost
 	plans []planChange
 	// boardsPlan counts the changes of plan that the stored board knows of.
 	boardsPlan int
@@ -143,7 +148,7 @@ type ledger struct {
 func newLedger() ledger {
 	return ledger{
 		posts: map[string][]*post{}, entries: map[string]map[int]*outcome{}, due: map[store.Key]time.Time{},
-		snoozed: map[string]time.Time{}, acknowledged: map[string]time.Time{},
+		snoozed: map[string]time.Time{}, acknowledged: map[string]time.Time{}, spent: map[string]budget.Cost{},
 	}
 }
 
@@ -402,6 +407,7 @@ func (w *world) sawReply(op *operation, result *watch.Result) {
 // sawEnd holds an error to what can have caused it.
 func (w *world) sawEnd(op *operation, err error) {
 	op.succeeded, op.overQuota = err == nil, fault.Is(err, fault.QuotaExceeded)
+	op.overBudget = op.overQuota && w.freeBudgetSpent(op)
 	switch {
 	case err == nil, errors.Is(err, errDead), op.overQuota:
 	case op.refusals > 0 && fault.Is(err, fault.Unavailable):

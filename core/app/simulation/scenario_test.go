@@ -14,6 +14,8 @@ const (
 	// crowdLimit is the free plan's quota where a crowd presses on it. Elsewhere it is out of reach.
 	crowdLimit = 3
 	roomyLimit = 5000
+	// freeBudget is the free plan's, as by default. Only hours of sweeps on Pro, each minute, spend as much.
+	freeBudget = 10_000
 )
 
 // setup is who watches the board.

@@ -72,6 +72,7 @@ func (s seams) Commit(ctx context.Context, now time.Time, writes []store.Write) 
 func (s seams) Add(ctx context.Context, now time.Time, key store.Key, addition store.Addition) (counter store.Item, err error) {
 	err = s.storeStep(ctx, "add", key.Sort, func(*operation) (err error) {
 		counter, err = s.items.Add(context.WithoutCancel(ctx), now, key, addition)
+		s.sawCounter(key, counter)
 		return err
 	})
 	if err != nil && !errors.Is(err, store.ErrLimit) {

@@ -146,7 +146,7 @@ func (w *world) newProcess() *process {
 	config := app.Config{
 		Items: seams{w}, Sender: seams{w}, Source: seams{w}, Clock: func() time.Time { return w.now.Add(p.skew) },
 		PublicURL: publicURL,
-		Accounts:  accounts.Settings{Public: true, FreeLimit: new(w.freeLimit), ProLimit: new(roomyLimit)},
+		Accounts:  accounts.Settings{Public: true, FreeLimit: new(w.freeLimit), ProLimit: new(roomyLimit), FreeBudget: new(freeBudget)},
 	}
 	if w.plant != nil {
 		w.plant(&config)
