@@ -11,8 +11,8 @@ import (
 
 	"handoffwatch/core/machine/keeper"
 	"handoffwatch/core/machine/watcher"
-	"handoffwatch/core/service/watch"
 	"handoffwatch/core/service/board"
+	"handoffwatch/core/service/watch"
 	"handoffwatch/core/task"
 	"handoffwatch/core/text"
 	"handoffwatch/scripts/handoffwatch/internal/frame"
