@@ -346,7 +346,14 @@ func (w *world) isPastReviving(step *taken) bool {
 		return true
 	}
 	tries := 0
-	for _, other := range w.remembered(func(other *taken) bool { return other.TaskID == step.TaskID }) {
+	// A try that came just after the ladders were dropped counts too, unless it was taken under the other plan.
+	for _, other := range slices.Backward(w.steps) {
+		if since(w.resets, other.when.Add(lag)) {
+			break
+		}
+		if other.TaskID != step.TaskID || other.acted() != step.acted() {
+			continue
+		}
 		if !other.revives() && other.Action.Rung() != ladder.Nudge && !w.movedSince(other) {
 			break
 		}

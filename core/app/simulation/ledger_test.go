@@ -282,7 +282,7 @@ func (w *world) sawLog(op *operation, item store.Item) {
 		} else if step.Why != ladder.WhyFleetDown {
 			op.said = append(op.said, summary)
 		}
-		w.note("#%d commits %s %+v", op.id, step.Action, summary)
+		w.note("#%d commits %s %+v: %s", op.id, step.Action, summary, step.Reason)
 		w.seen["step "+string(step.Action)]++
 		w.seen["why "+string(step.Why)]++
 		w.seen["reason "+string(step.Reason)]++
