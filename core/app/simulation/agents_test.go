@@ -335,6 +335,29 @@ func (w *world) isNews(step *taken, earlier []*taken) bool {
 	})
 }
 
+// causeHasPassed reports whether a session has left the prompt that a question is about, or the limit that a wake is for,
+// since the step's call read the board.
+func (w *world) causeHasPassed(step *taken) bool {
+	s, state := w.speakerOf(step.TaskID, step.Assignee), ladder.AgentLimited
+	switch {
+	case s == nil:
+		return false
+	case step.asks() && step.Reason == ladder.ReasonNeedsPerson:
+		state = ladder.AgentNeedsPerson
+	case !step.revives() || step.Reason != ladder.ReasonLimited:
+		return false
+	}
+	last := map[*session]heard{}
+	for _, h := range s.heard {
+		before := last[h.session]
+		if before.state == state && (h.state != state || h.prompt != before.prompt) && !h.when.Before(step.op.lastRead) {
+			return true
+		}
+		last[h.session] = h
+	}
+	return false
+}
+
 // isPastReviving reports whether a step hands on a task whose limit ends over a stall time away, or is the first after its three tries.
 func (w *world) isPastReviving(step *taken) bool {
 	s := w.speakerOf(step.TaskID, step.Assignee)

@@ -74,7 +74,7 @@ func (w *world) mayBeDropped(step *taken) bool {
 	case step.TaskID == "":
 		return w.revivedSince(step)
 	default:
-		return w.movedSince(step)
+		return w.movedSince(step) || w.causeHasPassed(step)
 	}
 }
 
