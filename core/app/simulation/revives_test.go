@@ -284,12 +284,15 @@ func (n *night) judgeGivingUp(s *shift, step *taken) {
 }
 
 // outwaited reports whether a phase is a limit that has yet to reset, so that no try can help, and its task is stalled all the same:
-// the limits since it last moved have had their max_wait_minutes, and a stall time has passed.
+// the limits since it last moved have had their max_wait_minutes, and its session has ended or a stall time has passed.
 func (s *shift) outwaited(p *phase, step *taken) bool {
 	first := slices.IndexFunc(s.phases, func(other *phase) bool {
 		return other.process.Failure == ladder.AgentLimited && other.from.After(s.job.base.UpdatedAt)
 	})
-	allowed := minutes(s.n.rules.MaxWaitMinutes) + s.n.rules.stall()
+	allowed := minutes(s.n.rules.MaxWaitMinutes)
+	if p.state != ladder.AgentEnded {
+		allowed += s.n.rules.stall()
+	}
 	return p.process.Until.After(step.at) && first >= 0 && step.at.Sub(s.phases[first].from) >= allowed-2*maxSkew
 }
 
