@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"handoffwatch/core/app"
+	"handoffwatch/core/service/budget"
 	"handoffwatch/core/store"
 )
 
@@ -50,6 +51,8 @@ type step struct {
 	op *operation
 	// target is the key or URL, and orders the steps that an operation makes at once.
 	kind, target string
+	// work orders those with one target: each piece of due work reads and charges the same account.
+	work string
 	// do makes the request happen, as far as the mishap lets it, and returns what its maker hears.
 	do   func(*operation, mishap) error
 	done chan error
@@ -160,6 +163,9 @@ func (s *scheduler) spawn(job func()) {
 func (s *scheduler) wait(ctx context.Context, kind, target string, do func(*operation, mishap) error) error {
 	op, _ := ctx.Value(operationKey{}).(*operation)
 	parked := &step{op: op, kind: kind, target: target, do: do, done: make(chan error, 1)}
+	if bill := budget.Of(ctx); bill != nil {
+		parked.work = bill.Due.Sort
+	}
 	s.mutex.Lock()
 	s.arrived = append(s.arrived, parked)
 	s.mutex.Unlock()
@@ -172,7 +178,9 @@ func (s *scheduler) settle() {
 	synctest.Wait()
 	arrived, ended := s.arrived, s.ended
 	s.arrived, s.ended = nil, nil
-	slices.SortFunc(arrived, func(a, b *step) int { return cmp.Or(a.op.id-b.op.id, strings.Compare(a.target, b.target)) })
+	slices.SortFunc(arrived, func(a, b *step) int {
+		return cmp.Or(a.op.id-b.op.id, strings.Compare(a.target, b.target), strings.Compare(a.work, b.work))
+	})
 	for _, parked := range arrived {
 		trouble, latency := s.plan(parked)
 		s.after(latency, func() {

@@ -27,6 +27,9 @@ type Payer interface {
 
 // Bill is safe for concurrent use.
 type Bill struct {
+	// Due is the due work that it is for, and zero for a request. It is set before the work begins.
+	Due store.Key
+
 	runner Runner
 	began  time.Time
 	meter  *store.Meter

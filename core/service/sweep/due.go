@@ -26,6 +26,7 @@ func (s *Service) Work(ctx context.Context, key store.Key) error {
 
 func (s *Service) work(ctx context.Context, key store.Key) (summary Summary, err error) {
 	ctx, bill := budget.Open(ctx, s.config.Runner, budget.Message)
+	bill.Due = key
 	// One bad board must not take the others down with it.
 	defer func() {
 		if cause := recover(); cause != nil {
