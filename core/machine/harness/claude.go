@@ -91,9 +91,10 @@ func readClaude(event *Event, sent object, getenv func(string) string) {
 	case "Notification":
 		event.announce(claudePrompts[sent.text("notification_type")])
 	case "StopFailure":
-		event.Failure = claudeFailure(event, sent)
+		event.Failure = claudeFailure(event, sent.text("error"), sent.text("last_assistant_message"))
 	case "SessionEnd":
 		event.ByPerson = sent.text("reason") != "" && sent.text("reason") != "other"
+		event.Failure = claudeLastFailure(event)
 	}
 }
 
@@ -201,10 +202,24 @@ var claudeNeeds = map[string]string{
 	"model_not_found":        refusedNote,
 }
 
-func claudeFailure(event *Event, sent object) Failure {
-	cause := errorCode(sent.text("error"))
+// claudeLastFailure reads the error on which a headless run is ending, if it is.
+// As it exits, Claude Code ends a hook of StopFailure that is still running, so on a busy machine that event is lost.
+func claudeLastFailure(event *Event) Failure {
+	if !event.Headless {
+		return Failure{}
+	}
+	line := lastLine(event.Transcript, nearEnd, `"type":"assistant"`, `"type":"user"`)
+	content := line.object("message").list("content")
+	if !line.flag("isApiErrorMessage") || len(content) == 0 {
+		return Failure{}
+	}
+	return claudeFailure(event, line.text("error"), content[0].text("text"))
+}
+
+func claudeFailure(event *Event, code, words string) Failure {
+	cause := errorCode(code)
 	// A request that the API refuses in words that Claude Code does not know has no code of its own.
-	if cause == unknownError && strings.HasPrefix(sent.text("last_assistant_message"), "API Error: 400 ") {
+	if cause == unknownError && strings.HasPrefix(words, "API Error: 400 ") {
 		cause = "invalid_request"
 	}
 	switch {
