@@ -78,6 +78,7 @@ func newKeysAreNotLost(t *testing.T, chromium browser.Chromium) {
 		keys = append(keys, p.Text("#new-key-text"))
 	}
 	p := chromium.Open(t, s.url)
+	p.See("#keys", "This page") // Until all has loaded, the cards move.
 	p.See("#view", keys...)
 	p.Click("#saved")
 	p.Click("#sign-out")
