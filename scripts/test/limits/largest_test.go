@@ -21,11 +21,19 @@ import (
 
 var heaviest = flag.Bool("heaviest", false, "also climb the boards that take minutes")
 
+// withBackups gives each ten tasks a backup of their own, since one takes no more offers than that.
+func withBackups(tasks []object) []object {
+	for n, task := range tasks {
+		task["backup"] = fmt.Sprint("backup-", n/10)
+	}
+	return tasks
+}
+
 // climb watches a list until every task has had the steps of a ladder up to its reassign, once each and in order.
 // Each call must take all the steps that it may. It returns the reassigns by task.
 func (r *rig) climb(tasks []object, nudges int) map[string]ladder.Finding {
 	r.t.Helper()
-	arguments := object{"tasks": tasks, "backup_agent": "backup", "nudges_before_reassign": nudges}
+	arguments := object{"tasks": withBackups(tasks), "nudges_before_reassign": nudges}
 	reassigns := map[string]ladder.Finding{}
 	for rung := range nudges + 1 {
 		for waiting := len(tasks); waiting > 0; waiting -= 200 {
@@ -247,10 +255,10 @@ func TestAScheduleKeepsAListOfTenThousandRows(t *testing.T) {
 // An offer is remembered with its criteria, so those of many calls add up.
 func TestCriteriaNeverMakeABoardTooLargeToStore(t *testing.T) {
 	r := newRig(t, env.SQLite(t))
-	tasks := ordinary(110)
+	tasks := withBackups(ordinary(110))
 	r.tieCriteria(tasks, 20_000)
 	for listed := 10; listed <= len(tasks); listed += 10 {
-		steps := stepsOf(r.watch(object{"tasks": tasks[:listed], "backup_agent": "backup", "nudges_before_reassign": 0}))
+		steps := stepsOf(r.watch(object{"tasks": tasks[:listed], "nudges_before_reassign": 0}))
 		if len(steps) != 10 {
 			t.Fatalf("%d steps for 10 new tasks", len(steps))
 		}

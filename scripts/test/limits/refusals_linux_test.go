@@ -69,7 +69,18 @@ func (s *site) stored() []store.Item {
 	return items
 }
 
-// refuses wants a refusal that is quick and names a limit, with nothing stored and nothing metered.
+func isCounter(item store.Item) bool { return item.Kind() == "quota" }
+
+func calls(items []store.Item) (count int) {
+	for _, item := range items {
+		if isCounter(item) {
+			count += item.Count
+		}
+	}
+	return count
+}
+
+// refuses wants a refusal that is quick and names a limit, with nothing stored and no call counted. The budget is charged all the same.
 func (s *site) refuses(what string, code fault.Code, limit string, send func() []byte) {
 	s.t.Helper()
 	before, began := s.stored(), time.Now()
@@ -82,15 +93,14 @@ func (s *site) refuses(what string, code fault.Code, limit string, send func() [
 		s.t.Errorf("%s: want a short %s that names %q, got %.400s", what, code, limit, reply)
 	}
 	after := s.stored()
-	if s.meters {
-		if reflect.DeepEqual(before, after) {
-			s.t.Errorf("%s: it was not metered", what)
-		}
-		isMeter := func(item store.Item) bool { return item.Kind() == "quota" || item.Kind() == "allowance" }
-		before, after = slices.DeleteFunc(before, isMeter), slices.DeleteFunc(after, isMeter)
+	if s.meters && reflect.DeepEqual(before, after) {
+		s.t.Errorf("%s: it was not metered", what)
 	}
-	if !reflect.DeepEqual(before, after) {
-		s.t.Errorf("%s: it was stored or metered", what)
+	if !s.meters && calls(before) != calls(after) {
+		s.t.Errorf("%s: it was counted as a call", what)
+	}
+	if !reflect.DeepEqual(slices.DeleteFunc(before, isCounter), slices.DeleteFunc(after, isCounter)) {
+		s.t.Errorf("%s: it was stored", what)
 	}
 	if took > timeCap {
 		s.t.Errorf("%s: the refusal took %v", what, took)
