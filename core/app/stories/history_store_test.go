@@ -84,7 +84,7 @@ func TestAFirstReleaseLogGivesTheSameReport(t *testing.T) {
 		for _, period := range periods {
 			want = append(want, encoded(t, r.report(2*day+80, period)))
 		}
-		contains(t, want[0], `"totals":{"stalled":10,"failing":0,"revives":0,"nudges":20,`)
+		contains(t, want[0], `"totals":{"stalled":10,"failing":0,"nudges":20,`)
 		contains(t, want[0], `"undelivered":8`, `"nudge_1":4,"nudge_2":0`, `"nothing":4`)
 
 		r.asFirstRelease()

@@ -37,7 +37,8 @@ type Kind struct {
 
 // StepCounts counts steps by kind, in the order of Kinds.
 type StepCounts struct {
-	Revives   int `json:"revives"`
+	// Revives is absent when zero, so a team that has none gets the totals that it always got.
+	Revives   int `json:"revives,omitzero"`
 	Nudges    int `json:"nudges"`
 	Reassigns int `json:"reassigns"`
 	Asked     int `json:"asked"`

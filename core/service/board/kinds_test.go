@@ -2,6 +2,7 @@ package board
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 )
 
@@ -14,7 +15,8 @@ func TestEachKindHasItsOwnCountFactAndWords(t *testing.T) {
 		kind := &Kinds[i]
 		var counts StepCounts
 		*kind.In(&counts) = 1
-		if reflect.ValueOf(counts).Field(i).Int() != 1 || fields.Field(i).Tag.Get("json") != kind.Key {
+		name, _, _ := strings.Cut(fields.Field(i).Tag.Get("json"), ",")
+		if reflect.ValueOf(counts).Field(i).Int() != 1 || name != kind.Key {
 			t.Errorf("%s is not counted under %q", kind.Action, kind.Key)
 		}
 		if KindOf("would_"+kind.Action) != kind || kind.Fact.Kind() != kind || !kind.Fact.isCounter() {

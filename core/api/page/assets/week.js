@@ -34,7 +34,9 @@ const GATE_REASONS = {
 };
 
 const gateReason = (reason) => GATE_REASONS[reason] ?? plain(reason);
-const stepsOf = (totals) => STEPS.reduce((sum, step) => sum + totals[step], 0);
+/** Some totals are absent when zero. */
+const total = (totals, name) => totals[name] ?? 0;
+const stepsOf = (totals) => STEPS.reduce((sum, step) => sum + total(totals, step), 0);
 const dayName = (date, options) => new Date(date).toLocaleDateString("en", { timeZone: "UTC", weekday: "short", ...options });
 const longDay = (date) => dayName(date, { month: "short", day: "numeric" });
 
@@ -58,7 +60,7 @@ function chart(days) {
   const top = topOfScale(most);
   const description = `Steps by day: ${days.map((day) => `${longDay(day.date)}, ${stepsOf(day)}`).join("; ")}.`;
   const column = (day, index) =>
-    el("div", { title: `${longDay(day.date)}: ${STEPS.map((step) => `${TOTALS[step]} ${day[step]}`).join(", ")}` },
+    el("div", { title: `${longDay(day.date)}: ${STEPS.map((step) => `${TOTALS[step]} ${total(day, step)}`).join(", ")}` },
       el("div.column",
         STEPS.map((step) => day[step] > 0 && el(`span.${step}`, { style: { height: `${(100 * day[step]) / top}%` } })),
         days.length <= 8 && stepsOf(day) > 0 && el("b", number(stepsOf(day)))),
@@ -95,7 +97,7 @@ function periodChoice({ days, chooseDays }) {
 export function weekCard(report, view) {
   const { totals, previous } = report;
   const tile = ([name, label]) => el("div",
-    el("dt", label), el("dd.figure", number(totals[name])), previous && el("dd.before", `${number(previous[name])} before`));
+    el("dt", label), el("dd.figure", number(total(totals, name))), previous && el("dd.before", `${number(total(previous, name))} before`));
   const recoveries = Object.entries(RECOVERED_AFTER).map(([step, words]) => [report.recovered_after[step], words]);
   return card("week", view.days === 1 ? "The last day" : `The last ${view.days} days`, periodChoice(view),
     el("dl.tiles", Object.entries(TOTALS).map(tile)),
@@ -107,7 +109,7 @@ export function weekCard(report, view) {
     chart(report.days),
     el("details", el("summary", "Show the days (UTC) as a table"),
       table("Totals by day", ["Day", ...Object.values(TOTALS)],
-        report.days.map((day) => [longDay(day.date), ...Object.keys(TOTALS).map((name) => number(day[name]))]))));
+        report.days.map((day) => [longDay(day.date), ...Object.keys(TOTALS).map((name) => number(total(day, name)))]))));
 }
 
 export function reportCard({ text, to }, outdated) {
